@@ -1,0 +1,69 @@
+"""Rows packed into 64-bit words: column j is bit j % 64 of word j // 64, and the spare bits are zero."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from .jit import Array, inlined
+
+Word = Any  # a uint64 inside a kernel. numba turns uint64 mixed with int64 into float64, hence ZERO and ONE
+ZERO = np.uint64(0)
+ONE = np.uint64(1)
+ALL_ONES = ~ZERO
+
+
+@intrinsic
+def popcount(typing: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, signature, words: builder.ctpop(words[0])
+
+
+@intrinsic
+def trailing_zeros(typing: Any, word: Any) -> Any:
+    zero_gives_64 = ir.Constant(ir.IntType(1), 0)
+    return types.int64(types.uint64), lambda context, builder, signature, words: builder.cttz(words[0], zero_gives_64)
+
+
+@intrinsic
+def high_product(typing: Any, left: Any, right: Any) -> Any:
+    """The upper 64 bits of a 128-bit product."""
+
+    def generate(context: Any, builder: Any, signature: Any, words: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(builder.zext(words[0], wide), builder.zext(words[1], wide))
+        return builder.trunc(builder.lshr(product, ir.Constant(wide, 64)), ir.IntType(64))
+
+    return types.uint64(types.uint64, types.uint64), generate
+
+
+@inlined
+def words_for(n: int) -> int:
+    return (n + 63) >> 6
+
+
+@inlined
+def bit(column: int) -> Word:
+    return ONE << np.uint64(column & 63)
+
+
+@inlined
+def entry(rows: Array, row: int, column: int) -> bool:
+    return bool(rows[row, column >> 6] & bit(column))
+
+
+@inlined
+def columns_in_word(n: int, word: int) -> Word:
+    """The mask of the bits of this word that are columns."""
+    return ALL_ONES >> np.uint64(max(0, 64 * (word + 1) - n))
+
+
+def pack(A: Array) -> Array:
+    padded = np.zeros((A.shape[0], -(-A.shape[1] // 64) * 64), bool)
+    padded[:, : A.shape[1]] = A
+    return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
+
+
+def unpack(rows: Array, n: int, dtype: type = np.float64) -> Array:
+    return np.unpackbits(rows.view(np.uint8), axis=1, count=n, bitorder="little").astype(dtype, copy=False)

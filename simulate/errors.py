@@ -1,0 +1,27 @@
+"""The failures that a user can mend. The command line prints their message and exits with 2."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line that names the cause."""
+
+
+class PluginError(RuntimeError):
+    """A user's function failed in a trial."""
+
+    def __init__(self, message: str, trial: int) -> None:
+        super().__init__(message, trial)
+        self.trial = trial
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest one suggested."""
+    spellings = {choice.lower(): choice for choice in known}
+    nearest = get_close_matches(name.lower(), spellings, n=1)
+    hint = f"did you mean {spellings[nearest[0]]}?" if nearest else f"choose from {', '.join(known)}"
+    return InputError(f"unknown {what} {name!r}: {hint}")

@@ -1,0 +1,68 @@
+"""Reads a user's file within the limits: as bytes, as text or as YAML."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from . import limits
+from .errors import InputError
+
+
+def read_bytes(path: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(content) > limit:
+        raise InputError(f"{path} is larger than the limit of {limit // 2**20} MB")
+    return content
+
+
+def read_text(path: str | Path, limit: int = limits.FILE_BYTES) -> str:
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text: save it with the encoding UTF-8") from None
+
+
+def read_yaml(path: str | Path) -> dict[str, Any]:
+    """The mapping in a YAML file. Every scalar stays text, so that 1e-400, 010 and `no` arrive as they were typed."""
+    text = read_text(path, limits.YAML_BYTES)
+    try:
+        _check_shape(text, path)
+        content = yaml.load(text, _TextLoader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f", line {mark.line + 1}" if mark else ""
+        raise InputError(f"{path}{place}: broken YAML: {getattr(error, 'problem', 'unreadable character')}") from None
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold lines of the form `key: value`")
+    return content
+
+
+class _TextLoader(yaml.BaseLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:  # YAML would keep the last one in silence
+                raise yaml.MarkedYAMLError(problem=f"{key.value} appears twice", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def _check_shape(text: str, path: str | Path) -> None:
+    """Refuse deep nesting, and aliases that expand to too many values, before anything is built."""
+    nodes = 0
+    opened: list[tuple[str | None, int]] = []
+    anchored: dict[str | None, int] = {}
+    for event in yaml.parse(text, yaml.BaseLoader):
+        nodes += anchored.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, nodes))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            anchored[anchor] = nodes - before
+        limits.require_at_most(f"the nesting in {path}", len(opened), limits.YAML_DEPTH)
+        limits.require_at_most(f"the number of values in {path}", nodes, limits.YAML_NODES)

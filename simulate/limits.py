@@ -1,0 +1,22 @@
+"""The sizes past which input is refused. docs/limits.md states them."""
+
+from .errors import InputError
+
+COLUMNS = 16_384
+ROWS = 10**7
+TRIALS = 10**12
+GRID_POINTS = 200_000
+DENSE_ENTRIES = 2 * 10**8  # of a float64 matrix: 1.6 GB
+PACKED_ENTRIES = 8 * 10**9  # of a matrix of bits: 1 GB
+FILE_BYTES = 200 * 2**20
+YAML_BYTES = 2**20
+YAML_DEPTH = 20
+YAML_NODES = 100_000
+FORMULA_CHARACTERS = 2_000
+FORMULA_BITS = 2**18
+FORMULA_TERMS = 100_000
+
+
+def require_at_most(what: str, size: float, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{what} is {size:,}, past the limit of {limit:,}")

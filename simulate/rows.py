@@ -1,0 +1,102 @@
+"""Kernels that draw the rows of the three row designs straight into packed bits, each with exactly its law."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .bits import ZERO, Word, bit, columns_in_word, popcount, words_for
+from .jit import Array, inlined, kernel
+from .streams import below, new_stream, next_word
+
+BERNOULLI, FIXED_SIZE, AT_MOST_K = range(3)
+
+
+class Law(NamedTuple):
+    """A row design, as kernels take it."""
+
+    kind: int
+    n: int
+    k: int
+    digits: Array  # of p in base 2, after the point: one all-ones word for a 1, and a zero word for a 0
+
+
+@inlined
+def bernoulli_word(stream: Array, digits: Array, columns: Word) -> Word:
+    """For each of `columns`, whether a uniform U is below p: compare their binary digits until they differ."""
+    ones, undecided = ZERO, columns
+    for place in range(len(digits)):
+        differs = next_word(stream) & undecided
+        ones |= differs & digits[place]
+        undecided ^= differs
+        if undecided == ZERO:
+            break
+    return ones
+
+
+@inlined
+def draw_uniform(stream: Array, rows: Array, row: int, n: int) -> int:
+    """Make the row a uniform subset, and return its size."""
+    size = 0
+    for word in range(rows.shape[1]):
+        rows[row, word] = next_word(stream) & columns_in_word(n, word)
+        size += popcount(rows[row, word])
+    return size
+
+
+@inlined
+def draw_subset(stream: Array, rows: Array, row: int, n: int, k: int) -> None:
+    """Start from the empty, a uniform or the full set, and add or remove random elements until there are k.
+
+    No step tells one element from another, so every set of size k is equally likely.
+    """
+    if 3 * n < 8 * k < 5 * n:
+        size = draw_uniform(stream, rows, row, n)
+    else:
+        size = n if 2 * k > n else 0
+        for word in range(rows.shape[1]):
+            rows[row, word] = columns_in_word(n, word) if size else ZERO
+    while size != k:
+        column = below(stream, n)
+        present = rows[row, column >> 6] & bit(column) != ZERO
+        if present == (size > k):
+            rows[row, column >> 6] ^= bit(column)
+            size += -1 if present else 1
+
+
+@inlined
+def size_at_most(stream: Array, n: int, k: int) -> int:
+    """A size j ≤ k ≤ n/2, in proportion to C(n, j), without large integers.
+
+    Walk down from k. Go on with chance r(j) = C(n, j−1)/C(n, j) = j/(n−j+1), stop with chance 1 − r(k), and else
+    start again. A walk then stops at j with chance (1 − r(k))·C(n, j)/C(n, k).
+    """
+    size = k
+    while True:
+        draw = below(stream, (n - k + 1) * (n - size + 1))
+        if draw >= k * (n - size + 1):
+            return size
+        size = size - 1 if draw < size * (n - k + 1) else k
+
+
+@kernel
+def draw_rows(law: Law, stream: Array, rows: Array) -> None:
+    """Fill `rows` with the next rows of the stream."""
+    n, k, digits = law.n, law.k, law.digits
+    if law.kind == BERNOULLI:
+        for row in range(len(rows)):
+            for word in range(rows.shape[1]):
+                rows[row, word] = bernoulli_word(stream, digits, columns_in_word(n, word))
+    elif law.kind == AT_MOST_K and 2 * k > n:
+        for row in range(len(rows)):
+            while draw_uniform(stream, rows, row, n) > k:
+                pass
+    else:
+        for row in range(len(rows)):
+            draw_subset(stream, rows, row, n, k if law.kind == FIXED_SIZE else size_at_most(stream, n, k))
+
+
+@kernel
+def first_rows(law: Law, key: Array, trial: int, N: int) -> Array:
+    rows = np.empty((N, words_for(law.n)), np.uint64)
+    draw_rows(law, new_stream(key, trial), rows)
+    return rows

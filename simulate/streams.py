@@ -1,0 +1,89 @@
+"""Keyed random streams: Philox4x64-10 (Salmon, Moraes, Dror and Shaw, 2011), run inside the kernels.
+
+The key is a hash of what the stream is for, and the counter is (position, trial, 0, 0). So any trial can be drawn
+alone, and a stream gives the same words as `generator(key, trial).bit_generator.random_raw()`.
+"""
+
+import hashlib
+
+import numpy as np
+
+from .bits import ONE, Word, high_product
+from .jit import Array, inlined, kernel
+
+# A stream is one uint64 array: a buffer of words, then these fields.
+BUFFER = 8
+USED, KEY, POSITION, TRIAL, STREAM_WORDS = BUFFER, BUFFER + 1, BUFFER + 3, BUFFER + 4, BUFFER + 5
+
+MULTIPLIERS = np.uint64(0xD2E7470EE14C6C93), np.uint64(0xCA5A826395121157)
+KEY_STEPS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBB67AE8584CAA73B)
+
+
+def stream_key(*purpose: object) -> Array:
+    """Two words that name a family of streams, one for each trial."""
+    digest = hashlib.sha256("/".join(map(str, purpose)).encode()).digest()
+    return np.frombuffer(digest[:16], "<u8").copy()
+
+
+def generator(key: Array, trial: int) -> np.random.Generator:
+    """The trial's stream for code outside kernels. Making one costs about 30 µs."""
+    return np.random.Generator(np.random.Philox(key=key, counter=np.array([0, trial, 0, 0], np.uint64)))
+
+
+@kernel
+def new_stream(key: Array, trial: int) -> Array:
+    stream = np.empty(STREAM_WORDS, np.uint64)
+    stream[KEY], stream[KEY + 1] = key[0], key[1]
+    rewind(stream, trial)
+    return stream
+
+
+@inlined
+def rewind(stream: Array, trial: int) -> None:
+    """Move to the start of a trial."""
+    stream[USED], stream[POSITION], stream[TRIAL] = BUFFER, 0, trial
+
+
+@inlined
+def philox(position: Word, trial: Word, key0: Word, key1: Word) -> tuple[Word, Word, Word, Word]:
+    a, b, c, d = position, trial, np.uint64(0), np.uint64(0)
+    for _ in range(10):
+        high_a, high_c = high_product(MULTIPLIERS[0], a), high_product(MULTIPLIERS[1], c)
+        a, b, c, d = high_c ^ b ^ key0, MULTIPLIERS[1] * c, high_a ^ d ^ key1, MULTIPLIERS[0] * a
+        key0, key1 = key0 + KEY_STEPS[0], key1 + KEY_STEPS[1]
+    return a, b, c, d
+
+
+@kernel
+def refill(stream: Array) -> None:
+    for start in range(0, BUFFER, 4):
+        stream[POSITION] += ONE
+        words = philox(stream[POSITION], stream[TRIAL], stream[KEY], stream[KEY + 1])
+        stream[start], stream[start + 1], stream[start + 2], stream[start + 3] = words
+    stream[USED] = 0
+
+
+@inlined
+def next_word(stream: Array) -> Word:
+    if stream[USED] == BUFFER:
+        refill(stream)
+    used = stream[USED]
+    stream[USED] = used + ONE
+    return stream[used]
+
+
+@inlined
+def below(stream: Array, bound: int) -> int:
+    """Exactly uniform on 0, …, bound − 1, by Lemire's multiply and reject."""
+    size = np.uint64(bound)
+    while True:
+        word = next_word(stream)
+        low = word * size
+        if low >= size or low >= (np.uint64(0) - size) % size:
+            return np.int64(high_product(word, size))  # type: ignore[return-value]
+
+
+@inlined
+def uniform(stream: Array) -> float:
+    """Uniform on [0, 1), with 53 random bits."""
+    return float(next_word(stream) >> np.uint64(11)) * 2.0**-53

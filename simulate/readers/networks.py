@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from .. import limits
 from ..errors import InputError
 from .market import is_market, read_market
-from .numerals import is_count, number, quoted
+from .numerals import is_count, natural, number, quoted
 from .tables import Row, split_lines
 from .text import Counts, choose_format, read_lines
 
@@ -84,9 +84,9 @@ def _set_cover(path: str | Path, lines: list[str]) -> Coverage:
 
 
 def _edge_list(path: str | Path, lines: list[str], certain: bool) -> Coverage:
-    rows = split_lines(path, [_ATTRIBUTES.sub("\n", line) if "{" in line else line for line in lines], comments=True)
-    start, ends = _header(rows)
-    rows = rows[start:]
+    table = split_lines(path, [_ATTRIBUTES.sub("\n", line) if "{" in line else line for line in lines], comments=True)
+    start, ends = _header(table.rows)
+    rows = table.rows[start:]
     if not rows:
         raise InputError(f"{path} has no edges")
     if not certain and not ends:
@@ -99,7 +99,7 @@ def _edge_list(path: str | Path, lines: list[str], certain: bool) -> Coverage:
     names = {name for edge in edges for name in edge}
     limits.require_at_most(f"the number of nodes in {path}", len(names), limits.COLUMNS)
     # Sorted, numbers by value, so that the order of the lines changes no trial.
-    return graph_coverage(sorted(names, key=lambda name: (len(name) if is_count(name) else 99, name)), edges)
+    return graph_coverage(sorted(names, key=natural), edges)
 
 
 def _header(rows: list[Row]) -> tuple[int, tuple[int, int] | None]:

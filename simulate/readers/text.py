@@ -13,6 +13,7 @@ from .numerals import is_count, quoted
 
 LINES = 2 * 10**6
 CELLS = 2 * 10**7
+ENTRIES = 5 * 10**7  # of a matrix, zeros included
 
 COMMENT = re.compile(r"\s*[#%](?!N/A|[A-Z/0]+[!?])")  # #N/A and #REF! are a spreadsheet's broken cells
 
@@ -25,6 +26,14 @@ def choose_format(path: str | Path, format: str | None, known: tuple[str, ...]) 
     if format.lower() not in known:
         raise unknown("format", format, known)
     return format.lower()
+
+
+def require_shape(path: str | Path, N: int, n: int) -> None:
+    if N < 1 or n < 1:
+        raise InputError(f"{path} holds an empty matrix: {N} × {n}")
+    limits.require_at_most(f"the number of rows in {path}", N, limits.ROWS)
+    limits.require_at_most(f"the number of columns in {path}", n, limits.COLUMNS)
+    limits.require_at_most(f"the number of entries in {path}", N * n, ENTRIES)
 
 
 def read_lines(path: str | Path) -> list[str]:

@@ -1,0 +1,43 @@
+"""The rare-event experiment: weights whose mean is exactly the probability that N rows lack full rank."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import ClassVar
+
+import numpy as np
+
+from ..designs import ROW_DESIGNS, Design
+from ..errors import InputError
+from ..experiment import Columns, Experiment
+from ..streams import new_stream
+from .events import known_failure
+from .mixture import Mixture
+
+mixture = lru_cache(maxsize=64)(Mixture)
+
+
+@dataclass(frozen=True)
+class Tail(Experiment):
+    """The column `log_weight`, a natural logarithm that may be −inf."""
+
+    kind: ClassVar[str] = "tail"
+    design: Design
+    field: str
+    N: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        if not self.design.has_law:
+            raise InputError(f"rare failures are estimated for {', '.join(ROW_DESIGNS)}, not for {self.design.name}")
+
+    def run(self, trials: range) -> Columns:
+        known = known_failure(self.design, self.field, self.N)
+        if known is not None:
+            return {"log_weight": np.full(len(trials), 0.0 if known else -math.inf)}
+        sampler, key = (
+            mixture(self.design, self.field, self.N),
+            self.design.key(self.seed, f"tail {self.field} {self.N}"),
+        )
+        weights = np.fromiter((sampler.log_weight(new_stream(key, trial)) for trial in trials), float, len(trials))
+        return {"log_weight": np.logaddexp(weights, sampler.log_exact_part)}

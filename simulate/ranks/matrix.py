@@ -29,7 +29,7 @@ def rank(A: Any, field: str = "R") -> int:
     if n == 0:
         return 0
     nullity = len(kernel_basis(pack(A & 1), n))
-    return n - nullity if field == "F2" or nullity == 0 else int(_flint(A).rank())
+    return n - nullity if field == "F2" or nullity == 0 else int(flint_matrix(A).rank())
 
 
 def kernel_vector(A: Any, field: str = "R") -> list[int] | None:
@@ -44,7 +44,7 @@ def kernel_vector(A: Any, field: str = "R") -> list[int] | None:
     if field == "F2":
         vector = min(unpack(basis, width, np.uint8).tolist(), key=sum)
     else:
-        space, nullity = _flint(leading).nullspace()
+        space, nullity = flint_matrix(leading).nullspace()
         if nullity == 0:
             return None
         vector = [int(space[row, 0]) for row in range(width)]
@@ -52,7 +52,7 @@ def kernel_vector(A: Any, field: str = "R") -> list[int] | None:
     return [value // divisor for value in vector] + [0] * (n - width)
 
 
-def _flint(A: Array) -> Any:
+def flint_matrix(A: Array) -> Any:
     import flint
 
     return flint.fmpz_mat(*A.shape, A.ravel().tolist())

@@ -1,31 +1,30 @@
 """The rank experiment: how many rows a trial needs to reach rank n."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from ..bits import unpack
 from ..designs import Design
 from ..experiment import Columns, Experiment
-from ..jit import Array, kernel
-from ..rows import Law, first_rows
-from .binary import binary_rows_needed
-from .real import real_rows_needed
+from ..jit import Array
+from .binary import binary_rows_needed, binary_trials
+from .lifting import UNDECIDED
+from .matrix import flint_matrix
+from .real import real_rows_needed, real_trials
 
 
 def rows_needed(rows: Array, n: int, field: str) -> int:
     """The least N at which the first N of these packed rows have rank n, or 0 if there is none."""
-    return (binary_rows_needed if field == "F2" else real_rows_needed)(np.ascontiguousarray(rows), n)
-
-
-@kernel
-def fused(law: Law, key: Array, first: int, real: bool, max_rows: int, needed: Array) -> None:
-    for index in range(len(needed)):
-        N = law.n // 2 + 4
-        while needed[index] == 0 and N < 2 * max_rows + law.n:
-            N *= 2
-            rows = first_rows(law, key, first + index, min(N, max_rows))
-            needed[index] = real_rows_needed(rows, law.n) if real else binary_rows_needed(rows, law.n)
+    rows = np.ascontiguousarray(rows)
+    needed = binary_rows_needed(rows, n) if field == "F2" else real_rows_needed(rows, n)
+    if needed != UNDECIDED:
+        return needed
+    A = unpack(rows, n, np.uint8)
+    needed = bisect_left(range(len(A) + 1), n, lo=n, key=lambda N: flint_matrix(A[:N]).rank())
+    return needed if needed <= len(A) else 0
 
 
 @dataclass(frozen=True)
@@ -39,18 +38,20 @@ class RowsNeeded(Experiment):
     seed: int
 
     def run(self, trials: range) -> Columns:
-        design, needed = self.design, np.zeros(len(trials), np.int32)
-        if design.has_law:
-            fused(design.law, design.key(self.seed), trials.start, self.field == "R", self.max_rows, needed)
-        else:
-            needed[:] = [self._drawn(trial) for trial in trials]
+        design, needed = self.design, np.full(len(trials), UNDECIDED, np.int32)
+        if design.has_law and trials.step == 1:
+            fill = binary_trials if self.field == "F2" else real_trials
+            fill(design.law, design.key(self.seed), trials.start, self.max_rows, needed)
+        for index in np.flatnonzero(needed == UNDECIDED):
+            needed[index] = self._from_drawn_rows(trials[index])
         return {"rows_needed": np.ma.masked_array(needed, needed == 0)}
 
-    def _drawn(self, trial: int) -> int:
-        N = self.design.n + 16
+    def _from_drawn_rows(self, trial: int) -> int:
+        n = self.design.n
+        most = min(self.max_rows, n) if self.design.is_square else self.max_rows
+        N = n + 16
         while True:
-            N = min(N, self.max_rows)
-            needed = rows_needed(self.design.draw(self.seed, trial, N), self.design.n, self.field)
-            if needed or N == self.max_rows:
+            needed = rows_needed(self.design.draw(self.seed, trial, min(N, most)), n, self.field)
+            if needed or most <= N:
                 return needed
             N *= 2

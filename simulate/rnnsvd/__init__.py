@@ -1,0 +1,1 @@
+"""The relaxed non-negative SVD. Only `module` and `lbfgs` import torch."""

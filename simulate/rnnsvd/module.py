@@ -1,0 +1,80 @@
+"""The relaxed non-negative SVD as a torch module."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .fit import MAX_ITER, TOL, as_matrix, blank_factors, fit, relative_error
+
+
+class RNNSVD(nn.Module):
+    """A ≈ U·diag(S)·Vh, for a real N × n tensor or array A, with r = min(N, n) components.
+
+    After `fit`, U is N × r and non-negative, with columns that sum to 1 and rows that sum to r/N. S is positive and
+    descending, and Vh has orthonormal rows. All are float64 buffers on A's device. Before `fit`, S is zero.
+
+    >>> model = RNNSVD(torch.tensor([[1, 1, 0], [0, 1, 1], [1, 0, 1]]))
+    >>> model.fit() < 1e-12, model.converged
+    (True, True)
+    >>> model.S
+    tensor([2.0000, 2.0000, 2.0000], dtype=torch.float64)
+    >>> torch.allclose(model(), model.A, atol=1e-6)
+    True
+    """
+
+    A: Tensor
+    U: Tensor
+    S: Tensor
+    Vh: Tensor
+    _converged: Tensor
+
+    def __init__(self, A: Any) -> None:
+        super().__init__()
+        device = A.device if isinstance(A, Tensor) else "cpu"
+        matrix = as_matrix(_array(A) if isinstance(A, Tensor) else A)
+        U, S, Vh = blank_factors(len(matrix), matrix.shape[1], 0.0)
+        for name, value in {"A": matrix, "U": U, "S": S, "Vh": Vh, "_converged": False}.items():
+            self.register_buffer(name, torch.as_tensor(value, device=device))
+
+    @property
+    def converged(self) -> bool:
+        """Whether the stopping rule, not `max_iter`, ended the fit that gave these factors."""
+        return bool(self._converged)
+
+    def forward(self) -> Tensor:
+        """U·diag(S)·Vh."""
+        return self.U * self.S @ self.Vh
+
+    def fit(
+        self,
+        max_iter: int = MAX_ITER,
+        *,
+        solver: str = "projected",
+        restarts: int = 1,
+        tol: float = TOL,
+        seed: int = 0,
+        device: str | torch.device | None = None,
+    ) -> float:
+        """Fit from `restarts` starts, and return the loss ‖A − U·diag(S)·Vh‖_F² / r.
+
+        A start ends when its relative error is at most `tol`, when 20 steps gain at most 1000·tol and 0.1% of that
+        error, or after `max_iter` steps. `projected` runs on the CPU. `lbfgs` runs on `device`, by default A's.
+        A later call starts afresh, and keeps the earlier factors if they are better.
+        """
+        A, U, S, Vh = map(_array, (self.A, self.U, self.S, self.Vh))
+        if device is None:
+            device = self.A.device if solver == "lbfgs" else "cpu"
+        new = fit(A, solver=solver, restarts=restarts, max_iter=max_iter, tol=tol, seed=seed, device=str(device))
+        if not S.any() or new.error <= relative_error(A, U, S, Vh):
+            self.U, self.S, self.Vh, self._converged = (
+                torch.as_tensor(value, device=self.A.device) for value in (new.U, new.S, new.Vh, new.converged)
+            )
+        return float(((self.A - self()) / math.sqrt(len(self.S))).square().sum())
+
+
+def _array(tensor: Tensor) -> Any:
+    """NumPy lacks some of torch's floats, such as bfloat16. A complex tensor stays complex, to be refused."""
+    dense = tensor.detach().to_dense()
+    return (dense.double() if dense.is_floating_point() else dense).numpy(force=True)

@@ -114,8 +114,9 @@ def _top(table: Table) -> tuple[int, bool]:
     if _numbers_the_columns(rows[first:]):
         table.notes.append(f"row {rows[first].line} is taken as a header that numbers the columns")
         return first, True
-    labelled = _is_word(rows[first].cells[0])
-    if first and len(rows[first - 1].cells) in (width, width - labelled):
+    # A header is one short above labelled rows, and one long above an empty column unless spaces part its words.
+    least, most = width - _is_word(rows[first].cells[0]), width + (table.separator != " ")
+    if first and least <= len(rows[first - 1].cells) <= most:
         return first - 1, True
     return first, False
 
@@ -131,12 +132,16 @@ def _is_above_data(cells: list[str], width: int) -> bool:
 def _numbers_the_columns(rows: list[Row]) -> bool:
     """Whether the first row is 0, 1, 2, … beside an empty corner, or could not be data like the rows below it."""
     cells = rows[0].cells
-    if len(cells) > 2 and not cells[0] and counts_up(cells[1:]) and all(row.cells[0] for row in rows[1:]):
-        return True
+    if len(cells) > 2 and not cells[0] and counts_up(cells[1:]):
+        return _are_labels([row.cells[0] for row in rows[1:]])
     if len(rows) < 3 or len(cells) < (3 if cells[0] == "0" else 5) or not counts_up(cells):
         return False
     below = {cell for row in rows[1:] for cell in row.cells}
     return all(cell.casefold() in TRUTHS or number(cell) in (-1, 0, 1) for cell in below)
+
+
+def _are_labels(texts: list[str]) -> bool:
+    return all(texts) and len(set(texts)) == len(texts)
 
 
 def _is_bit_row(row: Row) -> bool:
@@ -159,7 +164,9 @@ def _spread_bits(table: Table, first: int) -> Table:
 def _leave_out_labels(table: Table) -> None:
     if len(table.names) > 1:
         column, name = next(iter(table.names.items()))
-        if not name or all(map(_is_word, table.column(column))):
+        texts = table.column(column)
+        if (not name and _are_labels(texts)) or all(map(_is_word, texts)):
+            table.refuse_totals(column)
             table.notes.append(f"column {column + 1} is taken as the labels of the rows")
             del table.names[column]
 
@@ -173,7 +180,7 @@ def _values(table: Table, columns: list[int]) -> dict[str, int]:
         try:
             values[text] = integer(text, marks)
         except InputError as error:
-            causes[text] = str(error)
+            causes[text] = str(error) + (": ignore= leaves a column out" if _is_word(text) else "")
         if len(text) > 1 and text[0] == "0" and _BITS.fullmatch(text):
             causes[text] = f"{quoted(text)} may be one entry or several: rows such as 0011 must all be written alike"
     if causes:

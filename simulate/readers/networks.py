@@ -5,6 +5,7 @@ are its columns, which cover its rows; costs are ignored.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -108,6 +109,8 @@ def _header(rows: list[Row]) -> tuple[int, tuple[int, int] | None]:
         named = [column for column, cell in enumerate(cells) if _names_an_end(cell)]
         if len(named) >= 2 and not any(set(cells) & set(row.cells[:2]) for row in rows[place + 1 :]):
             return place + 1, (named[0], named[1])
+        if len(cells) == 3 and number(cells[2]) is None and _are_weighted(rows[place + 1 :]):
+            return place + 1, (0, 1)
         if is_count(cells[0]):
             # Words above edges that are all numbers are a title or a header.
             numbered = all(is_count(cell) for row in rows[place:] for cell in row.cells[:2])
@@ -116,14 +119,31 @@ def _header(rows: list[Row]) -> tuple[int, tuple[int, int] | None]:
     return 0, None
 
 
+def _are_weighted(rows: list[Row]) -> bool:
+    return len(rows) > 1 and all(len(cells) == 3 and number(cells[2]) is not None for _, cells in rows)
+
+
 def _names_an_end(cell: str) -> bool:
     return len(cell) <= 30 and cell.lower() not in ("id", "a", "b", "1", "2") and bool(_END.fullmatch(cell))
+
+
+def _may_be_a_title(rows: list[Row]) -> bool:
+    """Whether the first line is one word, or has words above numbers, or is the only edge that meets no other."""
+    top = rows[0].cells[:2]
+    if len(rows) < 4 or all(len(name) < 3 or is_count(name) for name in top):
+        return False
+    mentions = Counter(name for row in rows for name in row.cells[:2])
+    alone = [row for row in rows if all(mentions[name] == 1 for name in row.cells[:2])]
+    return len(top) == 1 or alone == rows[:1] or all(is_count(name) for row in rows[1:] for name in row.cells[:2])
 
 
 def _refuse_lookalikes(path: str | Path, lines: list[str], rows: list[Row]) -> None:
     """Other formats are lines of numbers too, and their first two columns would pass for edges."""
     advice = "give format=orlib for a set-cover file, or format=edgelist to take each line's first two names as an edge"
     width = len(rows[0].cells)
+    if _may_be_a_title(rows):
+        top = f"{path}, line {rows[0].line}: {quoted(' '.join(rows[0].cells))}"
+        raise InputError(f"{top} may be a title or a header: start it with #, or give format=edgelist if it is an edge")
     for line, cells in rows:
         if len(cells) > 4 or len(cells) != width:
             expected = f"line {rows[0].line} has {width}" if len(cells) != width else "an edge has 2 to 4"

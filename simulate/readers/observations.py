@@ -42,9 +42,9 @@ def read_observations(
     _name_columns(table, ignore)
     if len(table.names) < 2:
         raise InputError(f"{path} needs a column of values, and columns of elements or one of sets")
-    valued = max(table.names) if value is None else _value_column(table, value)
+    valued = _value_column(table, value)
     columns = [column for column in table.names if column != valued]
-    b = _values(table, valued, given=value is not None)
+    b = _values(table, valued)
     if len(columns) == 1 and _lists_sets(table.column(columns[0])):
         names, A = _from_sets(table, columns[0])
     else:
@@ -115,11 +115,25 @@ def _numbers_the_runs(texts: list[str]) -> bool:
     return len(texts) == len(set(texts)) > 2 and all(map(is_count, texts))
 
 
-def _value_column(table: Table, name: str) -> int:
+def _value_column(table: Table, name: str | None) -> int:
+    if name is None:
+        *others, last = table.names
+        if len(others) == 1 and not _has_numbers(table, last) and _has_numbers(table, others[0]):
+            return others[0]  # the sets come second
+        if not _has_numbers(table, last):
+            advice = f"name the column of values with value=, or give ignore={table.names[last]}"
+            raise table.first_error(
+                [last], dict.fromkeys(table.column(last), f"the last column has no number: {advice}")
+            )
+        return last
     columns = table.find(name)
     if len(columns) > 1:
         raise InputError(f"value={name} fits several columns of {table.path}: give the name in its own letter case")
     return columns[0]
+
+
+def _has_numbers(table: Table, column: int) -> bool:
+    return any(_amount(text) is not None for text in table.column(column))
 
 
 def _amount(text: str, decimal_marks: str = ".") -> float | None:
@@ -127,18 +141,15 @@ def _amount(text: str, decimal_marks: str = ".") -> float | None:
     return TRUTHS.get(text.casefold()) if amount is None else float(amount)
 
 
-def _values(table: Table, column: int, given: bool) -> Array:
+def _values(table: Table, column: int) -> Array:
     texts = table.column(column)
     marks = table.decimal_marks([column], set(texts))
     amounts = {text: _amount(text, marks) for text in set(texts)}
-    hint = "" if given or any(amounts.values()) else ": name the column of values with value="
     unit = _UNITS.findall(texts[0])
     causes = {}
     for text, amount in amounts.items():
         if amount is None:
-            causes[text] = (
-                "the value is missing" if MISSING.fullmatch(text) else f"{quoted(text)} is not a number"
-            ) + hint
+            causes[text] = "the value is missing" if MISSING.fullmatch(text) else f"{quoted(text)} is not a number"
         elif abs(amount) > LARGEST_VALUE:
             causes[text] = f"{quoted(text)} is past the limit of {LARGEST_VALUE:g}"
         elif _UNITS.findall(text) != unit:

@@ -14,6 +14,7 @@ EMPTY = ("", "-", "∅", "set()")
 
 def read_sets(table: Table, column: int) -> tuple[tuple[str, ...], list[set[str]]]:
     """The names of all elements, sorted, and the set in each row."""
+    table.refuse_totals(column)
     cells = table.column(column)
     inner = {cell: _without_brackets(unicodedata.normalize("NFC", cell)) for cell in cells}
     separator = next((one for one in SEPARATORS if any(map(one.search, inner.values()))), SEPARATORS[-1])

@@ -19,6 +19,8 @@ from .text import CELLS, COMMENT
 SEPARATORS = "\t;|,"  # in order of preference: a comma may also be a decimal comma
 SAMPLE = 200  # rows from which the separator is chosen
 
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|somme|gesamt|mean|average):?", re.I)
+
 
 class Row(NamedTuple):
     line: int
@@ -84,6 +86,12 @@ class Table:
                 raise InputError(f"{place}: the column has no name")
             if first.setdefault(name, column) != column:
                 raise InputError(f"{place}: the name {quoted(name)} is repeated from column {first[name] + 1}")
+
+    def refuse_totals(self, column: int) -> None:
+        """A row that sums up the others would pass for one more of them."""
+        *above, last = self.column(column)
+        if _TOTAL.fullmatch(last) and not any(last in text for text in above):
+            raise self.first_error([column], {last: f"{quoted(last)} seems to sum up the rows above: remove that row"})
 
     def decimal_marks(self, columns: Sequence[int], texts: set[str]) -> str:
         """The decimal mark of the `texts`, which are those in `columns`."""

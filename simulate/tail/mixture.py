@@ -6,17 +6,17 @@ first dependent column in terms of those before it. So
     P(failure) = Σ_v P(v·x = 0)^N · P(the columns before the last entry of v are independent | Av = 0).
 
 A trial draws v with a known chance, then A given Av = 0, and tests that independence exactly (Karp and Luby's union
-estimator). Each witness belongs to one of three strata: short, long, or the rest, which plain draws cover.
+estimator). Each witness belongs to one stratum: short, long, or past the reach, where plain draws cover it.
 
 Where rows sum to k, a column of ones stands for column 0. That keeps the real rank, and turns Av = c·1 into Av = 0.
 
-At N = n, a dependency of a few rows has an enormous witness. Bernoulli matrices have the law of their transposes, so
-there a matrix counts twice if its columns are more simply dependent than its rows, and not at all if less. For the
-other designs, the chance of a zero or repeated row is added exactly, and trials count only matrices without one.
+Over R at N = n, a dependency among a few rows has an enormous witness. So a square matrix is counted from its simpler
+side: by v, or by the witness u of its transpose. Bernoulli matrices have the law of their transposes, so there the
+right side counts twice and the left is never drawn. For the other designs, the chance of a zero or repeated row is
+added exactly, and trials count only matrices without one.
 """
 
 import math
-from functools import cached_property
 
 import numpy as np
 
@@ -25,88 +25,118 @@ from ..designs import Design
 from ..jit import Array
 from ..ranks.trials import rows_needed
 from ..streams import uniform
+from .birthday import plant_left, plant_right
 from .events import has_constant_sum, log_repeated_row, pattern_chances
-from .long import draw_long, log_proposal, long_vectors, zero_chance
+from .long import Gaussian, draw_long, log_drawn, long_vectors
 from .planting import first_dependency, has_repeat, leading_columns, planted_rows
 from .short import draw_short, is_short, short_vectors
 
 LEAST_SHARE = 1 / 256  # of the trials, for a stratum that seems not to matter
 LONG_EFFORT = 4  # long vectors get this many times their share of the mass, since their weights vary
+NOTHING = -math.inf  # the logarithm of the weight 0
 
 
 class Mixture:
     """For a cell whose failure is neither certain nor impossible."""
 
     def __init__(self, design: Design, field: str, N: int) -> None:
-        self.design, self.field, self.N = design, field, N
+        self.design, self.field, self.n, self.N = design, field, design.n, N
         self.constant = has_constant_sum(design, field)
         self.square = field == "R" and N == design.n > 1
-        self.mirrored = self.square and (design.family == "bernoulli" or design.k == design.n)
-        self.log_exact_part = log_repeated_row(design) if self.square and not self.mirrored else -math.inf
+        self.mirrored = self.square and design.family == "bernoulli"
+        self.two_sided = self.square and not self.mirrored
+        # With this many rows more than columns, the rank is nearly always full.
+        self.spare_rows = math.ceil(math.ceil(math.log(self.n) + 4) / min(design.density, 1 - design.density))
+
         self.short = short_vectors(design, field, N)
+        self.log_exact_part = log_repeated_row(design) if self.two_sided else NOTHING
         self.log_guess = float(np.logaddexp(self.short.log_mass + self.mirrored * math.log(2), self.log_exact_part))
-        self.log_unreached, self.long_share, self.plain_share = -math.inf, 0.0, 0.0
-        if field == "R" and design.n > 1:
+        self.log_unreached, self.long_share, self.plain_share = NOTHING, 0.0, 0.0
+        if field == "R" and self.n > 1:  # otherwise every witness is short
             self._add_long_vectors()
 
     def _add_long_vectors(self) -> None:
-        design = self.design
-        self.long = long_vectors(design, self.N, self.log_guess, self.mirrored)
+        self.long = long_vectors(self.design, self.N, self.log_guess)
         self.log_unreached, self.plain_share = self.long.log_unreached, LEAST_SHARE
         if self.long.reach:
             log_effort = self.long.log_effort + math.log(LONG_EFFORT)
             share = math.exp(log_effort - np.logaddexp(log_effort, self.log_guess))
-            self.long_share = min(max(share, LEAST_SHARE), 0.9)
-            sizes = 0 if design.k is None else design.k + 1
-            self.by_size = pattern_chances(design, design.n)[design.n, :sizes]
+            self.long_share = min(max(share, LEAST_SHARE), 0.8)
+            self.pattern = pattern_chances(self.design, self.n)
         self.log_guess = float(np.logaddexp.reduce([self.log_guess, self.long.log_mass, self.log_unreached]))
 
     def log_weight(self, stream: Array) -> float:
-        choice, v = uniform(stream), np.zeros(self.design.n, np.int64)
+        """Its exponential has the mean P(failure) less the exact part."""
+        choice, v = uniform(stream), np.zeros(self.n, np.int64)
         if choice < self.plain_share:
             return self._plain(stream, v) - math.log(self.plain_share)
-        if choice < self.plain_share + self.long_share:
-            log_weight = self._draw_long(stream, v)
-        else:
-            k = self.design.k or 0 if self.constant else 0
-            draw_short(stream, self.short.types, self.short.cumulative, k, v)
-            log_weight = self.short.log_mass - math.log1p(-self.plain_share - self.long_share)
-        return log_weight if log_weight == -math.inf else log_weight + self._planted(stream, v)
+        if choice >= self.plain_share + self.long_share:
+            return self._short(stream, v) - math.log1p(-self.plain_share - self.long_share)
+        side = self._left if self.two_sided and uniform(stream) < 0.5 else self._right
+        return side(stream, v) - math.log(self.long_share / (1 + self.two_sided))
 
-    def _draw_long(self, stream: Array, v: Array) -> float:
-        long = self.long
-        draw_long(stream, long.pull, long.spread, long.scales, long.shares, v)
-        entries = v.tolist()
-        if math.gcd(*entries) != 1 or sum(map(abs, entries)) > long.reach or is_short(entries, self.constant):
-            return -math.inf
-        summed, target = (np.append(0, v[1:]), -entries[0]) if self.constant else (v, 0)
-        chance = zero_chance(summed, target, float(self.design.density), self.by_size)
-        if chance == 0:
-            return -math.inf
-        log_drawn = log_proposal(long.pull, long.spread, long.scales, long.shares, v) + math.log(2 * self.long_share)
-        log_weight = self.N * math.log(chance) - log_drawn
-        # Russian roulette keeps the mean, and spares the planting of light weights, whose rows are the rarest.
-        log_light = self.log_guess - 1
-        if log_weight >= log_light:
-            return log_weight
-        return log_light if uniform(stream) < math.exp(log_weight - log_light) else -math.inf
+    def _short(self, stream: Array, v: Array) -> float:
+        draw_short(stream, self.short.types, self.short.cumulative, self.design.k if self.constant else 0, v)
+        if self.square:
+            return self.short.log_mass + self._log_count(self._rows(stream, v, self.N), v.tolist())
+        before = _before_last(v.tolist())
+        return self.short.log_mass if before == 0 or self._deficient_rows(stream, v, before) is None else NOTHING
+
+    def _right(self, stream: Array, v: Array) -> float:
+        length = self._draw_long(self.long.right, stream, v)
+        if length is None or is_short(v.tolist(), self.constant):
+            return NOTHING
+        rows = np.empty((self.N, 1), np.uint64)
+        log_weight = plant_right(self.design.law, stream, v, length, self.constant, rows)
+        if log_weight == NOTHING:
+            return NOTHING
+        return log_weight + self._log_count(rows, v.tolist()) - log_drawn(self.long.right, v) - math.log(2)  # ±v
+
+    def _left(self, stream: Array, u: Array) -> float:
+        length = self._draw_long(self.long.left, stream, u)
+        if length is None:
+            return NOTHING
+        columns = np.empty((self.n, 1), np.uint64)
+        log_weight = plant_left(self.pattern, stream, u, length, columns)
+        if log_weight == NOTHING or not self._independent(columns, _before_last(u.tolist())):
+            return NOTHING
+        A = self._dense(columns).T
+        if has_repeat(pack(A)):
+            return NOTHING
+        A[:, 0] |= self.constant
+        v = first_dependency(A)
+        if is_short(v, self.constant) or self.long.right.length(v) <= length:
+            return NOTHING
+        return log_weight - log_drawn(self.long.left, u) - math.log(2)
 
     def _plain(self, stream: Array, zero: Array) -> float:
-        rows = self._deficient_rows(stream, zero, self.design.n)
-        if rows is None:
-            return -math.inf
-        v = first_dependency(unpack(rows, self.design.n, np.uint8))
-        if is_short(v, self.constant) or sum(map(abs, v)) <= self.long.reach:
-            return -math.inf
-        return self._log_count(rows, v) if self.square else 0.0
+        rows = self._deficient_rows(stream, zero, self.n)
+        if rows is None or (self.two_sided and has_repeat(rows)):
+            return NOTHING
+        v = first_dependency(self._dense(rows))
+        if is_short(v, self.constant) or self.long.right.length(v) <= self.long.reach:
+            return NOTHING
+        if self.two_sided:
+            return 0.0 if self._left_length(rows) > self.long.reach else NOTHING
+        return self._log_count(rows, v)
 
-    def _planted(self, stream: Array, v: Array) -> float:
-        """The logarithm of how many times a matrix with Av = 0 counts for v."""
-        before = int(v.nonzero()[0][-1])
-        if not self.square:
-            return 0.0 if before == 0 or self._deficient_rows(stream, v, before) is None else -math.inf
-        rows = self._rows(stream, v, self.N)
-        return self._log_count(rows, v.tolist()) if self._independent(rows, before) else -math.inf
+    def _log_count(self, rows: Array, v: list[int]) -> float:
+        """How many times a matrix with Av = 0 counts for v. Mirrored, it and its transpose count twice together."""
+        if not self._independent(rows, _before_last(v)) or (self.two_sided and has_repeat(rows)):
+            return NOTHING
+        if self.two_sided and not is_short(v, self.constant) and self._left_length(rows) < self.long.right.length(v):
+            return NOTHING
+        if not self.mirrored:
+            return 0.0
+        by_rows, by_columns = has_repeat(rows), has_repeat(pack(self._dense(rows).T))
+        lead = by_columns - by_rows if by_rows or by_columns else self._left_length(rows) - self.long.left.length(v)
+        return math.log(2) if lead > 0 else 0.0 if lead == 0 else NOTHING
+
+    def _draw_long(self, law: Gaussian, stream: Array, v: Array) -> float | None:
+        """Fill v and give its length, or None if it is no witness within the reach."""
+        draw_long(law, stream, v)
+        length = law.length(v.tolist())
+        return length if length <= self.long.reach and math.gcd(*v.tolist()) == 1 else None
 
     def _deficient_rows(self, stream: Array, v: Array, columns: int) -> Array | None:
         """N rows with Av = 0, or None as soon as the first `columns` columns prove independent."""
@@ -117,25 +147,19 @@ class Mixture:
             rows = np.concatenate([rows, self._rows(stream, v, min(self.N - len(rows), len(rows)))])
         return None
 
-    @cached_property
-    def spare_rows(self) -> int:
-        """With this many rows more than columns, the rank is nearly always full."""
-        return math.ceil((math.log(self.design.n) + 4) / min(self.design.density, 1 - self.design.density))
-
     def _rows(self, stream: Array, v: Array, count: int) -> Array:
         return planted_rows(self.design.law, stream, v, self.field == "R", self.constant, count)
 
     def _independent(self, rows: Array, columns: int) -> bool:
         return columns == 0 or rows_needed(leading_columns(rows, columns), columns, self.field) > 0
 
-    def _log_count(self, rows: Array, v: list[int]) -> float:
-        """For a square matrix with the witness v. Mirrored, the counts of A and its transpose add up to 2."""
-        by_rows = has_repeat(rows)
-        if not self.mirrored:
-            return -math.inf if by_rows else 0.0
-        transposed = unpack(rows, self.design.n, np.uint8).T
-        by_columns = has_repeat(pack(transposed))
-        lead = by_columns - by_rows
-        if not by_columns and not by_rows:
-            lead = sum(map(abs, first_dependency(transposed))) - sum(map(abs, v))
-        return math.log(2) if lead > 0 else 0.0 if lead == 0 else -math.inf
+    def _left_length(self, rows: Array) -> float:
+        return self.long.left.length(first_dependency(self._dense(rows).T))
+
+    def _dense(self, rows: Array) -> Array:
+        return unpack(rows, self.n, np.uint8)
+
+
+def _before_last(v: list[int]) -> int:
+    """The number of entries before the last one that is not zero."""
+    return next(column for column in range(len(v) - 1, -1, -1) if v[column])

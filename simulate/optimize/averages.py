@@ -1,0 +1,43 @@
+"""Weights from averages. Let ρ be the chance that a set holds j, given that it holds i. For an additive f,
+
+    E[f(S) | i ∈ S] = w_i + ρ·(w − w_i),    so    w_i ≈ (mean_i − ρw)/(1 − ρ).
+
+ρ is p under D_p, and (k − 1)/(n − 1) where every set has k elements.
+"""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+
+from ..designs import Design, binomials
+from ..jit import Array
+
+
+@lru_cache(maxsize=256)
+def company(design: Design) -> float:
+    """ρ. NaN where averages tell no weight: every set is empty or full, or a plug-in draws them by an unknown law."""
+    n, k = design.n, design.k or 0
+    if not isinstance(design.family, str) or design.density == 0:
+        return math.nan
+    if design.family == "bernoulli":
+        rho = design.density
+    elif design.family == "at_most_k":
+        pairs = sum(size * (size - 1) * count for size, count in enumerate(binomials(n, k)))
+        ones = sum(size * count for size, count in enumerate(binomials(n, k)))
+        rho = Fraction(pairs, ones * max(1, n - 1))
+    else:
+        rho = Fraction(k - 1, max(1, n - 1))
+    return float(rho) if rho < 1 else math.nan
+
+
+def means(sums: Array, counts: Array) -> Array:
+    """NaN where the count is 0."""
+    quotients: Array = sums / np.where(counts, counts, np.nan)
+    return quotients
+
+
+def weights_from_means(mean: Array, total: Array | float, rho: float) -> Array:
+    weights: Array = (mean - rho * total) / (1 - rho)
+    return weights

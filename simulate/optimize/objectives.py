@@ -1,0 +1,173 @@
+"""The objectives. All but a plug-in are monotone and submodular, with f(∅) = 0.
+
+Additive      f(S) = min(Σ_{i∈S} w_i, cap)^power, which is additive with no cap and power 1, and else concave in it
+Facilities    f(S) = Σ_u max_{i∈S} s_iu. Weighted coverage is the case s_iu = the weight of u if i covers it
+PluggedIn     the f that a user's make(rng, n) returns
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..experiment import digest
+from ..jit import Array, kernel
+from ..plugins import Plugin
+from ..streams import generator
+from . import draws
+from .sets import Sets
+
+SetFunction = Callable[[Sets], Array]
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """Two objectives are equal when their content is, whatever they are called."""
+
+    name: str = field(compare=False)
+
+    @property
+    def n(self) -> int | None:
+        """None where any n will do. Such an objective is drawn anew in each trial."""
+        return None
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.n is not None
+
+    @property
+    def is_additive(self) -> bool:
+        return False
+
+    def draw(self, n: int, seed: int, trial: int) -> SetFunction:
+        """The f of one trial."""
+        raise NotImplementedError
+
+    def element_name(self, element: int) -> str:
+        return str(element + 1)
+
+    @cached_property
+    def identity(self) -> str:
+        return digest(self)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Objective) and self.identity == other.identity
+
+    def __hash__(self) -> int:
+        return hash(self.identity)
+
+
+@dataclass(frozen=True, eq=False)
+class Additive(Objective):
+    """Has either `weights`, or a `law` with its `parameter`: the shape of `pareto`, or the share of `sparse`."""
+
+    weights: Array | None = None
+    law: str | None = None
+    parameter: float | None = None
+    power: float | None = None
+    cap: float | None = None
+
+    @property
+    def n(self) -> int | None:
+        return None if self.weights is None else len(self.weights)
+
+    @property
+    def is_additive(self) -> bool:
+        return self.power is None and self.cap is None
+
+    def weights_of(self, n: int, seed: int, trials: range) -> Array:
+        """One row for each trial."""
+        if self.weights is not None:
+            return np.tile(self.weights, (len(trials), 1))
+        return draws.weights(str(self.law), self.parameter or 0.0, n, seed, trials)
+
+    def draw(self, n: int, seed: int, trial: int) -> "Additive":
+        if self.is_fixed:
+            return self
+        return replace(self, weights=self.weights_of(n, seed, range(trial, trial + 1))[0], law=None, parameter=None)
+
+    def __call__(self, A: Sets) -> Array:
+        values = A.times(np.asarray(self.weights))
+        if self.cap is not None:
+            values = np.minimum(values, self.cap)
+        return values if self.power is None else values**self.power
+
+
+@dataclass(frozen=True, eq=False)
+class Facilities(Objective):
+    """Element i serves the items[starts[i]:starts[i + 1]], and `gains` holds its s_iu for them."""
+
+    starts: Array
+    items: Array
+    gains: Array
+    elements: tuple[str, ...] = field(compare=False, repr=False)
+
+    @classmethod
+    def from_matrix(cls, name: str, elements: tuple[str, ...], s: Any) -> "Facilities":
+        """From s, dense or sparse, with a row for each element and a column for each item."""
+        from scipy.sparse import csr_array
+
+        s = csr_array(s, dtype=np.float64, copy=True)
+        s.sum_duplicates()
+        s.eliminate_zeros()
+        items = np.unique(s.indices, return_inverse=True)[1]  # an item that nothing serves takes no room
+        return cls(name, s.indptr.astype(np.int64), items.astype(np.int32), s.data, elements)
+
+    @property
+    def n(self) -> int:
+        return len(self.starts) - 1
+
+    @cached_property
+    def item_count(self) -> int:
+        return int(self.items.max(initial=-1)) + 1
+
+    def draw(self, n: int, seed: int, trial: int) -> "Facilities":
+        return self
+
+    def element_name(self, element: int) -> str:
+        return self.elements[element]
+
+    def __call__(self, A: Sets) -> Array:
+        return served(A.starts, A.members, self.starts, self.items, self.gains, self.item_count)
+
+
+@dataclass(frozen=True, eq=False)
+class PluggedIn(Objective):
+    plugin: Plugin
+
+    def draw(self, n: int, seed: int, trial: int) -> SetFunction:
+        with self.plugin.blamed(trial):
+            function = self.plugin.function(generator(draws.key("objective", seed, n), trial), n)
+            if not callable(function):
+                raise TypeError(f"it returned {type(function).__name__}, not a function f(A)")
+
+        def f(A: Sets) -> Array:
+            dense = A.dense()
+            with self.plugin.blamed(trial):
+                values = np.array(function(dense), np.float64)
+                if values.shape != (A.N,):
+                    raise ValueError(f"f(A) returned the shape {values.shape}, not one value for each row: {(A.N,)}")
+                if not np.isfinite(values).all():
+                    raise ValueError("f(A) returned a value that is not finite")
+            return values
+
+        return f
+
+
+@kernel
+def served(starts: Array, members: Array, item_starts: Array, items: Array, gains: Array, item_count: int) -> Array:
+    values = np.empty(len(starts) - 1)
+    best = np.zeros(item_count)
+    for row in range(len(values)):
+        for element in members[starts[row] : starts[row + 1]]:
+            for place in range(item_starts[element], item_starts[element + 1]):
+                best[items[place]] = max(best[items[place]], gains[place])
+        total = 0.0
+        for element in members[starts[row] : starts[row + 1]]:
+            for place in range(item_starts[element], item_starts[element + 1]):
+                total += best[items[place]]
+                best[items[place]] = 0.0  # so each item counts once, and the next row starts clean
+        values[row] = total
+    return values

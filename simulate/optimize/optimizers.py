@@ -1,0 +1,142 @@
+"""The optimizers. Each is a function from a `Problem` to a `Choice`, and has a line in OPTIMIZERS.
+
+The trial renumbers the elements at random before an optimizer sees them. So "the first" of several equal elements,
+here or inside a solver, is a random one.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..designs import Design
+from ..jit import Array, kernel
+from .averages import company, means, weights_from_means
+from .coverage_fit import fit_and_maximize
+from .least_squares import least_squares
+from .programs import bracketing_weights, nonnegative_least_squares
+from .sets import Sets
+
+TIE = 1e-9  # scores this close, relative to the largest, differ by rounding alone
+RIDGE_PENALTIES = (0.001, 0.03, 0.3, 1.0, 3.0, 10.0, 100.0)
+
+
+class Problem(NamedTuple):
+    """All that an optimizer sees."""
+
+    A: Sets
+    b: Array
+    budget: int
+    design: Design
+    rng: Callable[[], np.random.Generator]  # made on demand: one costs as much as a small trial
+
+
+class Choice(NamedTuple):
+    elements: Array
+    weights: Array | None = None  # the estimate of an additive f's weights, with NaN for an element that has none
+
+
+def average_weight(problem: Problem) -> Choice:
+    A, b, budget, design, _ = problem
+    mean, rho = means(A.transposed_times(b), A.counts()), company(design)
+    weights = None if math.isnan(rho) else weights_from_means(mean, _total(problem), rho)
+    return Choice(largest(mean, budget), weights)
+
+
+def mean_difference(problem: Problem) -> Choice:
+    A, b, budget, design, _ = problem
+    sums, counts = A.transposed_times(b), A.counts()
+    difference = means(sums, counts) - means(b.sum() - sums, A.N - counts)
+    # The difference tends to (E[f(S) | i ∈ S] − pw)/(1 − p), which is w_i itself under D_p.
+    p, rho = float(design.density), company(design)
+    weights = None if math.isnan(rho) else weights_from_means((1 - p) * difference + b.mean(), _total(problem), rho)
+    return Choice(largest(difference, budget), weights)
+
+
+def inversion(problem: Problem) -> Choice:
+    w = least_squares(problem.A, problem.b)
+    return Choice(largest(w, problem.budget), w)
+
+
+def inversion_squared(problem: Problem) -> Choice:
+    return Choice(largest(least_squares(problem.A, problem.b**2), problem.budget))
+
+
+def ridge(problem: Problem) -> Choice:
+    """The penalty is the one that best predicts every fourth sample from the others."""
+    A, b = problem.A, problem.b
+    held = np.arange(A.N) % 4 == 3
+    train, test = A.subset(~held), A.subset(held)
+    errors = [np.square(test.times(_shrunk(train, b[~held], penalty)) - b[held]).sum() for penalty in RIDGE_PENALTIES]
+    w = _shrunk(A, b, RIDGE_PENALTIES[np.argmin(errors)])
+    return Choice(largest(w, problem.budget), w)
+
+
+def nnls(problem: Problem) -> Choice:
+    w = nonnegative_least_squares(problem.A, problem.b)
+    return Choice(largest(w, problem.budget), w)
+
+
+def balcan_harvey(problem: Problem) -> Choice:
+    return Choice(largest(bracketing_weights(problem.A, problem.b**2), problem.budget))
+
+
+def coverage_fit(problem: Problem) -> Choice:
+    A, b, budget, _, rng = problem
+    return Choice(fit_and_maximize(A, b, _shrunk(A, b, 0.1), budget, rng()))
+
+
+def best_sample(problem: Problem) -> Choice:
+    A, b, budget, _, rng = problem
+    best = np.flatnonzero(b >= b.max() - TIE * np.abs(b).max())
+    return Choice(np.sort(A.row(best[0] if len(best) == 1 else rng().choice(best)))[:budget])
+
+
+def random(problem: Problem) -> Choice:
+    return Choice(np.arange(problem.budget))
+
+
+OPTIMIZERS: dict[str, Callable[[Problem], Choice]] = {
+    "average_weight": average_weight,
+    "inversion": inversion,
+    "inversion_squared": inversion_squared,
+    "mean_difference": mean_difference,
+    "ridge": ridge,
+    "nnls": nnls,
+    "balcan_harvey": balcan_harvey,
+    "coverage_fit": coverage_fit,
+    "best_sample": best_sample,
+    "random": random,
+}
+
+
+@kernel
+def largest(scores: Array, budget: int) -> Array:
+    """The elements of largest score, the first among equals. NaN ranks last."""
+    left, scale = np.empty(len(scores)), 0.0
+    for i in range(len(scores)):
+        left[i] = -np.inf if math.isnan(scores[i]) else scores[i]
+        scale = max(scale, 0.0 if math.isnan(scores[i]) else abs(scores[i]))
+    chosen = np.empty(budget, np.int64)
+    for place in range(budget):
+        top = -np.inf
+        for score in left:
+            top = score if score > top else top
+        i = 0
+        while not left[i] >= top - TIE * scale:
+            i += 1
+        chosen[place], left[i] = i, np.nan  # NaN fails every comparison from here on
+    return chosen
+
+
+def _total(problem: Problem) -> float:
+    """The estimate mean(b)/p of w."""
+    return float(problem.b.sum()) / (len(problem.b) * float(problem.design.density))
+
+
+def _shrunk(A: Sets, b: Array, penalty: float) -> Array:
+    """Least squares, shrunk toward the mean weight."""
+    center = np.full(A.n, b.sum() / max(1, len(A.members)))
+    w: Array = center + least_squares(A, b - A.times(center), penalty)
+    return w

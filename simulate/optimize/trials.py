@@ -1,0 +1,127 @@
+"""One trial of optimising from samples: draw f and A, observe b = f(A) + noise, choose a set, and value it by f."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .. import limits
+from ..designs import Design
+from ..errors import InputError
+from ..experiment import Experiment
+from ..jit import Array
+from ..plugins import Plugin
+from ..streams import generator
+from . import draws
+from .objectives import Additive, Objective, PluggedIn, SetFunction
+from .optimizers import OPTIMIZERS, Choice, Problem
+from .optimum import Best, maximize, value_of
+from .sets import Sets, from_packed
+
+ONES = 10**8  # expected in A. Each takes 8 bytes
+PROGRAM_ONES = 10**6  # the same for balcan_harvey
+LEARNED = 1e-6  # weights count as learned when no error is above this share of the largest weight
+
+
+@dataclass(frozen=True)
+class Optimize(Experiment):
+    """Columns: `value` of the chosen set; `max_error` and `learned`, NaN where no weights are estimated; `optimum`
+    and `proved`, NaN and false for a fixed objective, whose reference is an `Optimum`.
+    """
+
+    kind: ClassVar[str] = "optimize"
+
+    objective: Objective
+    design: Design
+    N: int
+    budget: int
+    noise: float
+    optimizer: str | Plugin
+    seed: int
+
+    def __post_init__(self) -> None:
+        check_samples(self.objective, self.design, self.N, self.noise)
+        if isinstance(self.objective, PluggedIn) or isinstance(self.optimizer, Plugin):
+            self.design.check_rows(self.N, dense=True)
+        if not 1 <= self.budget <= self.design.n:
+            raise InputError(f"budget must be from 1 to n = {self.design.n}, not {self.budget}")
+        if self.optimizer == "balcan_harvey":
+            limits.require_at_most("for balcan_harvey, N·n·p", expected_ones(self.design, self.N), PROGRAM_ONES)
+
+    def trial(self, trial: int) -> dict[str, Any]:
+        n = self.design.n
+        f = self.objective.draw(n, self.seed, trial)
+        A = from_packed(self.design.draw(self.seed, trial, self.N), n)
+        b = f(A)
+        if self.noise:
+            b = b + self.noise * draws.noise(self.N, self.seed, range(trial, trial + 1))[0]
+        choice = self._choose(A, b, trial)
+        best = self._best(f, trial)
+        max_error = learned = math.nan
+        if isinstance(f, Additive) and f.is_additive and f.weights is not None and choice.weights is not None:
+            max_error = float(np.abs(choice.weights - f.weights).max())
+            max_error = math.inf if math.isnan(max_error) else max_error  # an element has no estimate
+            learned = float(max_error <= LEARNED * f.weights.max())
+        return {
+            "value": value_of(f, n, choice.elements),
+            "optimum": best.value if best else math.nan,
+            "proved": bool(best and best.proved),
+            "max_error": max_error,
+            "learned": learned,
+        }
+
+    def _choose(self, A: Sets, b: Array, trial: int) -> Choice:
+        def rng() -> np.random.Generator:
+            return generator(draws.key("optimizer", self.seed), trial)
+
+        if isinstance(self.optimizer, Plugin):
+            dense = A.dense()
+            with self.optimizer.blamed(trial):
+                return Choice(_checked(self.optimizer.function(dense, b, self.budget, rng()), A.n, self.budget))
+        number = draws.shuffle(A.n, self.seed, trial)  # element i goes by number[i], which breaks all ties at random
+        renumbered = Sets(A.starts, number.take(A.members), A.n)
+        numbers, weights = OPTIMIZERS[self.optimizer](Problem(renumbered, b, self.budget, self.design, rng))
+        return Choice(number.argsort()[numbers], None if weights is None else weights[number])
+
+    def _best(self, f: SetFunction, trial: int) -> Best | None:
+        if isinstance(self.objective, PluggedIn):
+            return _plugin_best(self.objective, self.design.n, self.budget, self.seed, trial)
+        return None if self.objective.is_fixed else maximize(f, self.design.n, self.budget)
+
+
+def check_samples(objective: Objective, design: Design, N: int, noise: float) -> None:
+    if objective.n not in (None, design.n):
+        raise InputError(f"the objective {objective.name} has n = {objective.n}, not {design.n}")
+    if not 0 <= noise <= 1e100:
+        raise InputError(f"noise must be from 0 to 1e100, not {noise}")
+    design.check_rows(N)
+    limits.require_at_most("N·n·p", expected_ones(design, N), ONES)
+
+
+def expected_ones(design: Design, N: int) -> int:
+    return round(N * design.n * design.density)
+
+
+@lru_cache(maxsize=2**14)
+def _plugin_best(objective: PluggedIn, n: int, budget: int, seed: int, trial: int) -> Best:
+    """Kept, since every N and optimizer of a trial asks for the same one."""
+    best = maximize(objective.draw(n, seed, trial), n, budget)
+    with objective.plugin.blamed(trial):
+        if best.value < 0:
+            raise ValueError(f"its best value is {best.value:g}, and a ratio to a negative optimum means nothing")
+    return best._replace(elements=best.elements.copy())  # a view would keep the whole table of sets alive
+
+
+def _checked(picked: Any, n: int, budget: int) -> Array:
+    elements = np.asarray(list(picked) if isinstance(picked, set | frozenset) else picked)
+    if elements.ndim != 1:
+        raise ValueError(f"it returned the shape {elements.shape}, not a list of indices")
+    if len(elements) > budget:
+        raise ValueError(f"it returned {len(elements)} elements, more than the budget of {budget}")
+    if len(elements) and (elements.dtype.kind not in "iu" or elements.min() < 0 or elements.max() >= n):
+        raise ValueError(f"it returned {elements.tolist()}, not whole numbers from 0 to {n - 1}")
+    if len(set(elements.tolist())) < len(elements):
+        raise ValueError(f"it returned an element twice: {elements.tolist()}")
+    return elements

@@ -7,12 +7,23 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .jit import Array, inlined
+from .jit import Array, Function, inlined
 
 Word = Any  # a uint64 inside a kernel. numba turns uint64 mixed with int64 into float64, hence ZERO and ONE
 ZERO = np.uint64(0)
 ONE = np.uint64(1)
 ALL_ONES = ~ZERO
+
+
+def borrowing(compiled: Function) -> Function:
+    """For a kernel that neither makes nor returns an array: do not count references to the arrays that it is given.
+
+    numba leaves atomic counts in some inner loops, where they cost more than the work.
+    """
+    options = compiled.targetoptions  # type: ignore[attr-defined]
+    options["_nrt"] = False
+    options.setdefault("forceinline", False)  # or it would be inherited from whichever caller is compiled first
+    return compiled
 
 
 @intrinsic
@@ -27,15 +38,22 @@ def trailing_zeros(typing: Any, word: Any) -> Any:
 
 
 @intrinsic
-def high_product(typing: Any, left: Any, right: Any) -> Any:
-    """The upper 64 bits of a 128-bit product."""
+def wide_product(typing: Any, left: Any, right: Any) -> Any:
+    """The upper and the lower 64 bits of a 128-bit product, from one multiplication."""
 
     def generate(context: Any, builder: Any, signature: Any, words: Any) -> Any:
         wide = ir.IntType(128)
         product = builder.mul(builder.zext(words[0], wide), builder.zext(words[1], wide))
-        return builder.trunc(builder.lshr(product, ir.Constant(wide, 64)), ir.IntType(64))
+        halves = builder.lshr(product, ir.Constant(wide, 64)), product
+        return context.make_tuple(builder, signature.return_type, [builder.trunc(h, ir.IntType(64)) for h in halves])
 
-    return types.uint64(types.uint64, types.uint64), generate
+    return types.UniTuple(types.uint64, 2)(types.uint64, types.uint64), generate
+
+
+@inlined
+def high_product(left: Word, right: Word) -> Word:
+    """The upper 64 bits of a 128-bit product."""
+    return wide_product(left, right)[0]
 
 
 @inlined
@@ -48,6 +66,7 @@ def bit(column: int) -> Word:
     return ONE << np.uint64(column & 63)
 
 
+@borrowing
 @inlined
 def entry(rows: Array, row: int, column: int) -> bool:
     return bool(rows[row, column >> 6] & bit(column))

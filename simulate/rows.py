@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .bits import ZERO, Word, bit, columns_in_word, popcount, words_for
+from .bits import ZERO, Word, bit, borrowing, columns_in_word, popcount, words_for
 from .jit import Array, inlined, kernel
 from .streams import below, new_stream, next_word
 
@@ -20,6 +20,7 @@ class Law(NamedTuple):
     digits: Array  # of p in base 2, after the point: one all-ones word for a 1, and a zero word for a 0
 
 
+@borrowing
 @inlined
 def bernoulli_word(stream: Array, digits: Array, columns: Word) -> Word:
     """For each of `columns`, whether a uniform U is below p: compare their binary digits until they differ."""
@@ -33,6 +34,7 @@ def bernoulli_word(stream: Array, digits: Array, columns: Word) -> Word:
     return ones
 
 
+@borrowing
 @inlined
 def draw_uniform(stream: Array, rows: Array, row: int, n: int) -> int:
     """Make the row a uniform subset, and return its size."""
@@ -43,6 +45,7 @@ def draw_uniform(stream: Array, rows: Array, row: int, n: int) -> int:
     return size
 
 
+@borrowing
 @inlined
 def draw_subset(stream: Array, rows: Array, row: int, n: int, k: int) -> None:
     """Start from the empty, a uniform or the full set, and add or remove random elements until there are k.
@@ -58,11 +61,12 @@ def draw_subset(stream: Array, rows: Array, row: int, n: int, k: int) -> None:
     while size != k:
         column = below(stream, n)
         present = rows[row, column >> 6] & bit(column) != ZERO
-        if present == (size > k):
-            rows[row, column >> 6] ^= bit(column)
-            size += -1 if present else 1
+        moves = present == (size > k)  # unpredictable, so no branch depends on it
+        rows[row, column >> 6] ^= bit(column) * np.uint64(moves)
+        size += moves * (-1 if size > k else 1)
 
 
+@borrowing
 @inlined
 def size_at_most(stream: Array, n: int, k: int) -> int:
     """A size j ≤ k ≤ n/2, in proportion to C(n, j), without large integers.
@@ -78,6 +82,7 @@ def size_at_most(stream: Array, n: int, k: int) -> int:
         size = size - 1 if draw < size * (n - k + 1) else k
 
 
+@borrowing
 @kernel
 def draw_rows(law: Law, stream: Array, rows: Array) -> None:
     """Fill `rows` with the next rows of the stream."""

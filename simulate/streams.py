@@ -8,7 +8,7 @@ import hashlib
 
 import numpy as np
 
-from .bits import ONE, Word, high_product
+from .bits import ONE, Word, borrowing, wide_product
 from .jit import Array, inlined, kernel
 
 # A stream is one uint64 array: a buffer of words, then these fields.
@@ -38,6 +38,7 @@ def new_stream(key: Array, trial: int) -> Array:
     return stream
 
 
+@borrowing
 @inlined
 def rewind(stream: Array, trial: int) -> None:
     """Move to the start of a trial."""
@@ -48,12 +49,13 @@ def rewind(stream: Array, trial: int) -> None:
 def philox(position: Word, trial: Word, key0: Word, key1: Word) -> tuple[Word, Word, Word, Word]:
     a, b, c, d = position, trial, np.uint64(0), np.uint64(0)
     for _ in range(10):
-        high_a, high_c = high_product(MULTIPLIERS[0], a), high_product(MULTIPLIERS[1], c)
-        a, b, c, d = high_c ^ b ^ key0, MULTIPLIERS[1] * c, high_a ^ d ^ key1, MULTIPLIERS[0] * a
+        (high_a, low_a), (high_c, low_c) = wide_product(MULTIPLIERS[0], a), wide_product(MULTIPLIERS[1], c)
+        a, b, c, d = high_c ^ b ^ key0, low_c, high_a ^ d ^ key1, low_a
         key0, key1 = key0 + KEY_STEPS[0], key1 + KEY_STEPS[1]
     return a, b, c, d
 
 
+@borrowing
 @kernel
 def refill(stream: Array) -> None:
     for start in range(0, BUFFER, 4):
@@ -63,6 +65,7 @@ def refill(stream: Array) -> None:
     stream[USED] = 0
 
 
+@borrowing
 @inlined
 def next_word(stream: Array) -> Word:
     if stream[USED] == BUFFER:
@@ -72,17 +75,18 @@ def next_word(stream: Array) -> Word:
     return stream[used]
 
 
+@borrowing
 @inlined
 def below(stream: Array, bound: int) -> int:
     """Exactly uniform on 0, …, bound − 1, by Lemire's multiply and reject."""
     size = np.uint64(bound)
     while True:
-        word = next_word(stream)
-        low = word * size
+        high, low = wide_product(next_word(stream), size)
         if low >= size or low >= (np.uint64(0) - size) % size:
-            return np.int64(high_product(word, size))  # type: ignore[return-value]
+            return np.int64(high)  # type: ignore[return-value]
 
 
+@borrowing
 @inlined
 def uniform(stream: Array) -> float:
     """Uniform on [0, 1), with 53 random bits."""

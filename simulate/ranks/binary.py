@@ -6,7 +6,7 @@ need only be multiplied by its basis, so time and memory for the rest depend on 
 
 import numpy as np
 
-from ..bits import ZERO, Word, bit, popcount, words_for
+from ..bits import ZERO, Word, bit, borrowing, popcount, words_for
 from ..jit import Array, inlined, kernel
 from ..rows import Law, draw_rows
 from ..streams import new_stream, rewind
@@ -15,6 +15,7 @@ from .echelon import NO_PIVOT, Echelon, eliminate, new_echelon
 SPARE_ROWS = 4
 
 
+@borrowing
 @inlined
 def product(left: Array, i: int, right: Array, j: int, start: int, stop: int) -> int:
     """The inner product mod 2 of left[i] and right[j], over these words."""
@@ -24,6 +25,7 @@ def product(left: Array, i: int, right: Array, j: int, start: int, stop: int) ->
     return int(popcount(both) & 1)
 
 
+@borrowing
 @inlined
 def eliminate_rows(echelon: Echelon, rows: Array, n: int) -> int:
     matrix = echelon.matrix
@@ -49,6 +51,7 @@ def solve_kernel(echelon: Echelon, n: int, rank: int) -> Array:
     return basis
 
 
+@borrowing
 @kernel
 def shrink_kernel(basis: Array, nullity: int, rows: Array) -> tuple[int, int]:
     """Cut the span of basis[:nullity] down to the vectors that every row kills. Gives (nullity, rows read)."""
@@ -77,6 +80,7 @@ def shrink_kernel(basis: Array, nullity: int, rows: Array) -> tuple[int, int]:
     return nullity, len(rows)
 
 
+@borrowing
 @inlined
 def last_pivot(pivots: Array, n: int) -> int:
     last = 0

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..bits import ONE, ZERO, Word, trailing_zeros, words_for
+from ..bits import ONE, ZERO, Word, borrowing, trailing_zeros, words_for
 from ..jit import Array, inlined, kernel
-from .lanes import LANES, load, padded, store, where, xor, zeros
+from .lanes import LANES, Lanes, after, is_zero, load, lowest_bits, padded, spread, store, where, xor, zeros
 
-# The rows of the panel: which row of the matrix is at this place, its word, and the sum that it has received, as a
-# mask of pivot columns. Then that word and that sum as they were when the row's turn came.
-ROW, WORD, SUM, FINAL_WORD, FINAL_SUM = range(5)
+# The panel holds, for each row in play whose word is not zero: the row's number, the word, and the sum that it has
+# received, as a mask of pivot columns. IN_PLAY lists the rows without a pivot, and at the end those are the zero rows.
+ROW, WORD, SUM, IN_PLAY = range(4)
 NO_PIVOT = -1
 
 
@@ -32,27 +32,38 @@ class Echelon(NamedTuple):
 
 @kernel
 def new_echelon(count: int, words: int) -> Echelon:
-    return Echelon(padded(count, words), np.empty(64 * words, np.int64), padded(5, count), padded(256, LANES))
+    return Echelon(padded(count, words), np.empty(64 * words, np.int64), padded(4, count), padded(256, LANES))
 
 
 @inlined
-def eliminate_panel(panel: Array, count: int, pivots: Array, first_column: int) -> Word:
-    """Make each non-zero word in turn a pivot at its lowest bit. Gives the mask of those bits."""
-    found = ZERO
-    for place in range(count):
-        word, received = panel[WORD, place], panel[SUM, place]
-        panel[FINAL_WORD, place], panel[FINAL_SUM, place] = word, received
-        if word:
-            lowest = word & (ZERO - word)
-            found |= lowest
-            pivots[first_column + trailing_zeros(word)] = panel[ROW, place]
-            for start in range(place & -LANES, count, LANES):
-                words = load(panel, WORD, start)
-                store(panel, WORD, start, xor(words, where(words, lowest, word)))
-                store(panel, SUM, start, xor(load(panel, SUM, start), where(words, lowest, received ^ lowest)))
-    return found
+def clear(words: Lanes, sums: Lanes, targets: Lanes, pivot: Lanes, pivot_sum: Lanes) -> tuple[Lanes, Lanes]:
+    """Add the pivot in the lanes where `targets` has its lowest bit. A pivot of zero changes nothing."""
+    lowest = lowest_bits(pivot)
+    return xor(words, where(targets, lowest, pivot)), xor(sums, where(targets, lowest, xor(pivot_sum, lowest)))
 
 
+@borrowing
+@inlined
+def eliminate_panel(panel: Array, count: int) -> None:
+    """Make each non-zero word in turn a pivot: eight among themselves, then those eight against all that follow."""
+    for first in range(0, count, LANES):
+        pivots, pivot_sums = load(panel, WORD, first), load(panel, SUM, first)
+        if is_zero(pivots):
+            continue
+        for lane in range(LANES - 1):
+            pivot, pivot_sum = spread(pivots, lane), spread(pivot_sums, lane)
+            pivots, pivot_sums = clear(pivots, pivot_sums, after(pivots, lane), pivot, pivot_sum)
+        store(panel, WORD, first, pivots)
+        store(panel, SUM, first, pivot_sums)
+        for start in range(first + LANES, count, LANES):
+            words, sums = load(panel, WORD, start), load(panel, SUM, start)
+            for lane in range(LANES):
+                words, sums = clear(words, sums, words, spread(pivots, lane), spread(pivot_sums, lane))
+            store(panel, WORD, start, words)
+            store(panel, SUM, start, sums)
+
+
+@borrowing
 @inlined
 def fill_tables(tables: Array, matrix: Array, start: int, pivots: Array, first_column: int, found: Word) -> None:
     """Entry 16·t + s is the sum of the pivot rows of columns 4·t, …, 4·t + 3 that the bits of s choose."""
@@ -66,10 +77,11 @@ def fill_tables(tables: Array, matrix: Array, start: int, pivots: Array, first_c
             store(tables, known + size, 0, xor(load(tables, known, 0), pivot))
 
 
+@borrowing
 @inlined
 def add_sums(tables: Array, matrix: Array, start: int, panel: Array, count: int) -> None:
     for place in range(count):
-        row, received = panel[ROW, place], np.int64(panel[FINAL_SUM, place])
+        row, received = panel[ROW, place], np.int64(panel[SUM, place])
         if received:
             total = load(matrix, row, start)
             for table in range(16):
@@ -77,29 +89,43 @@ def add_sums(tables: Array, matrix: Array, start: int, panel: Array, count: int)
             store(matrix, row, start, total)
 
 
+@borrowing
 @kernel
 def eliminate(echelon: Echelon, count: int, n: int, words: int) -> int:
     """Bring `count` rows of `words` words into echelon form in their first n columns, and give the rank.
 
-    The rows keep their places, and columns past the word of the n-th are carried along.
+    The rows keep their places. Words past that of the n-th column are carried along; its own spare bits must be zero.
     """
     matrix, pivots, panel, tables = echelon
     for column in range(n):
         pivots[column] = NO_PIVOT
     for row in range(count):
-        panel[ROW, row] = row
+        panel[IN_PLAY, row] = row
     left = count
     for word in range(words_for(n)):
-        for place in range(left):
-            panel[WORD, place], panel[SUM, place] = matrix[panel[ROW, place], word], ZERO
-        found = eliminate_panel(panel, left, pivots, 64 * word)
-        if found and word + 1 < words:
+        places = 0
+        for index in range(left):
+            row = panel[IN_PLAY, index]
+            value = matrix[row, word]
+            panel[ROW, places], panel[WORD, places], panel[SUM, places] = row, value, ZERO
+            places += value != ZERO
+        if places == 0:
+            continue
+        eliminate_panel(panel, places)
+        found = ZERO
+        for place in range(places):
+            value = panel[WORD, place]
+            if value:
+                found |= value & (ZERO - value)
+                pivots[64 * word + trailing_zeros(value)] = panel[ROW, place]
+        if word + 1 < words:
             for start in range((word + 1) & -LANES, words, LANES):
                 fill_tables(tables, matrix, start, pivots, 64 * word, found)
-                add_sums(tables, matrix, start, panel, left)
-        places, left = left, 0
+                add_sums(tables, matrix, start, panel, places)
         for place in range(places):
-            matrix[panel[ROW, place], word] = panel[FINAL_WORD, place]
-            panel[ROW, left] = panel[ROW, place]
-            left += panel[FINAL_WORD, place] == ZERO
+            matrix[panel[ROW, place], word] = panel[WORD, place]
+        before, left = left, 0
+        for index in range(before):
+            panel[IN_PLAY, left] = row = panel[IN_PLAY, index]
+            left += matrix[row, word] == ZERO
     return count - left

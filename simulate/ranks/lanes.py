@@ -14,6 +14,7 @@ from numba.extending import intrinsic, models, register_model
 
 from ..jit import Array, kernel
 
+Lanes = Any
 LANES = 8
 _VECTOR = ir.VectorType(ir.IntType(64), LANES)
 _ZEROS = ir.Constant(_VECTOR, None)
@@ -70,14 +71,51 @@ def xor(typing: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
-def where(typing: Any, lanes: Any, mask: Any, word: Any) -> Any:
-    """`word` in the lanes that meet `mask`, and zero in the others."""
+def is_zero(typing: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        flags = builder.bitcast(builder.icmp_unsigned("!=", arguments[0], _ZEROS), ir.IntType(LANES))
+        return builder.icmp_unsigned("==", flags, flags.type(0))
+
+    return types.boolean(_LANES), generate
+
+
+@intrinsic
+def lowest_bits(typing: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.and_(arguments[0], builder.sub(_ZEROS, arguments[0]))
+
+    return _LANES(_LANES), generate
+
+
+@intrinsic
+def spread(typing: Any, lanes: Any, lane: Any) -> Any:
+    """The word of one lane, in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        meets = builder.icmp_unsigned("!=", builder.and_(arguments[0], _repeated(builder, arguments[1])), _ZEROS)
-        return builder.select(meets, _repeated(builder, arguments[2]), _ZEROS)
+        return _repeated(builder, builder.extract_element(*arguments))
 
-    return _LANES(_LANES, types.uint64, types.uint64), generate
+    return _LANES(_LANES, types.intp), generate
+
+
+@intrinsic
+def after(typing: Any, lanes: Any, lane: Any) -> Any:
+    """The words past this lane, and zero in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        later = builder.icmp_signed(">", ir.Constant(_VECTOR, list(range(LANES))), _repeated(builder, arguments[1]))
+        return builder.select(later, arguments[0], _ZEROS)
+
+    return _LANES(_LANES, types.intp), generate
+
+
+@intrinsic
+def where(typing: Any, left: Any, right: Any, words: Any) -> Any:
+    """`words` in the lanes where `left` and `right` share a bit, and zero in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.icmp_unsigned("!=", builder.and_(*arguments[:2]), _ZEROS), arguments[2], _ZEROS)
+
+    return _LANES(_LANES, _LANES, _LANES), generate
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import limits
 from .bits import ALL_ONES, pack, unpack
-from .errors import InputError, unknown
+from .errors import EmptyDesignError, InputError, unknown
 from .experiment import Labels, digest
 from .jit import Array
 from .plugins import Plugin, is_plugin, load_plugin
@@ -122,11 +122,11 @@ def make_design(name: str, n: int, p: float | Fraction | None = None, k: int | N
     if p is not None and not 0 <= p <= 1:
         raise InputError(f"p must be between 0 and 1, not {float(p)}")
     if k is not None and k > n and (name != "bernoulli" or p is None):
-        raise InputError(f"k = {k} is larger than n = {n}")
+        raise EmptyDesignError(f"k = {k} is larger than n = {n}")
     p = simplest(p if p is not None else Fraction(1, 2) if k is None else Fraction(k, n))
     k = max(1, math.floor(p * n + Fraction(1, 2))) if k is None else k
     if name == "regular_graph" and (k == n or n * k % 2):
-        raise InputError(f"no simple graph on n = {n} vertices is {k}-regular: k must be below n, and n·k even")
+        raise EmptyDesignError(f"no simple graph on {n} vertices is {k}-regular: k must be below n, and n·k even")
     if is_plugin(name):
         return Design(load_plugin(name), n, p, k)
     return Design(name, n, p, None) if name == "bernoulli" else Design(name, n, None, k)

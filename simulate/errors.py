@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input. The message is one line that names the cause."""
 
 
+class EmptyDesignError(InputError):
+    """No matrix has these parameters. A grid skips such cells."""
+
+
 class PluginError(RuntimeError):
     """A user's function failed in a trial."""
 

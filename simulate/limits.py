@@ -5,6 +5,7 @@ from .errors import InputError
 COLUMNS = 16_384
 ROWS = 10**7
 TRIALS = 10**12
+RANKED_TRIALS = 10**7  # in a cell whose quantiles are taken, which holds all its trials in memory
 GRID_POINTS = 200_000
 DENSE_ENTRIES = 2 * 10**8  # of a float64 matrix: 1.6 GB
 PACKED_ENTRIES = 8 * 10**9  # of a matrix of bits: 1 GB
@@ -12,7 +13,7 @@ FILE_BYTES = 200 * 2**20
 YAML_BYTES = 2**20
 YAML_DEPTH = 20
 YAML_NODES = 100_000
-FORMULA_CHARACTERS = 2_000
+FORMULA_CHARACTERS = 10_000
 FORMULA_BITS = 2**18
 FORMULA_TERMS = 100_000
 

@@ -1,0 +1,151 @@
+"""The command line: a thin parser before Hydra's compose API."""
+
+import argparse
+import signal
+import sys
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NoReturn
+
+from ..conf import FOLDER
+from ..conf.schema import KEYS
+from ..simulate.errors import InputError, PluginError
+from ..simulate.files import read_yaml
+from .settings import STUDIES, Settings, as_text, defaults, make_settings, read_key, study_config, user_config
+
+USAGE = """\
+learnopt: Monte Carlo tests of what can be learned, and optimised, from random pairs (set, value).
+
+usage: learnopt study=NAME [key=value ...]
+
+A value is a number (1e6, 1/10), a formula in other keys (2*n), a list (16,32) or a range(8,20).
+Lists multiply into a grid. Running a command again computes only the trials that are missing.
+
+{studies}
+
+options:
+  study=NAME --help    that study's keys and their defaults
+  --config-name FILE   take keys from a YAML file, such as a run's config.yaml
+  --config-dir FOLDER  where that file is, and your own objective/NAME.yaml
+  --cfg                print the keys of the run, and stop
+  -m, --multirun       changes nothing: lists always sweep
+  --version"""
+
+
+CFG_WORDS = {(flag, word) for flag in ("--cfg", "-c") for word in ("job", "all")}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(message)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Exits with 0, with 1 when strict=true and a claim is refuted, and with 2 on bad input or a failure."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    warnings.showwarning = lambda message, *_, **__: print(f"learnopt: warning: {message}", file=sys.stderr)
+    try:
+        return _dispatch(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        print("\nlearnopt: stopped. Finished trials are kept: run the same command again to resume.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        sys.stdout = None
+        return 0
+    except PluginError as error:
+        message = str(error)
+    except InputError as error:
+        message = " ".join(str(error).splitlines())
+    except OSError as error:
+        message = f"{error.strerror}: {error.filename}. Finished trials are kept" if error.filename else str(error)
+    except MemoryError:
+        message = "out of memory: lower jobs=, n or N. Finished trials are kept"
+    print(f"learnopt: error: {message}", file=sys.stderr)
+    return 2
+
+
+def _dispatch(arguments: list[str]) -> int:
+    options = _parse(arguments)
+    keys = _keys(options)
+    if options.version:
+        print(f"learnopt {version('learnopt')}")
+    elif options.help and "study" in keys:
+        print(_study_help(make_settings({"study": keys["study"]}).study))
+    elif options.help or not arguments:
+        print(_help())
+    elif options.cfg:
+        print(make_settings(keys).as_yaml(), end="")
+    else:
+        return _run(make_settings(keys))
+    return 0
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    parser.add_argument("pairs", nargs="*")
+    parser.add_argument("--config-dir", "-cd", "--config-path", "-cp", type=Path)
+    parser.add_argument("--config-name", "-cn")
+    for flags in ("--help", "-h"), ("--version",), ("--multirun", "-m"), ("--cfg", "-c"):
+        parser.add_argument(*flags, action="store_true")
+    # Hydra's users write `--cfg job`.
+    kept = [word for before, word in zip(["", *arguments], arguments, strict=False) if (before, word) not in CFG_WORDS]
+    return parser.parse_intermixed_args(["--cfg" if word == "--cfg=job" else word for word in kept])
+
+
+def _keys(options: argparse.Namespace) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for pair in options.pairs:
+        key, equals, value = pair.lstrip("+").partition("=")
+        if not equals:
+            hint = f"study={pair}" if pair in STUDIES else "key=value, with no spaces, or in quotes"
+            raise InputError(f"cannot read {pair!r}: write {hint}")
+        if key in given:
+            raise InputError(f"{key} is given twice: write a list as {key}=a,b")
+        quoted = len(value) > 1 and value[0] == value[-1] in "'\"" and value.count(value[0]) == 2
+        given[key] = value[1:-1] if quoted else value
+    folder = options.config_dir or Path()
+    if not folder.is_dir():
+        raise InputError(f"--config-dir {folder} is not a folder")
+    stored = user_config(folder, options.config_name) if options.config_name else {}
+    if "p" in given or "k" in given:  # a density on the command line replaces the file's, whichever key that has
+        stored = {key: value for key, value in stored.items() if key not in ("p", "k")}
+    keys = stored | given
+    if options.config_dir and (names := read_key("objective", as_text("objective", keys.get("objective")))):
+        own = {path.stem: str(path) for path in folder.glob("objective/*.yaml")}
+        keys["objective"] = [own.get(name, name) for name in names]
+    return keys
+
+
+def _run(settings: Settings) -> int:
+    from .harness import execute
+    from .tables import as_text as table_text
+
+    result = execute(settings)
+    parts = [table_text(name, result.tables[name], columns) for name, columns in result.shown.items()]
+    parts.append("\n".join(result.notes))
+    if result.folder and result.tables:
+        parts.append(f"Tables, figures and report.html are in {result.folder}")
+    elif result.folder:
+        parts.append(f"The trials are in {result.folder / 'trials'}")
+    print("\n\n".join(filter(None, parts)), flush=True)
+    return int(bool(settings["strict"]) and "refuted" in list(result.tables.get("claims", {}).get("verdict", [])))
+
+
+def _help() -> str:
+    lines = ["studies:"]
+    for study in sorted(STUDIES, key=lambda name: name != "rank"):
+        about = read_yaml(FOLDER / "study" / f"{study}.yaml")["about"]
+        lines += [f"  {study:9} {about['answers']}", f"  {'':9}   learnopt {about['example']}"]
+    return USAGE.format(studies="\n".join(lines))
+
+
+def _study_help(study: str) -> str:
+    about = study_config(study)["about"]
+    lines = [f"study={study}: {about['answers']}", "", f"  learnopt {about['example']}", "", "keys and defaults:"]
+    for key, text in defaults(study).items():
+        default = ",".join(text) if isinstance(text, list) else text
+        unset = about.get("unset", {}).get(key)
+        setting = f"{key}={default}" if default else f"{key} ({unset})" if unset else key
+        lines.append(f"  {setting:36} {KEYS[key].meaning}")
+    return "\n".join(lines)

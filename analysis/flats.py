@@ -1,0 +1,46 @@
+"""The exact chance of full rank for small n, by Möbius inversion over flats.
+
+A flat is the set of all 0/1 rows in the span of some of them. N rows lie in the flat F with probability P(F)^N, so they
+span everything with probability Σ_F μ(F, everything)·P(F)^N. P(F) depends only on how many rows of each size F has.
+"""
+
+from collections import Counter
+from functools import cache
+
+import numpy as np
+
+LARGEST_N = 5  # n = 5 has 1,788 flats over R, and n = 6 some sixty times as many
+
+
+@cache
+def mobius_terms(n: int, field: str) -> dict[tuple[int, ...], int]:
+    """Σ μ(F, everything) over the proper flats F, by their numbers of rows of size 0, …, n."""
+    rows = np.arange(2**n)[:, None] >> np.arange(n) & 1
+    flats = np.array(sorted(_flats(rows, field), key=int.bit_count, reverse=True))
+    mobius = np.ones(len(flats), int)
+    for place in range(1, len(flats)):
+        mobius[place] = -mobius[:place][flats[:place] & flats[place] == flats[place]].sum()
+    profiles = (flats[:, None] >> np.arange(2**n) & 1) @ (rows.sum(axis=1)[:, None] == np.arange(n + 1))
+    terms: Counter[tuple[int, ...]] = Counter()
+    for profile, value in zip(profiles[1:].tolist(), mobius[1:].tolist(), strict=True):
+        terms[tuple(profile)] += value
+    return {profile: value for profile, value in terms.items() if value}
+
+
+def _flats(rows: np.ndarray, field: str) -> set[int]:
+    """Each flat as a mask of rows. It is found with all rows reduced modulo its span, in integers."""
+    places = 1 << np.arange(len(rows))
+    found, waiting = {1}, [(1, rows)]
+    while waiting:
+        reached, reduced = waiting.pop()
+        for index, row in enumerate(reduced):
+            if not reached >> index & 1:
+                pivot = np.flatnonzero(row)[0]
+                further = reduced * row[pivot] - np.outer(reduced[:, pivot], row)
+                further = further % 2 if field == "F2" else further
+                flat = int(places[~further.any(axis=1)].sum())
+                reached |= flat
+                if flat not in found:
+                    found.add(flat)
+                    waiting.append((flat, further))
+    return found

@@ -1,0 +1,29 @@
+"""The report: one page that needs no other file and no network."""
+
+from base64 import b64encode
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader
+
+from .plan import Result
+from .settings import Settings
+from .tables import readable
+
+ROWS = 300
+
+
+def report(settings: Settings, result: Result, pictures: dict[str, bytes]) -> str:
+    tables = {
+        name: {
+            "columns": list(table),
+            "rows": [list(map(readable, row)) for row in table.head(ROWS).astype(object).itertuples(index=False)],
+            "total": len(table),
+        }
+        for name, table in result.tables.items()
+    }
+    figures = [(plot, b64encode(pictures[plot.name]).decode()) for plot in result.plots]
+    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
+    page = templates.get_template("report.html.jinja")
+    return page.render(
+        study=settings.study, command=settings.command(), notes=result.notes, tables=tables, figures=figures
+    ).lstrip()

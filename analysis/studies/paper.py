@@ -1,0 +1,51 @@
+"""study=paper: the runs listed in conf/paper, on one pool and one store, with their tables joined."""
+
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from ...conf import FOLDER
+from ...simulate.files import read_yaml
+from ...simulate.runner import Counts
+from ...simulate.store import Store
+from ..plan import Plan, Result, make_plan
+from ..settings import Settings, make_settings
+
+SECTIONS = "rank", "tail", "spectrum", "optimize", "rnnsvd", "claims"
+
+Figures = dict[str, str] | None  # the figures that a run gives to the paper, with their names there. None is all
+
+
+def plan(settings: Settings) -> Plan:
+    runs: list[tuple[Plan, Figures]] = []
+    for study in SECTIONS:
+        for run in read_yaml(FOLDER / "paper" / f"{study}.yaml").values():
+            keys = {"study": study, "seed": settings.values["seed"]} | run["keys"]
+            keys |= run.get("quick", {}) if settings["preset"] == "quick" else {}
+            runs.append((make_plan(make_settings(keys)), run.get("figures")))
+    return Plan([demand for part, _ in runs for demand in part.demands], partial(_summarise, runs))
+
+
+def _summarise(runs: list[tuple[Plan, Figures]], store: Store, counts: Counts) -> Result:
+    pieces: dict[str, list[pd.DataFrame]] = {}
+    paper = Result({})
+    for part, figures in runs:
+        result = part.summarise(store, counts)
+        for name, table in result.tables.items():
+            pieces.setdefault(name, []).append(table.drop(columns="at", errors="ignore"))
+        plots = {plot.name: plot for plot in result.plots}
+        paper.plots.extend(
+            result.plots if figures is None else (replace(plots[old], name=new) for old, new in figures.items())
+        )
+        if "claims" in result.tables:
+            paper.notes.extend(result.notes)
+            paper.shown.update(result.shown)
+    paper.tables.update({name: _joined(tables) for name, tables in pieces.items()})
+    return paper
+
+
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """A column of counts stays one, though it is empty in some runs."""
+    counts = {name: "Int64" for table in tables for name in table if table[name].dtype == "Int64"}
+    return pd.concat(tables).astype(counts).drop_duplicates(ignore_index=True)

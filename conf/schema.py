@@ -1,0 +1,57 @@
+"""What each key may hold. A study's YAML file says which keys it takes, and their defaults."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from ..simulate import limits
+
+
+@dataclass(frozen=True)
+class Key:
+    kind: Literal["whole", "real", "name", "text", "flag"]  # numbers are formulas; a text is taken as it is typed
+    meaning: str
+    many: bool = False  # whether a list is an axis of the grid
+    least: float = -math.inf
+    most: float = math.inf
+    exclusive: bool = False  # whether `least` and `most` themselves are refused
+    choices: tuple[str, ...] = ()
+
+
+KEYS = {
+    "objective": Key("name", "a built-in objective, a YAML or data file, or a plug-in", many=True),
+    "design": Key("name", "bernoulli, fixed_size, at_most_k, regular_graph, regular_digraph, or a plug-in", many=True),
+    "n": Key("whole", "columns (elements)", many=True, least=1, most=limits.COLUMNS),
+    "p": Key("real", "density; follows from k as k/n", many=True, least=0, most=1),
+    "k": Key("whole", "elements in a row; follows from p as p·n, rounded", many=True, least=1, most=10**9),
+    "field": Key("name", "R or F2", many=True, choices=("R", "F2")),
+    "budget": Key("whole", "the most elements to choose", many=True, least=1, most=10**9),
+    "noise": Key("real", "standard deviation of Gaussian noise on the values", many=True, least=0, most=1e100),
+    "N": Key("whole", "rows (samples)", many=True, least=1, most=limits.ROWS),
+    "optimizer": Key("name", "a built-in optimizer or a plug-in", many=True),
+    "solver": Key("name", "projected or lbfgs", many=True, choices=("projected", "lbfgs")),
+    "device": Key("text", "torch's device, for lbfgs"),
+    "seed": Key("whole", "names the random streams", many=True, least=0, most=2**63 - 1),
+    "trials": Key("whole", "trials per cell", least=1, most=limits.TRIALS),
+    "trial": Key("whole", "this one trial alone, counted from 0", least=0, most=limits.TRIALS),
+    "confidence": Key("real", "of the intervals", least=0, most=1, exclusive=True),
+    "precision": Key("real", "stop at this half-width (tail: relative error)", least=0, most=1, exclusive=True),
+    "max_rows": Key("whole", "where a rank trial is cut off", least=1, most=limits.ROWS),
+    "causes": Key("flag", "also classify the failures at each given N"),
+    "check": Key("text", "an inequality, such as 'P(full_rank) >= 1 - 2**(n-N)'"),
+    "claim": Key("name", "the claims to pick from the file or the ledger", many=True),
+    "smallest": Key("text", "an unknown constant in check, whose least value is sought"),
+    "within": Key("real", "the tolerance of == in check", least=0),
+    "element": Key("whole", "whose weight and estimate a claim speaks of", many=True, least=1, most=limits.COLUMNS),
+    "strict": Key("flag", "exit with 1 when a claim is refuted"),
+    "file": Key("text", "the input file"),
+    "format": Key("text", "the file's format, where its extension does not tell"),
+    "value": Key("text", "the column of values; the last one by default"),
+    "ignore": Key("name", "columns to leave out", many=True),
+    "preset": Key("name", "full, or quick for a rough paper in seconds", choices=("full", "quick")),
+    "jobs": Key("whole", "worker processes; all cores by default", least=1, most=1024),
+    "backend": Key("name", "loky (this machine) or dask", choices=("loky", "dask")),
+    "scheduler": Key("text", "the address of a running Dask scheduler"),
+    "shard": Key("text", "i/m: compute share i of m, and no tables"),
+    "out": Key("text", "the folder of results; outputs/<study> by default"),
+}

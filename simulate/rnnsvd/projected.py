@@ -19,9 +19,9 @@ from .polytope import project
 from .quasi_newton import Memory
 from .stopping import EXACT, WINDOW, Solution, stalled
 
-RIDGE = 0.02  # added to each curvature, as a share of the mean λ
+RIDGE = 0.02  # added to each curvature, as a share of the mean λ. It shrinks with the error
 JITTER = 0.01
-LEAST_S = 1e-9
+LEAST_S = 1e-8
 BACKTRACKS = 12
 
 
@@ -55,7 +55,8 @@ def solve(A: Array, start: int, rng: np.random.Generator, max_iter: int, tol: fl
             other, other_converged, _ = _descend(X, _reflected(X, point), max_iter - steps, tol)
             if other.value < point.value:
                 point, converged = other, other_converged
-    return Solution(_evaluate(X, point.Q, point.S, point.multipliers).U, point.S, point.Q.T @ basis, converged)
+    last = _evaluate(X, point.Q, point.S, point.multipliers)
+    return Solution(last.U if last.value < math.inf else point.U, point.S, point.Q.T @ basis, converged)
 
 
 def _first_rotation(A: Array, X: Array, basis: Array, rng: np.random.Generator) -> Array:
@@ -88,18 +89,19 @@ def _evaluate(X: Array, Q: Array, S: Array, multipliers: Array | None = None, to
     value = project(X @ Q, S, multipliers, tolerance, U, R)
     turn = X.T @ R @ Q.T
     gradient = ((turn - turn.T) / 2).ravel()
-    gradient[:: len(S) + 1] = -np.einsum("ij,ij->j", R, U) * S
+    gradient[:: len(S) + 1] = -np.vecdot(R, U, axis=0) * S
     return Point(Q, S, U, multipliers, value, gradient)
 
 
 def _descend(X: Array, point: Point, max_iter: int, tol: float) -> tuple[Point, bool, int]:
     """The last point, whether the stopping rule was met, and the number of steps."""
     r = len(point.S)
-    eigenvalues, ridge = (X * X).sum(axis=0), RIDGE / r
-    preconditioner = (2 / (eigenvalues[:, None] + eigenvalues + ridge)).ravel()
+    eigenvalues = (X * X).sum(axis=0)
+    curvatures = np.add.outer(eigenvalues, eigenvalues).ravel() / 2
     memory, errors = Memory(r * r), [point.error]
     for done in range(1, max_iter + 1):
-        preconditioner[:: r + 1] = 1 / (point.S**2 * np.einsum("ij,ij->j", point.U, point.U) + ridge)
+        curvatures[:: r + 1] = point.S**2 * np.vecdot(point.U, point.U, axis=0)
+        preconditioner = 1 / (curvatures + min(RIDGE, 2 * point.error) / r)
         if found := _line_search(X, point, memory.direction(point.gradient, preconditioner)):
             following, step = found
             memory.add(step, following.gradient - point.gradient)

@@ -1,0 +1,72 @@
+"""One trial: fit the trial's matrix from one start, and measure the fit."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..bits import unpack
+from ..designs import Design
+from ..experiment import Experiment
+from ..jit import Array
+from ..ranks.matrix import rank
+from ..streams import generator
+from .fit import Factors, fit
+
+
+@dataclass(frozen=True)
+class Fits(Experiment):
+    kind: ClassVar[str] = "rnnsvd"
+
+    design: Design
+    N: int
+    solver: str
+    seed: int
+    device: str = "cpu"  # devices round differently, and a fit magnifies that
+
+    def fitted(self, trial: int) -> tuple[Array, Factors]:
+        A = unpack(self.design.draw(self.seed, trial, self.N), self.design.n)
+        rng = generator(self.design.key(self.seed, "rnnsvd starts"), trial)
+        return A, fit(A, solver=self.solver, seed=rng, device=self.device)
+
+    def trial(self, trial: int) -> dict[str, Any]:
+        A, factors = self.fitted(trial)
+        return {
+            "error": factors.error,
+            "error_bound": error_bound(A),
+            "entropy": entropy(factors.U),
+            "permutation_distance": permutation_distance(factors.U),
+            "rank": rank(A),
+            "converged": factors.converged,
+        }
+
+
+def error_bound(A: Array) -> float:
+    """No fit has a smaller relative error than σ_min(A with its columns centred) / ‖A‖_F. That is 0 for N ≤ n.
+
+    U's rows have equal sums, so a fit M maps Vhᵀ·(1/S) to a constant vector. Centred, M is singular, and by Eckart and
+    Young it is at least σ_min from the centred A. Centring brings matrices no further apart.
+    """
+    N, n = A.shape
+    if n >= N or not A.any():
+        return 0.0
+    bound = float(np.linalg.svd(A - A.mean(axis=0), compute_uv=False)[-1] / np.linalg.norm(A))
+    return bound if bound > 1e-12 else 0.0  # rounding would lift a bound of 0 above an exact fit's error
+
+
+def entropy(U: Array) -> float:
+    """The mean entropy of U's columns, in nats: 0 for a permutation, and log N for the flat matrix."""
+    masses = U[U > 0]
+    return max(0.0, float(-masses @ np.log(masses)) / U.shape[1])
+
+
+def permutation_distance(U: Array) -> float:
+    """‖U − P‖_F / √r for the nearest permutation matrix P, which is below 1. NaN for a tall U."""
+    from scipy.optimize import linear_sum_assignment
+
+    N, r = U.shape
+    if r < N:
+        return math.nan
+    _, nearest = linear_sum_assignment(U, maximize=True)
+    return float(np.linalg.norm(U - np.eye(r)[nearest])) / math.sqrt(r)

@@ -7,12 +7,15 @@ from typing import ClassVar
 
 import numpy as np
 
+from .. import limits
 from ..designs import ROW_DESIGNS, Design
 from ..errors import InputError
 from ..experiment import Columns, Experiment
 from ..streams import new_stream
 from .events import known_failure
 from .mixture import Mixture
+
+REAL_COLUMNS = 4096  # a trial may have to find an exact kernel vector over R
 
 mixture = lru_cache(maxsize=64)(Mixture)
 
@@ -30,6 +33,9 @@ class Tail(Experiment):
     def __post_init__(self) -> None:
         if not self.design.has_law:
             raise InputError(f"rare failures are estimated for {', '.join(ROW_DESIGNS)}, not for {self.design.name}")
+        if self.field == "R":
+            limits.require_at_most("n, for rare failures over R,", self.design.n, REAL_COLUMNS)
+        self.design.check_rows(self.N)
 
     def run(self, trials: range) -> Columns:
         known = known_failure(self.design, self.field, self.N)

@@ -20,7 +20,6 @@ import math
 
 import numpy as np
 
-from ..bits import pack, unpack
 from ..designs import Design
 from ..jit import Array
 from ..ranks.trials import rows_needed
@@ -28,7 +27,7 @@ from ..streams import uniform
 from .birthday import plant_left, plant_right
 from .events import has_constant_sum, log_repeated_row, pattern_chances
 from .long import Gaussian, draw_long, log_drawn, long_vectors
-from .planting import first_dependency, has_repeat, leading_columns, planted_rows
+from .planting import has_repeat, leading_columns, planted_rows, transposed, witness
 from .short import draw_short, is_short, short_vectors
 
 LEAST_SHARE = 1 / 256  # of the trials, for a stratum that seems not to matter
@@ -100,11 +99,10 @@ class Mixture:
         log_weight = plant_left(self.pattern, stream, u, length, columns)
         if log_weight == NOTHING or not self._independent(columns, _before_last(u.tolist())):
             return NOTHING
-        A = self._dense(columns).T
-        if has_repeat(pack(A)):
+        rows = transposed(columns) | np.uint64(self.constant)
+        if has_repeat(rows):
             return NOTHING
-        A[:, 0] |= self.constant
-        v = first_dependency(A)
+        v = witness(rows, self.n)
         if is_short(v, self.constant) or self.long.right.length(v) <= length:
             return NOTHING
         return log_weight - log_drawn(self.long.left, u) - math.log(2)
@@ -113,7 +111,7 @@ class Mixture:
         rows = self._deficient_rows(stream, zero, self.n)
         if rows is None or (self.two_sided and has_repeat(rows)):
             return NOTHING
-        v = first_dependency(self._dense(rows))
+        v = witness(rows, self.n)
         if is_short(v, self.constant) or self.long.right.length(v) <= self.long.reach:
             return NOTHING
         if self.two_sided:
@@ -128,7 +126,7 @@ class Mixture:
             return NOTHING
         if not self.mirrored:
             return 0.0
-        by_rows, by_columns = has_repeat(rows), has_repeat(pack(self._dense(rows).T))
+        by_rows, by_columns = has_repeat(rows), has_repeat(transposed(rows))
         lead = by_columns - by_rows if by_rows or by_columns else self._left_length(rows) - self.long.left.length(v)
         return math.log(2) if lead > 0 else 0.0 if lead == 0 else NOTHING
 
@@ -154,10 +152,7 @@ class Mixture:
         return columns == 0 or rows_needed(leading_columns(rows, columns), columns, self.field) > 0
 
     def _left_length(self, rows: Array) -> float:
-        return self.long.left.length(first_dependency(self._dense(rows).T))
-
-    def _dense(self, rows: Array) -> Array:
-        return unpack(rows, self.n, np.uint8)
+        return self.long.left.length(witness(transposed(rows), self.n))
 
 
 def _before_last(v: list[int]) -> int:

@@ -1,11 +1,12 @@
-"""Rows drawn given Av = 0, and the test of whether v is the first dependency among the columns."""
+"""Rows drawn given Av = 0, by rejection, and the exact algebra that finds a matrix's witness."""
 
 import math
 
 import numpy as np
 
-from ..bits import ONE, ZERO, bit, columns_in_word, trailing_zeros, words_for
+from ..bits import ONE, ZERO, bit, columns_in_word, pack, trailing_zeros, unpack, words_for
 from ..jit import Array, kernel
+from ..ranks.matrix import flint_matrix
 from ..rows import Law, draw_rows
 
 BATCH = 32
@@ -46,15 +47,22 @@ def leading_columns(rows: Array, count: int) -> Array:
     return leading
 
 
-def first_dependency(A: Array) -> list[int]:
-    """The witness of a real deficiency: how the first column that depends on earlier ones does so, in least integers."""
-    import flint
+def transposed(rows: Array) -> Array:
+    """Of a square matrix."""
+    return pack(unpack(rows, len(rows), np.uint8).T)
 
-    reduced, denominator, rank = flint.fmpz_mat(*A.shape, A.ravel().tolist()).rref()
+
+def witness(rows: Array, n: int) -> list[int]:
+    """Of a real deficiency: how the first column that depends on earlier ones does so, in the least integers."""
+    gram = np.zeros((n, n))  # AᵀA has the kernel of A, and stays small however many rows there are
+    for start in range(0, len(rows), 4096):
+        block = unpack(rows[start : start + 4096], n)
+        gram += block.T @ block
+    reduced, denominator, rank = flint_matrix(gram.astype(np.int64)).rref()
     last = next((column for column in range(rank) if reduced[column, column] == 0), rank)
     v = [int(reduced[row, last]) for row in range(last)] + [-int(denominator)]
     divisor = math.gcd(*v)
-    return [value // divisor for value in v] + [0] * (A.shape[1] - len(v))
+    return [value // divisor for value in v] + [0] * (n - len(v))
 
 
 def has_repeat(rows: Array) -> bool:

@@ -1,0 +1,162 @@
+"""Times whole rank trials (drawn, reduced and stored, on one core) beside their peers, and prints Markdown tables.
+
+Run `.venv/bin/python benchmarks/rank.py`. M4RI needs a C compiler and Debian's libm4ri-dev.
+
+A trial finds the least N of full rank, which answers every N. A peer is given one matrix, ready in its own format:
+M4RI a uniform (n+8) × n one, NumPy and FLINT the trial's first n rows. Every time is CPU time, the best of three
+rounds, with kernels already compiled.
+"""
+
+import ctypes
+import math
+import subprocess
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+
+import flint
+import numpy as np
+from tabulate import tabulate
+from threadpoolctl import threadpool_limits
+
+from learnopt.simulate import limits
+from learnopt.simulate.bits import unpack
+from learnopt.simulate.designs import Design, make_design
+from learnopt.simulate.ranks.trials import RowsNeeded
+from learnopt.simulate.runner import Demand, meet
+from learnopt.simulate.store import Store
+
+ROUNDS = 3
+TRIAL_SECONDS = 1.0
+PEER_SECONDS = 0.3
+SPARE_ROWS = 8
+
+TARGETS = [
+    ("F2", make_design("bernoulli", 64), 10),
+    ("F2", make_design("bernoulli", 256), 3),
+    ("F2", make_design("bernoulli", 1024), 1.5),
+    ("R", make_design("bernoulli", 64), 20),
+    ("R", make_design("bernoulli", 256), 30),
+    ("R", make_design("bernoulli", 1024), 30),
+    ("R", make_design("bernoulli", 256, p=0.02), 10),
+    ("R", make_design("fixed_size", 256, k=3), 10),
+    ("R", make_design("fixed_size", 256, k=4), 10),
+]
+GROWTH = (400, 1000, 2000, 4000)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
+def trials_in(budget: float, experiment: RowsNeeded) -> int:
+    """About how many trials fit into this many seconds."""
+    experiment.run(range(1))
+    count = 1
+    while (spent := seconds(partial(experiment.run, range(count)))) < budget / 20:
+        count *= 4
+    return math.ceil(count * budget / spent)
+
+
+def trial_seconds(experiment: RowsNeeded, count: int) -> float:
+    """Through the product's runner, into an empty store."""
+    with tempfile.TemporaryDirectory() as folder:
+        return seconds(partial(meet, [Demand((experiment,), (count,))], Store(Path(folder)), jobs=1)) / count
+
+
+@cache
+def m4ri() -> Callable[[int, int, int], float]:
+    with tempfile.TemporaryDirectory() as folder:
+        source, library = Path(__file__).with_name("m4ri_timer.c"), Path(folder) / "m4ri_timer.so"
+        try:
+            subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-lm4ri", "-lm", "-o", library], check=True)
+        except (FileNotFoundError, subprocess.CalledProcessError):
+            raise SystemExit("this benchmark needs a C compiler and M4RI: apt install gcc libm4ri-dev") from None
+        function = ctypes.CDLL(str(library)).fastest_elimination
+    function.restype = ctypes.c_double
+    return function
+
+
+def rank_seconds(design: Design, convert: Callable[[np.ndarray], object], rank: Callable[..., object]) -> float:
+    """The mean over the first trials' square matrices. Converting them is not timed."""
+    spent, count = 0.0, 0
+    while spent < PEER_SECONDS and count < 200:
+        matrix = convert(unpack(design.draw(0, count, design.n), design.n, np.uint8))
+        spent, count = spent + seconds(partial(rank, matrix)), count + 1
+    return spent / count
+
+
+def peer_seconds(design: Design, field: str) -> float:
+    if field == "F2":
+        return m4ri()(design.n + SPARE_ROWS, design.n, max(20, 64_000 // design.n))
+    return rank_seconds(design, np.float64, np.linalg.matrix_rank)
+
+
+def flint_seconds(design: Design, field: str) -> float:
+    if field == "F2":
+        return rank_seconds(design, lambda A: flint.nmod_mat(A.tolist(), 2), flint.nmod_mat.rank)
+    return rank_seconds(design, lambda A: flint.fmpz_mat(A.tolist()), flint.fmpz_mat.rank)
+
+
+def peak_bytes(experiment: RowsNeeded) -> int:
+    """The most that five trials allocate at once, inside kernels and out."""
+    tracemalloc.start()
+    experiment.run(range(5))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
+def duration(value: float) -> str:
+    number, unit = (value * 1e6, "µs") if value < 1e-3 else (value * 1e3, "ms")
+    return f"{number:,.{max(0, 2 - math.floor(math.log10(number)))}f} {unit}"
+
+
+def density(design: Design) -> str:
+    return f"size {design.k}" if design.k else f"p = {float(design.density):g}"
+
+
+def markdown(rows: list[list[object]], headers: list[str]) -> str:
+    return tabulate(rows, headers, "github", disable_numparse=True)
+
+
+def against_peers() -> str:
+    rows = []
+    for field, design, target in TARGETS:
+        experiment = RowsNeeded(design, field, limits.ROWS, 0)
+        count = trials_in(TRIAL_SECONDS, experiment)
+        rounds = [
+            (trial_seconds(experiment, count), peer_seconds(design, field), flint_seconds(design, field))
+            for _ in range(ROUNDS)
+        ]
+        ours, peer, exact = np.min(rounds, axis=0)
+        times = [duration(ours), f"{'M4RI' if field == 'F2' else 'NumPy'} {duration(peer)}", duration(exact)]
+        verdict = f"{target}×, {'met' if peer / ours >= target else 'missed'}"
+        rows.append([field, density(design), design.n, *times, f"{peer / ours:.1f}×", verdict])
+    return markdown(rows, ["field", "rows", "n", "trial", "peer", "FLINT", "peer / trial", "target"])
+
+
+def growth() -> str:
+    rows = []
+    for field in "F2", "R":
+        for name, k in ("bernoulli", None), ("fixed_size", 3):
+            cells = []
+            for n in GROWTH:
+                design = make_design(name, n, k=k)
+                experiment = RowsNeeded(design, field, limits.ROWS, 0)
+                count = trials_in(TRIAL_SECONDS / 2, experiment)
+                best = min(trial_seconds(experiment, count) for _ in range(ROUNDS))
+                cells.append(f"{duration(best)}, {peak_bytes(experiment) / 1e6:.2f} MB")
+            rows.append([field, density(design), *cells])
+    return markdown(rows, ["field", "rows", *(f"n = {n:,}" for n in GROWTH)])
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        print("Whole trials on one core\n", against_peers(), sep="\n", flush=True)
+        print("\nTime and peak allocated memory of a trial\n", growth(), sep="\n")

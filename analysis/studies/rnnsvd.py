@@ -83,15 +83,17 @@ def _row(point: Point, shown: Columns) -> dict[str, Any]:
 
 def _plots(table: pd.DataFrame) -> list[Plot]:
     x = sweep(table, ("p", "k", "N", "n"))
-    chart = Curves(x, "error", "mean relative error", COLOUR, limits=(0, None), log_x=x in ("N", "n"))
+    chart = Curves(x, "error", "mean relative error", COLOUR, log_x=x in ("N", "n"))
     if x == "N":
         table = table.assign(height=table["N"] / table["n"])
         chart = replace(chart, position="height", xlabel="rows per column $N/n$")
     bound = {"error_bound": ("bound", "lower bound")} if table["error_bound"].any() else {}
     exact = replace(chart, y="exact_fits", ylabel="share of exact fits", band=("exact_fits_low", "exact_fits_high"))
     spread = replace(chart, y="entropy", ylabel="entropy of $U$ (nats)", band=("entropy_low", "entropy_high"))
+    below_zero = -0.03 * table["error"].max()  # room for the markers of exact fits
+    error = replace(chart, theory=bound, limits=(below_zero, None))
     charts = {
-        "error": (replace(chart, theory=bound), "The mean of ‖A − U·diag(S)·Vh‖ / ‖A‖, in the Frobenius norm."),
+        "error": (error, "The mean of ‖A − U·diag(S)·Vh‖ / ‖A‖, in the Frobenius norm."),
         "exact_fits": (replace(exact, limits=(-0.03, 1.03)), "The share of fits with a relative error below 10⁻⁶."),
         "entropy": (spread, "The mean entropy of U's columns, which is 0 for a permutation."),
     }

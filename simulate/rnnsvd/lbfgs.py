@@ -2,7 +2,7 @@
 
 U is 20 rounds of Sinkhorn–Knopp on the column softmax of a free matrix, S is exp of a free vector, and Vh has torch's
 orthogonal parametrisation. Left alone, the optimiser learns to keep those rounds from converging, and fits a U whose
-rows have the wrong sums. So the rows' error is part of the loss, and the last U is scaled until it converges.
+rows have the wrong sums. So the rows' error is part of the loss, and what is left of it is rounded away at the end.
 """
 
 import math
@@ -16,7 +16,6 @@ from ..jit import Array
 from .stopping import WINDOW, Solution, stalled
 
 ROUNDS = 20
-LAST_ROUNDS = 2_000
 ROW_PENALTY = 1.0
 FLOOR = 1e-6  # of the start's U and S
 LOG_RANGE = 40.0  # logarithms are cut to ± this, so that no trial step overflows or empties a row
@@ -42,7 +41,7 @@ def solve(A: Array, start: int, rng: np.random.Generator, max_iter: int, tol: fl
         with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
             model = _Parameters(*_svd_start(A, rng, noise=1.0 if start else 0.01)).to(device)
             converged = _descend(model, torch.tensor(A, device=device), max_iter, tol)
-            U, S, Vh = (factor.detach().cpu().numpy() for factor in model(LAST_ROUNDS))
+            U, S, Vh = (factor.detach().cpu().numpy() for factor in model())
             return Solution(U, S, Vh, converged)
     finally:
         torch.set_num_threads(threads)
@@ -52,17 +51,18 @@ def _svd_start(A: Array, rng: np.random.Generator, noise: float) -> tuple[Array,
     left, S, Vh = np.linalg.svd(A, full_matrices=False)
     # A singular vector's sign is arbitrary. Choose the one that the clamp harms least.
     signs = np.where((left * abs(left)).sum(axis=0) < 0, -1.0, 1.0)
-    U = np.maximum(left * signs, FLOOR) * np.exp(noise * rng.standard_normal(left.shape))
-    U = _sinkhorn(torch.from_numpy(U), ROUNDS).numpy()
+    U = np.where(S > FLOOR, np.maximum(left * signs, FLOOR), len(A) ** -0.5)  # a null vector is arbitrary altogether
+    U *= np.exp(noise * rng.standard_normal(U.shape))
+    U = _sinkhorn(torch.from_numpy(U)).numpy()
     S = np.maximum(S, FLOOR)
     return U, S / np.linalg.norm(U * S), signs[:, None] * Vh
 
 
-def _sinkhorn(kernel: Tensor, rounds: int) -> Tensor:
+def _sinkhorn(kernel: Tensor) -> Tensor:
     """Scale the rows to sum to r/N, then the columns to sum to 1."""
     N, r = kernel.shape
     stretched, columns = kernel * (N / r), torch.ones_like(kernel[0])
-    for _ in range(rounds):
+    for _ in range(ROUNDS):
         rows = (stretched @ columns).reciprocal()
         columns = (rows @ kernel).reciprocal()
     return rows[:, None] * kernel * columns
@@ -76,9 +76,9 @@ class _Parameters(nn.Module):
         )
         nn.utils.parametrizations.orthogonal(self, "Vh", orthogonal_map="matrix_exp")
 
-    def forward(self, rounds: int) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self) -> tuple[Tensor, Tensor, Tensor]:
         softmax = self.log_U.log_softmax(dim=0).clamp(min=-LOG_RANGE).exp()
-        return _sinkhorn(softmax, rounds), self.log_S.clamp(-LOG_RANGE, LOG_RANGE).exp(), self.Vh
+        return _sinkhorn(softmax), self.log_S.clamp(-LOG_RANGE, LOG_RANGE).exp(), self.Vh
 
 
 def _descend(model: _Parameters, A: Tensor, max_iter: int, tol: float) -> bool:
@@ -92,7 +92,7 @@ def _descend(model: _Parameters, A: Tensor, max_iter: int, tol: float) -> bool:
     def closure() -> Tensor:
         nonlocal least, best
         optimizer.zero_grad()
-        U, S, Vh = model(ROUNDS)
+        U, S, Vh = model()
         loss: Tensor = (A - U * S @ Vh).square().sum() + ROW_PENALTY * (U.sum(dim=1) * N / r - 1).square().mean()
         if not math.isfinite(value := loss.item()):
             raise FloatingPointError

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .fit import MAX_ITER, TOL, as_matrix, blank_factors, fit, relative_error
+from .fit import MAX_ITER, TOL, as_matrix, blank_factors, check_size, fit, relative_error
 
 
 class RNNSVD(nn.Module):
@@ -76,5 +76,7 @@ class RNNSVD(nn.Module):
 
 def _array(tensor: Tensor) -> Any:
     """NumPy lacks some of torch's floats, such as bfloat16. A complex tensor stays complex, to be refused."""
+    if tensor.ndim == 2:
+        check_size(*tensor.shape)  # before a sparse tensor is made dense
     dense = tensor.detach().to_dense()
     return (dense.double() if dense.is_floating_point() else dense).numpy(force=True)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dgesv
 
-from ..jit import Array
+from ..jit import Array, float_kernel
 from .polytope import project
 from .quasi_newton import Memory
 from .stopping import EXACT, WINDOW, Solution, stalled
@@ -87,21 +87,16 @@ def _evaluate(X: Array, Q: Array, S: Array, multipliers: Array | None = None, to
     multipliers = np.zeros(sum(X.shape)) if multipliers is None else multipliers.copy()
     U, R = np.empty(X.shape), np.empty(X.shape)
     value = project(X @ Q, S, multipliers, tolerance, U, R)
-    turn = X.T @ R @ Q.T
-    gradient = ((turn - turn.T) / 2).ravel()
-    gradient[:: len(S) + 1] = -np.vecdot(R, U, axis=0) * S
+    gradient = _gradient(X.T @ R @ Q.T, R, U, S)
     return Point(Q, S, U, multipliers, value, gradient)
 
 
 def _descend(X: Array, point: Point, max_iter: int, tol: float) -> tuple[Point, bool, int]:
     """The last point, whether the stopping rule was met, and the number of steps."""
-    r = len(point.S)
     eigenvalues = (X * X).sum(axis=0)
-    curvatures = np.add.outer(eigenvalues, eigenvalues).ravel() / 2
-    memory, errors = Memory(r * r), [point.error]
+    memory, errors = Memory(len(point.gradient)), [point.error]
     for done in range(1, max_iter + 1):
-        curvatures[:: r + 1] = point.S**2 * np.vecdot(point.U, point.U, axis=0)
-        preconditioner = 1 / (curvatures + min(RIDGE, 2 * point.error) / r)
+        preconditioner = _preconditioner(eigenvalues, point.U, point.S, min(RIDGE, 2 * point.error) / len(point.S))
         if found := _line_search(X, point, memory.direction(point.gradient, preconditioner)):
             following, step = found
             memory.add(step, following.gradient - point.gradient)
@@ -116,18 +111,55 @@ def _descend(X: Array, point: Point, max_iter: int, tol: float) -> tuple[Point, 
     return point, False, max_iter
 
 
-def _line_search(X: Array, point: Point, direction: Array) -> tuple[Point, Array] | None:
-    """Backtrack to Armijo's condition, from a step that changes no S_j by more than the factor e."""
-    r = len(point.S)
-    step = direction / max(1, abs(direction[:: r + 1]).max())
-    tolerance = min(1e-4, max(1e-3 * point.error, 1e-11))  # the value's error is about the square of this
-    for _ in range(BACKTRACKS):
-        cayley = step / -2
-        cayley[:: r + 1] = 1
-        Q = 2 * dgesv(cayley.reshape(r, r), point.Q)[2] - point.Q
-        S = np.maximum(point.S * np.exp(step[:: r + 1]), LEAST_S)
+def _line_search(X: Array, point: Point, step: Array) -> tuple[Point, Array] | None:
+    """Backtrack to Armijo's condition, and return the point reached and the step taken."""
+    tolerance = min(1e-6, max(1e-3 * point.error, 1e-11))  # the value's error is about the square of this
+    for attempt in range(BACKTRACKS):
+        cayley, S = _shorten(step, 0.3 if attempt else 1.0, point.S)
+        Q = 2 * dgesv(cayley, point.Q)[2] - point.Q
         following = _evaluate(X, Q, S, point.multipliers, tolerance)
         if following.value < point.value + 1e-4 * (point.gradient @ step):
             return following, step
-        step = 0.3 * step
     return None
+
+
+@float_kernel
+def _gradient(turn: Array, R: Array, U: Array, S: Array) -> Array:
+    """The skew part of `turn` = XᵀRQᵀ, with −S_j·⟨R_j, U_j⟩ on the diagonal."""
+    N, r = U.shape
+    gradient = np.empty(r * r)
+    for j in range(r):
+        for k in range(r):
+            gradient[j * r + k] = (turn[j, k] - turn[k, j]) / 2
+        for i in range(N):
+            gradient[j * r + j] -= S[j] * R[i, j] * U[i, j]
+    return gradient
+
+
+@float_kernel
+def _preconditioner(eigenvalues: Array, U: Array, S: Array, ridge: float) -> Array:
+    N, r = U.shape
+    inverses = np.empty(r * r)
+    for j in range(r):
+        for k in range(r):
+            inverses[j * r + k] = 1 / ((eigenvalues[j] + eigenvalues[k]) / 2 + ridge)
+        squares = 0.0
+        for i in range(N):
+            squares += U[i, j] * U[i, j]
+        inverses[j * r + j] = 1 / (S[j] * S[j] * squares + ridge)
+    return inverses
+
+
+@float_kernel
+def _shorten(step: Array, factor: float, S: Array) -> tuple[Array, Array]:
+    """Scale the step in place, and further if it moves a log S_j by more than 1. Return I − K/2 and the new S."""
+    r = len(S)
+    for j in range(r):
+        factor = min(factor, 1 / abs(step[j * r + j]))
+    cayley, moved = np.empty((r, r)), np.empty(r)
+    for j in range(r):
+        for k in range(r):
+            step[j * r + k] *= factor
+            cayley[j, k] = -step[j * r + k] / 2
+        cayley[j, j], moved[j] = 1.0, max(S[j] * math.exp(step[j * r + j]), LEAST_S)
+    return cayley, moved

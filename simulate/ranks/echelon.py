@@ -44,7 +44,7 @@ def clear(words: Lanes, sums: Lanes, targets: Lanes, pivot: Lanes, pivot_sum: La
 
 @borrowing
 @inlined
-def eliminate_panel(panel: Array, count: int) -> None:
+def eliminate_panel(panel: Array, count: int, note_sums: bool) -> None:
     """Make each non-zero word in turn a pivot: eight among themselves, then those eight against all that follow."""
     for first in range(0, count, LANES):
         pivots, pivot_sums = load(panel, WORD, first), load(panel, SUM, first)
@@ -54,13 +54,15 @@ def eliminate_panel(panel: Array, count: int) -> None:
             pivot, pivot_sum = spread(pivots, lane), spread(pivot_sums, lane)
             pivots, pivot_sums = clear(pivots, pivot_sums, after(pivots, lane), pivot, pivot_sum)
         store(panel, WORD, first, pivots)
-        store(panel, SUM, first, pivot_sums)
+        if note_sums:
+            store(panel, SUM, first, pivot_sums)
         for start in range(first + LANES, count, LANES):
             words, sums = load(panel, WORD, start), load(panel, SUM, start)
             for lane in range(LANES):
                 words, sums = clear(words, sums, words, spread(pivots, lane), spread(pivot_sums, lane))
             store(panel, WORD, start, words)
-            store(panel, SUM, start, sums)
+            if note_sums:
+                store(panel, SUM, start, sums)
 
 
 @borrowing
@@ -111,7 +113,10 @@ def eliminate(echelon: Echelon, count: int, n: int, words: int) -> int:
             places += value != ZERO
         if places == 0:
             continue
-        eliminate_panel(panel, places)
+        if word + 1 < words:
+            eliminate_panel(panel, places, True)
+        else:  # nothing will receive the sums, and with a constant the compiler drops all the work on them
+            eliminate_panel(panel, places, False)
         found = ZERO
         for place in range(places):
             value = panel[WORD, place]

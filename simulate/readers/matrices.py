@@ -115,7 +115,7 @@ def _top(table: Table) -> tuple[int, bool]:
         table.notes.append(f"row {rows[first].line} is taken as a header that numbers the columns")
         return first, True
     # A header is one short above labelled rows, and one long above an empty column unless spaces part its words.
-    least, most = width - _is_word(rows[first].cells[0]), width + (table.separator != " ")
+    least, most = width - _are_labelled(rows[first:]), width + (table.separator != " ")
     if first and least <= len(rows[first - 1].cells) <= most:
         return first - 1, True
     return first, False
@@ -136,8 +136,18 @@ def _numbers_the_columns(rows: list[Row]) -> bool:
         return _are_labels([row.cells[0] for row in rows[1:]])
     if len(rows) < 3 or len(cells) < (3 if cells[0] == "0" else 5) or not counts_up(cells):
         return False
-    below = {cell for row in rows[1:] for cell in row.cells}
-    return all(cell.casefold() in TRUTHS or number(cell) in (-1, 0, 1) for cell in below)
+    return _are_levels({cell for row in rows[1:] for cell in row.cells})
+
+
+def _are_labelled(rows: list[Row]) -> bool:
+    """Whether the rows start with a word, or with their own numbers before zeros and ones."""
+    if len(rows) > 2 and counts_up([row.cells[0] for row in rows]):
+        return _are_levels({cell for row in rows for cell in row.cells[1:]})
+    return _is_word(rows[0].cells[0])
+
+
+def _are_levels(texts: set[str]) -> bool:
+    return all(text.casefold() in TRUTHS or number(text) in (-1, 0, 1) for text in texts)
 
 
 def _are_labels(texts: list[str]) -> bool:

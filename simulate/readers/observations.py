@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ def read_observations(
 ) -> Observations:
     """The observations in a table. `value` names the column of values, and `ignore` the columns to leave out."""
     is_workbook = choose_format(path, format, FORMATS) == "xlsx"
-    table = split_workbook(path) if is_workbook else split_lines(path, read_lines(path))
+    table = split_workbook(path) if is_workbook else split_lines(path, _without_hashes(read_lines(path)))
     _name_columns(table, ignore)
     if len(table.names) < 2:
         raise InputError(f"{path} needs a column of values, and columns of elements or one of sets")
@@ -49,9 +50,17 @@ def read_observations(
         names, A = _from_sets(table, columns[0])
     else:
         names, A = _from_indicators(table, columns)
+    if not A.nnz:
+        raise InputError(f"{path}: every set is empty")
     if value is None and len(columns) > 1 and {_level(text) for text in table.column(valued)} <= {-1, 0, 1}:
         table.notes.append(f"the last column, {quoted(table.names[valued])}, is the value, but looks like an element")
     return Observations(names, A, b, table.names[valued], tuple(table.notes))
+
+
+def _without_hashes(lines: list[str]) -> list[str]:
+    """numpy.savetxt starts each line of a title and a header with one."""
+    top = [line[2:] for line in takewhile(lambda line: line.startswith("# "), lines)]
+    return top + lines[len(top) :]
 
 
 def _name_columns(table: Table, ignore: Sequence[str]) -> None:
@@ -82,7 +91,8 @@ def _first_row(table: Table) -> int:
     first = next((place for place in range(first) if _is_data(rows[place].cells) and _starts_level(rows[place])), first)
     # Rows that are all wider than their header have a separator too many, such as a decimal comma.
     above = rows[first - 1].cells if first else []
-    return first - 1 if _is_data(rows[first].cells) and len(above) == width - 1 > 1 else first
+    valued = _amount(rows[first].cells[-1]) is not None and not counts_up(rows[first].cells)
+    return first - 1 if valued and len(above) == width - 1 > 1 else first
 
 
 def _starts_level(row: Row) -> bool:
@@ -173,8 +183,6 @@ def _lists_sets(texts: list[str]) -> bool:
 
 def _from_sets(table: Table, column: int) -> tuple[tuple[str, ...], csr_array]:
     names, sets = read_sets(table, column)
-    if not names:
-        raise InputError(f"{table.path}: every set is empty")
     limits.require_at_most(f"the number of elements in {table.path}", len(names), ELEMENTS)
     index = {name: place for place, name in enumerate(names)}
     members = [place for one in sets for place in sorted(map(index.__getitem__, one))]

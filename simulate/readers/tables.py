@@ -19,6 +19,7 @@ from .text import CELLS, COMMENT
 SEPARATORS = "\t;|,"  # in order of preference: a comma may also be a decimal comma
 SAMPLE = 200  # rows from which the separator is chosen
 
+_ROW_END = re.compile(r"[\t;|,] ?[-+.\d]{0,30}\d\n")
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|somme|gesamt|mean|average):?", re.I)
 
 
@@ -137,6 +138,9 @@ def split_lines(path: str | Path, lines: list[str], *, comments: bool = False) -
     rows = [_trimmed(line, cells) for line, cells in _split(path, lines, separator)]
     if not rows:
         raise InputError(f"{path} has no data")
+    for line, cells in rows:  # a cell may span lines, but not lines that end like rows of data
+        if '"' in lines[line - 1] and any(map(_ROW_END.search, cells)):
+            raise InputError(f"{path}, row {line}: a quotation mark is not closed")
     return Table(path, rows, separator)
 
 

@@ -1,0 +1,107 @@
+"""study=inspect: the exact ranks of one matrix, a kernel vector where its columns are dependent, and its RNNSVD."""
+
+import io
+from collections.abc import Callable
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+
+from ...simulate import limits
+from ...simulate.bits import unpack
+from ...simulate.errors import InputError
+from ...simulate.ranks.matrix import FIELDS, kernel_vector, rank
+from ...simulate.readers.matrices import Matrix, numbered, read_matrix
+from ...simulate.readers.text import ENTRIES
+from ...simulate.rnnsvd.fit import Factors, fit
+from ...simulate.rnnsvd.trials import Fits
+from ..factors import factors_plot
+from ..grid import make_grid, number
+from ..plan import Plan, Result, make_table
+from ..settings import Settings
+
+FIT_SIDE, FIT_ENTRIES = 128, 2**16  # of min(N, n) and of N·n, past which a fit takes more than seconds
+DESIGN_KEYS = "design", "n", "N", "p", "k", "trial"
+TERMS = 12  # of a dependency that is written out
+
+
+def plan(settings: Settings) -> Plan:
+    matrix, fitted = _trial(settings) if settings["file"] is None else _file(settings)
+    return Plan([], lambda store, counts: _inspect(matrix, fitted))
+
+
+def _file(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
+    if given := [key for key in DESIGN_KEYS if key in settings.given]:
+        raise InputError(f"give either file= or the keys of a trial, not file= with {given[0]}=")
+    matrix = read_matrix(settings["file"], settings["format"], settings["ignore"] or ())
+    notes, seed = tuple(f"In the file, {note}." for note in matrix.notes), number("seed", settings["seed"])
+    return matrix._replace(notes=notes), lambda: fit(matrix.A.astype(float), seed=seed)
+
+
+def _trial(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
+    if given := [key for key in ("format", "ignore") if key in settings.given]:
+        raise InputError(f"{given[0]}= needs file=")
+    point, *others = make_grid(settings).points
+    if others:
+        raise InputError("study=inspect shows one matrix: give one value for each key, not a list")
+    design, N, seed, trial = point.design, point.cell["N"], point.cell["seed"], point.cell["trial"]
+    design.check_rows(N)
+    limits.require_at_most("N·n", N * design.n, ENTRIES)
+    density = f"p={design.p}" if design.k is None else f"k={design.k}"
+    note = f"This is trial {trial} of {design.name} with n={design.n}, {density} and seed={seed}."
+    matrix = numbered(unpack(design.draw(seed, trial, N), design.n, np.uint8))
+    return matrix._replace(notes=(note,)), lambda: Fits(design, N, "projected", seed).fitted(trial)[1]
+
+
+def _inspect(matrix: Matrix, fitted: Callable[[], Factors]) -> Result:
+    A, names, (N, n) = matrix.A, matrix.names, matrix.A.shape
+    ranks = {field: rank(A, field) for field in FIELDS}
+    vectors = {field: vector for field in FIELDS if ranks[field] < n and (vector := kernel_vector(A, field))}
+    notes = [*matrix.notes, *(_dependency(field, vectors.get(field), names) for field in FIELDS)]
+    row = {"rows": N, "columns": n} | {f"rank_{field}": ranks[field] for field in FIELDS}
+
+    factors, plots, files = None, [], {}
+    if obstacle := _obstacle_to_fit(matrix):
+        notes.append(f"Skipped the RNNSVD fit: {obstacle}.")
+    else:
+        factors = fitted()
+        plots.append(factors_plot(A.astype(float), factors))
+        files["factors.npz"] = _saved(factors)
+        notes.append("The RNNSVD's factors U, S and Vh are in factors.npz.")
+        notes += [] if factors.converged else ["The fit stopped at its limit of iterations, before it converged."]
+    tables = {"inspect": make_table([row | {"rnnsvd_error": factors and factors.error}])}
+    if vectors:
+        tables["kernel"] = pd.DataFrame({"column": names} | {field: _exact(v) for field, v in vectors.items()})
+    return Result(tables, plots, notes, {"inspect": list(tables["inspect"])}, files)
+
+
+def _dependency(field: str, vector: list[int] | None, names: tuple[str, ...]) -> str:
+    if vector is None:
+        return f"Over {field} the columns are independent."
+    terms = [(value, name) for value, name in zip(vector, names, strict=True) if value]
+    if len(terms) > TERMS or max(map(abs, vector)) >= 10**9:
+        return f"Over {field} the columns are dependent: the table kernel has a vector that combines {len(terms):,}."
+    written = " ".join(
+        f"{'-' if value < 0 else '+'} {'' if abs(value) == 1 else abs(value)}[{name}]" for value, name in terms
+    )
+    return (
+        f"Over {field} the columns are dependent: {written.removeprefix('+ ')} = 0. The table kernel has this vector."
+    )
+
+
+def _exact(vector: list[int]) -> pd.Series:
+    """Decimals stand in for large integers, which pandas may round and Python refuses to print."""
+    return pd.Series(vector if max(map(abs, vector)) < 2**63 else list(map(Decimal, vector)))
+
+
+def _obstacle_to_fit(matrix: Matrix) -> str | None:
+    A = matrix.A
+    if min(A.shape) > FIT_SIDE or A.size > FIT_ENTRIES:
+        return f"it takes matrices with at most {FIT_SIDE} rows or {FIT_SIDE} columns, and {FIT_ENTRIES:,} entries"
+    return "it takes entries up to 1e100" if max(int(A.max()), -int(A.min())) > 10**100 else None
+
+
+def _saved(factors: Factors) -> bytes:
+    file = io.BytesIO()
+    np.savez(file, U=factors.U, S=factors.S, Vh=factors.Vh)
+    return file.getvalue()

@@ -1,0 +1,102 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+
+from learnopt.analysis import run
+from learnopt.analysis.plan import make_plan
+from learnopt.analysis.settings import make_settings
+from learnopt.simulate.errors import InputError, PluginError
+from learnopt.simulate.optimize.optimizers import OPTIMIZERS
+
+FACTORIAL = np.array(list(itertools.product([0, 1], repeat=4)))
+
+
+def solve(**keys):
+    result = make_plan(make_settings({"study": "solve"} | keys)).summarise(None, {})
+    return result.tables["solve"], " ".join(result.notes), result
+
+
+def chosen(table):
+    return set(table.element[table.chosen])
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(A, b, names="abcde"):
+        pd.DataFrame(A, columns=list(names)[: A.shape[1]]).assign(y=b).to_csv(tmp_path / "runs.csv", index=False)
+        return tmp_path / "runs.csv"
+
+    return saved
+
+
+def test_the_reactor_has_its_published_effects(data):
+    table, notes, _ = solve(file=data / "reactor.csv", budget=4, optimizer="inversion,average_weight,mean_difference")
+    for _, rows in table.groupby("optimizer"):
+        assert rows.estimate.tolist() == pytest.approx([-1.375, 19.5, -0.625, 10.75, -6.25])
+        assert chosen(rows) == {"B", "D"}
+    assert table.ci_low.notna().tolist() == [True] * 5 + [False] * 10
+    assert "fits badly" in notes
+
+
+def test_the_example_runs_and_repeats_its_bytes(root, tmp_path):
+    results = [run("solve", file=root / "examples/observations.csv", budget=3, out=tmp_path / out) for out in "ab"]
+    table = results[0].tables["solve"]
+    assert list(table) == ["optimizer", "element", "estimate", "ci_low", "ci_high", "identified", "chosen"]
+    assert chosen(table) == {"caching", "vectorise", "batching"}
+    assert not any("Warning" in note for note in results[0].notes)
+    for name in "tables/solve.csv", "figures/solve.pdf":
+        assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
+
+
+@pytest.mark.parametrize(("budget", "expected"), [("n//4", "d"), ("k", "ad"), (100, "ad")])
+def test_the_budget_is_a_formula_and_an_upper_limit(saved, budget, expected):
+    table, *_ = solve(file=saved(FACTORIAL, 10 + FACTORIAL @ [0.1, -2, 0, 0.3]), budget=budget)
+    assert chosen(table) == set(expected)
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_no_optimizer_chooses_harm_or_estimates_the_unidentified(saved, optimizer):
+    A = np.column_stack([FACTORIAL, np.ones(16, int)])
+    table, notes, _ = solve(file=saved(A, 10 + A @ [1, -2, 3, 4, 5]), budget=5, optimizer=optimizer)
+    assert {"c", "d"} <= chosen(table) <= {"a", "c", "d"}
+    assert table.identified.tolist() == [True] * 4 + [False]
+    assert table.iloc[4][["estimate", "ci_low", "ci_high"]].isna().all()
+    assert "gains of e: every set holds them" in notes
+
+
+def test_assumptions_are_told(saved):
+    A = np.eye(3, dtype=int)
+    table, notes, _ = solve(file=saved(A, [1, 3, 2]), budget=1)
+    assert chosen(table) == {"b"}
+    assert "taken as 0" in notes
+    assert "no intervals" in notes
+
+
+def test_a_plugin_picks(saved, tmp_path):
+    (tmp_path / "mine.py").write_text("def pick(A, b, budget, rng):\n    b[:] = 0\n    return [0, 1]\n")
+    keys = {"file": saved(FACTORIAL, FACTORIAL @ [1, -2, 3, 4]), "optimizer": [f"{tmp_path}/mine.py:pick", "ridge"]}
+    table, *_ = solve(**keys, budget=2)
+    assert (chosen(table[:4]), chosen(table[4:])) == ({"a"}, {"c", "d"})
+    with pytest.raises(PluginError, match="more than the budget"):
+        solve(**keys, budget=1)
+
+
+def test_names_stay_text_in_the_figure(saved):
+    names = ["$x_{$", "95%", "<b>", "NA", "=1+1"]
+    A = np.column_stack([FACTORIAL, FACTORIAL[:, 0]])
+    *_, result = solve(file=saved(A, A @ [1, 2, 3, 4, 5], names))
+    result.plots[0].draw(figure := Figure())
+    figure.draw_without_rendering()  # raises if the first name is read as mathematics
+    assert {label.get_text() for label in figure.axes[0].get_yticklabels()} == set(names)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [({"file": None}, "needs file="), ({"budget": "n/3"}, "whole number"), ({"optimizer": "inverse"}, "inversion")],
+)
+def test_bad_keys(saved, keys, cause):
+    with pytest.raises(InputError, match=cause):
+        solve(**{"file": saved(FACTORIAL, range(16))} | keys)

@@ -183,15 +183,17 @@ def _weights(what: str, texts: Any) -> Array:
 
 
 def _weight(what: str, text: Any) -> float:
-    weight = _number(what, text, 0, LARGEST)
-    return weight and _number(what, text, SMALLEST, LARGEST)
+    return _number(what, text, SMALLEST, LARGEST, or_zero=True)
 
 
-def _number(what: str, text: Any, least: float, most: float) -> float:
+def _number(what: str, text: Any, least: float, most: float, *, or_zero: bool = False) -> float:
     try:
         value = parse(text)({}) if isinstance(text, str) else None
     except InputError:
         value = None
+    if or_zero and value == 0:
+        return 0.0
     if not isinstance(value, Fraction) or not Fraction(str(least)) <= value <= Fraction(str(most)):
-        raise InputError(f"{what} must be a number from {least:g} to {most:g}, not {str(text)[:40]!r}")
+        zero = "0 or " if or_zero else ""
+        raise InputError(f"{what} must be {zero}a number from {least:g} to {most:g}, not {str(text)[:40]!r}")
     return float(value)

@@ -21,7 +21,7 @@ from ...simulate.store import Store
 from ..curves import Curves, curves, sweep
 from ..grid import Cell, Point, make_grid
 from ..intervals import Moments, binomial_interval
-from ..objectives import load_objective
+from ..objectives import BUILT_IN, load_objective
 from ..plan import Plan, Plot, Result, make_table
 from ..settings import Settings
 
@@ -136,6 +136,7 @@ def _row(point: Point, own: Optimize, store: Store) -> dict[str, Any]:
 def _at(point: Point) -> dict[str, str]:
     """Figures name the default k by its value, and leave out the default budget."""
     at = {key: text for key, text in point.at.items() if (key, text) != ("budget", "k")}
+    at |= {"objective": at["objective"].replace("_", " ")} if at["objective"] in BUILT_IN else {}
     return at | {"k": str(point.cell["k"])} if at.get("k") == SMALL_K else at
 
 
@@ -182,7 +183,7 @@ def _plots(table: pd.DataFrame) -> list[Plot]:
     for against, rows in table.groupby("against", sort=False):
         name = "ratio_greedy" if against == "greedy" and len(rows) < len(table) else "ratio"
         caption = f"The value of the chosen set over that of {AGAINST[against]}: means, with Student's intervals."
-        plots.append(curves(name, caption, rows, chart("ratio", f"ratio to {AGAINST[against]}")))
+        plots.append(curves(name, caption, rows, chart("ratio", f"ratio to {AGAINST[against]}", share_y=False)))
     shares = {
         "optimal": ("share of trials that are optimal", "How often the chosen set is optimal"),
         "learned": ("share learned exactly", "How often every weight is learned exactly"),

@@ -25,15 +25,26 @@ noisy:
 
 submodular:
   keys:
-    objective: [square_root, capped, les_miserables_facilities, hidden_prize]
+    objective: [square_root, capped, les_miserables_facilities]
     design: fixed_size
     n: 40
-    k: 10
+    k: 4
     N: [n//2, n, 2*n, 4*n, 8*n]
     optimizer: [average_weight, inversion, inversion_squared, balcan_harvey, best_sample, random]
-    trials: 60
+    trials: 100
   quick: {trials: 4, N: [n, 4*n]}
   figures: {ratio: ratio_submodular}
+
+counterexample:
+  keys:
+    objective: hidden_prize
+    design: fixed_size
+    k: 10
+    N: [10, 20, 40, 80, 160, 320]
+    optimizer: [average_weight, inversion_squared, best_sample, random]
+    trials: 200
+  quick: {trials: 10, N: [20, 160]}
+  figures: {ratio: ratio_counterexample}
 
 networks:
   keys:

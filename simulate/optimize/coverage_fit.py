@@ -33,7 +33,7 @@ def fit_and_maximize(A: Sets, b: Array, additive: Array, budget: int, rng: np.ra
     unit = a[:m].mean()
     if unit <= 1e-12 * np.abs(b).max():
         return order[:budget]
-    by_rank = Sets(A.starts, order.argsort().astype(np.int32)[A.members], A.n)
+    by_rank = A.renumbered(order.argsort().astype(np.int32))
     w, c, q = zip(*(fit(by_rank, b / unit, a / unit, m, rng) for _ in range(FITS)), strict=True)
     return order[maximize(np.sum(w, axis=0)[:m], np.concatenate(c), np.hstack(q), budget)]
 

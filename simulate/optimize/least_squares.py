@@ -19,8 +19,10 @@ from ..jit import Array, kernel
 from .sets import Sets
 
 SMALL_n = 1024
-# Relative to the largest pivot. Below the first, a pivot is rounding; between the two, AᵀA cannot tell.
-ZERO_PIVOT, SURE_PIVOT = 1e-13, 1e-7
+# Pivots, relative to the largest. Below ZERO one is rounding, and up to SURE it may be. SAFE needs no pivoting.
+ZERO_PIVOT, SURE_PIVOT, SAFE_PIVOT = 1e-13, 1e-7, 1e-4
+IN_KERNEL = 1e-11
+SMALL_CORRECTION = 1e-6  # relative to w. The error that remains is about its square
 
 
 def least_squares(A: Sets, b: Array, penalty: float = 0.0) -> Array:
@@ -32,22 +34,37 @@ def least_squares(A: Sets, b: Array, penalty: float = 0.0) -> Array:
 
 
 def by_cholesky(A: Sets, b: Array, penalty: float) -> Array | None:
-    G = gram(A.starts, A.members, A.n, penalty)
+    """None where AᵀA is too ill-conditioned. Pivoting costs thrice as much, so it comes second."""
+    G = gram(A.starts, A.members, A.n, penalty).T  # the lower triangle, in LAPACK's order
     largest = G.diagonal().max()
-    L, order, r, _ = lapack.dpstrf(G.T, tol=ZERO_PIVOT * largest, lower=True, overwrite_a=True)  # L = Rᵀ
-    if L[r - 1, r - 1] ** 2 < SURE_PIVOT * largest:
-        return None
-    basis, free = order[:r] - 1, order[r:] - 1
-    L1 = np.asfortranarray(L[:r, :r])
-    w = np.zeros(A.n)
-    w[basis] = lapack.dpotrs(L1, A.transposed_times(b)[basis], lower=True)[0]
-    gradient = A.transposed_times(b - A.times(w)) - penalty * w
-    w[basis] += lapack.dpotrs(L1, gradient[basis], lower=True)[0]
-    if len(free):
+    L, failed = lapack.dpotrf(G, lower=True, clean=False)
+    if not failed and L.diagonal().min() ** 2 >= SAFE_PIVOT * largest:
+        return _refined(A, b, penalty, L, slice(None))
+
+    L, order, r, _ = lapack.dpstrf(G, tol=ZERO_PIVOT * largest, lower=True, overwrite_a=True)  # L = Rᵀ
+    basis, free, L1 = order[:r] - 1, order[r:] - 1, np.asfortranarray(L[:r, :r])
+    w = _refined(A, b, penalty, L1, basis) if L1[-1, -1] ** 2 >= SURE_PIVOT * largest else None
+    if w is not None and len(free):
         W = lapack.dtrtrs(L1, L[r:, :r].T, lower=True, trans=1)[0]
+        # AᵀA loses singular values below 1e-7 or so. A itself tells whether a vector of the supposed kernel is in it.
+        probe = np.empty(A.n)
+        probe[free] = np.sqrt(2.0 + np.arange(len(free)))
+        probe[basis] = -W @ probe[free]
+        if np.linalg.norm(A.times(probe)) > IN_KERNEL * math.sqrt(largest) * np.linalg.norm(probe):
+            return None
         w[free] = lapack.dposv(np.eye(len(free)) + W.T @ W, w[basis] @ W, lower=True)[1]
         w[basis] -= W @ w[free]
     return w
+
+
+def _refined(A: Sets, b: Array, penalty: float, L: Array, basis: Array | slice) -> Array | None:
+    """The solution on the columns `basis`, whose Gram matrix is LLᵀ. None if one correction is not enough."""
+    w = np.zeros(A.n)
+    w[basis] = lapack.dpotrs(L, A.transposed_times(b)[basis], lower=True)[0]
+    gradient = A.transposed_times(b - A.times(w)) - penalty * w
+    correction = lapack.dpotrs(L, gradient[basis], lower=True)[0]
+    w[basis] += correction
+    return w if correction @ correction <= SMALL_CORRECTION**2 * (w @ w) else None
 
 
 def by_lsqr(A: Sets, b: Array, penalty: float) -> Array:
@@ -60,7 +77,7 @@ def by_lsqr(A: Sets, b: Array, penalty: float) -> Array:
 
 @kernel
 def gram(starts: Array, members: Array, n: int, penalty: float) -> Array:
-    """AᵀA + λI."""
+    """The upper triangle of AᵀA + λI."""
     N = len(starts) - 1
     columns = np.zeros((words_for(N), n), np.uint64)
     for row in range(N):
@@ -71,7 +88,7 @@ def gram(starts: Array, members: Array, n: int, penalty: float) -> Array:
         for word in range(len(columns)):
             own = columns[word, i]
             if own:
-                for j in range(n):
+                for j in range(np.uint64(i & ~7), np.uint64(n)):  # from a multiple of 8, for the vector instructions
                     G[i, j] += popcount(own & columns[word, j])
         G[i, i] += penalty
     return G

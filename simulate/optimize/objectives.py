@@ -6,9 +6,9 @@ PluggedIn     the f that a user's make(rng, n) returns
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -83,16 +83,25 @@ class Additive(Objective):
             return np.tile(self.weights, (len(trials), 1))
         return draws.weights(str(self.law), self.parameter or 0.0, n, seed, trials)
 
-    def draw(self, n: int, seed: int, trial: int) -> "Additive":
-        if self.is_fixed:
-            return self
-        return replace(self, weights=self.weights_of(n, seed, range(trial, trial + 1))[0], law=None, parameter=None)
+    def draw(self, n: int, seed: int, trial: int) -> "Weighted":
+        return Weighted(self.weights_of(n, seed, range(trial, trial + 1))[0], self)
+
+
+class Weighted(NamedTuple):
+    """An `Additive` objective with the weights of one trial."""
+
+    w: Array
+    objective: Additive
 
     def __call__(self, A: Sets) -> Array:
-        values = A.times(np.asarray(self.weights))
-        if self.cap is not None:
-            values = np.minimum(values, self.cap)
-        return values if self.power is None else values**self.power
+        values: Array = self.bend(A.times(self.w))
+        return values
+
+    def bend(self, total: Any) -> Any:
+        """The value of a set, from the sum of its weights."""
+        power, cap = self.objective.power, self.objective.cap
+        capped = total if cap is None else np.minimum(total, cap)
+        return capped if power is None else capped**power
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..experiment import Experiment
 from ..jit import Array
-from .objectives import Additive, Facilities, Objective, SetFunction
+from .objectives import Facilities, Objective, SetFunction, Weighted
 from .sets import from_table
 
 ENUMERATED_SETS = 200_000
@@ -46,8 +46,8 @@ class Optimum(Experiment):
 
 
 def maximize(f: SetFunction, n: int, budget: int) -> Best:
-    if isinstance(f, Additive):
-        elements = np.argsort(np.asarray(f.weights))[n - budget :]
+    if isinstance(f, Weighted):
+        elements = f.w.argsort()[n - budget :]
         return Best(value_of(f, n, elements), elements, True)
     if isinstance(f, Facilities):
         return by_program(f, budget) or lazy_greedy(f, n, budget)
@@ -55,7 +55,9 @@ def maximize(f: SetFunction, n: int, budget: int) -> Best:
 
 
 def value_of(f: SetFunction, n: int, elements: Array) -> float:
-    """In order of index, so that a set has one value to the last bit."""
+    """A set has one value to the last bit, in whatever order its elements come."""
+    if isinstance(f, Weighted):
+        return float(f.bend(math.fsum(f.w[elements].tolist())))
     return float(f(from_table([np.sort(elements)], n))[0])
 
 

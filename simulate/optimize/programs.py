@@ -17,7 +17,7 @@ def nonnegative_least_squares(A: Sets, b: Array) -> Array:
 
     def loss(w: Array) -> tuple[float, Array]:
         residual = A.times(w) - b / scale
-        return residual @ residual / 2, A.transposed_times(residual)
+        return float(residual @ residual) / 2, A.transposed_times(residual)
 
     if A.N * A.n <= ACTIVE_SET_ENTRIES:
         w: Array = nnls(A.dense(), b / scale, maxiter=100 * A.n)[0]

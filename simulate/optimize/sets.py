@@ -33,7 +33,11 @@ class Sets(NamedTuple):
 
     def counts(self) -> Array:
         """N_i, the number of sets that hold each element."""
-        return np.bincount(self.members, minlength=self.n)
+        return self.transposed_times(np.ones(self.N))
+
+    def renumbered(self, number: Array) -> "Sets":
+        """The same sets, where element i goes by number[i]."""
+        return Sets(self.starts, look_up(number, self.members), self.n)
 
     def subset(self, kept: Array) -> "Sets":
         """The rows where `kept` is true."""
@@ -75,10 +79,18 @@ def list_members(rows: Array) -> tuple[Array, Array]:
         for word in range(rows.shape[1]):
             left = rows[row, word]
             while left:
-                members[place] = 64 * word + trailing_zeros(left)
+                members[np.uint64(place)] = 64 * word + trailing_zeros(left)
                 left &= left - ONE
                 place += 1
     return starts, members
+
+
+@kernel
+def look_up(table: Array, places: Array) -> Array:
+    found = np.empty(len(places), table.dtype)
+    for i in range(len(places)):
+        found[i] = table[np.uint32(places[i])]
+    return found
 
 
 @kernel

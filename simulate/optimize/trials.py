@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from ..jit import Array
 from ..plugins import Plugin
 from ..streams import generator
 from . import draws
-from .objectives import Additive, Objective, PluggedIn, SetFunction
+from .objectives import Objective, PluggedIn, SetFunction, Weighted
 from .optimizers import OPTIMIZERS, Choice, Problem
 from .optimum import Best, maximize, value_of
 from .sets import Sets, from_packed
@@ -57,13 +57,13 @@ class Optimize(Experiment):
         b = f(A)
         if self.noise:
             b = b + self.noise * draws.noise(self.N, self.seed, range(trial, trial + 1))[0]
-        choice = self._choose(A, b, trial)
+        choice = choose(self.optimizer, A, b, self.budget, self.design, self.seed, trial)
         best = self._best(f, trial)
         max_error = learned = math.nan
-        if isinstance(f, Additive) and f.is_additive and f.weights is not None and choice.weights is not None:
-            max_error = float(np.abs(choice.weights - f.weights).max())
+        if isinstance(f, Weighted) and f.objective.is_additive and choice.weights is not None:
+            max_error = float(np.abs(choice.weights - f.w).max())
             max_error = math.inf if math.isnan(max_error) else max_error  # an element has no estimate
-            learned = float(max_error <= LEARNED * f.weights.max())
+            learned = float(max_error <= LEARNED * f.w.max())
         return {
             "value": value_of(f, n, choice.elements),
             "optimum": best.value if best else math.nan,
@@ -72,23 +72,30 @@ class Optimize(Experiment):
             "learned": learned,
         }
 
-    def _choose(self, A: Sets, b: Array, trial: int) -> Choice:
-        def rng() -> np.random.Generator:
-            return generator(draws.key("optimizer", self.seed), trial)
-
-        if isinstance(self.optimizer, Plugin):
-            dense = A.dense()
-            with self.optimizer.blamed(trial):
-                return Choice(_checked(self.optimizer.function(dense, b, self.budget, rng()), A.n, self.budget))
-        number = draws.shuffle(A.n, self.seed, trial)  # element i goes by number[i], which breaks all ties at random
-        renumbered = Sets(A.starts, number.take(A.members), A.n)
-        numbers, weights = OPTIMIZERS[self.optimizer](Problem(renumbered, b, self.budget, self.design, rng))
-        return Choice(number.argsort()[numbers], None if weights is None else weights[number])
-
     def _best(self, f: SetFunction, trial: int) -> Best | None:
-        if isinstance(self.objective, PluggedIn):
-            return _plugin_best(self.objective, self.design.n, self.budget, self.seed, trial)
-        return None if self.objective.is_fixed else maximize(f, self.design.n, self.budget)
+        objective, n = self.objective, self.design.n
+        if not isinstance(objective, PluggedIn):
+            return None if objective.is_fixed else maximize(f, n, self.budget)
+        best = _plugin_best(objective, n, self.budget, self.seed, trial)
+        again = value_of(f, n, best.elements)
+        with objective.plugin.blamed(trial):
+            if not math.isclose(again, best.value, rel_tol=1e-6, abs_tol=1e-12):
+                raise ValueError("one set got two values: draw all that is random from rng, in make and not in f")
+            if best.value < 0:
+                raise ValueError(f"its best value is {best.value:g}, and a ratio to a negative optimum means nothing")
+        return best
+
+
+def choose(optimizer: str | Plugin, A: Sets, b: Array, budget: int, design: Design, seed: int, trial: int) -> Choice:
+    """What an optimizer makes of these samples, with the trial's streams for its ties and its random starts."""
+    rng = partial(generator, draws.key("optimizer", seed), trial)
+    if isinstance(optimizer, Plugin):
+        dense = A.dense()
+        with optimizer.blamed(trial):
+            return Choice(_checked(optimizer.function(dense, b.copy(), budget, rng()), A.n, budget))
+    number = draws.shuffle(A.n, seed, trial)  # element i goes by number[i], which breaks all ties at random
+    numbers, weights = OPTIMIZERS[optimizer](Problem(A.renumbered(number), b, budget, design, rng))
+    return Choice(number.argsort()[numbers], None if weights is None else weights[number])
 
 
 def check_samples(objective: Objective, design: Design, N: int, noise: float) -> None:
@@ -108,9 +115,6 @@ def expected_ones(design: Design, N: int) -> int:
 def _plugin_best(objective: PluggedIn, n: int, budget: int, seed: int, trial: int) -> Best:
     """Kept, since every N and optimizer of a trial asks for the same one."""
     best = maximize(objective.draw(n, seed, trial), n, budget)
-    with objective.plugin.blamed(trial):
-        if best.value < 0:
-            raise ValueError(f"its best value is {best.value:g}, and a ratio to a negative optimum means nothing")
     return best._replace(elements=best.elements.copy())  # a view would keep the whole table of sets alive
 
 

@@ -1,0 +1,140 @@
+"""Measures the optimizers on real networks, and times a sweep beside plain NumPy. Prints Markdown tables.
+
+Run `.venv/bin/python benchmarks/optimize.py`. The networks are read from ../shared/data, beside the checkout.
+Every time is CPU time on one core, with kernels already compiled.
+"""
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from tabulate import tabulate
+from threadpoolctl import threadpool_limits
+
+from learnopt.analysis.intervals import Moments
+from learnopt.analysis.objectives import load_objective
+from learnopt.simulate.designs import make_design
+from learnopt.simulate.optimize.optimum import Optimum
+from learnopt.simulate.optimize.trials import Optimize
+from learnopt.simulate.runner import Demand, meet
+from learnopt.simulate.store import Store
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+NETWORKS = {"dolphins.mtx": (None, 200), "ca-GrQc.txt": (None, 15), "scp41.txt": ("orlib", 30)}  # format, trials
+OPTIMIZERS = "random", "best_sample", "average_weight", "inversion", "nnls", "coverage_fit"
+BUDGET = 10
+
+SWEEP_n, SWEEP_N = 100, range(100, 1001, 100)
+OWN_TRIALS, PEER_TRIALS, ROUNDS = 500, 100, 3
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.process_time()
+    work()
+    return time.process_time() - began
+
+
+def on_network(file: str, optimizer: str) -> Optimize:
+    objective = load_objective(str(DATA / file), NETWORKS[file][0])
+    n = objective.n or 0
+    return Optimize(objective, make_design("fixed_size", n, k=BUDGET), 10 * n, BUDGET, 0.0, optimizer, 0)
+
+
+def network_row(file: str) -> list[object]:
+    trials, ratios = NETWORKS[file][1], []
+    best = Optimum(on_network(file, "random").objective, BUDGET).trial(0)
+    for optimizer in OPTIMIZERS:
+        experiment = on_network(file, optimizer)
+        experiment.trial(0)
+        began = time.process_time()
+        ratio = Moments.of(experiment.run(range(trials))["value"] / best["optimum"])
+        spent = (time.process_time() - began) / trials
+        ratios.append(f"{ratio.mean:.3f} ± {ratio.mean - ratio.interval(0.95)[0]:.3f}")
+    return [file, trials, f"{best['optimum']:g}" + " (greedy)" * (not best["proved"]), *ratios, f"{spent:.2f} s"]
+
+
+def large_inversion() -> list[str]:
+    """In a process of its own, whose peak memory includes Python and all imports."""
+    experiment = on_network("ca-GrQc.txt", "inversion")
+    with threadpool_limits(1):
+        experiment.trial(0)
+        spent = seconds(partial(experiment.run, range(1, 6))) / 5
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return [f"{spent:.2f} s", f"{peak / 1e6:.0f} MB"]
+
+
+def own_sweep(p: float, trials: int) -> None:
+    """Through the product's runner, into an empty store."""
+    objective, design = load_objective("uniform"), make_design("bernoulli", SWEEP_n, p)
+    demands = [
+        Demand((Optimize(objective, design, N, BUDGET, 0.0, optimizer, 0),), (trials,))
+        for N in SWEEP_N
+        for optimizer in ("average_weight", "inversion")
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        meet(demands, Store(Path(folder)), jobs=1)
+
+
+def numpy_sweep(p: float, trials: int) -> list[float]:
+    """One matrix a trial, whose first rows serve every N and both optimizers. Nothing is stored."""
+    rng, ratios = np.random.default_rng(0), []
+    for _ in range(trials):
+        w = rng.random(SWEEP_n)
+        A = (rng.random((SWEEP_N[-1], SWEEP_n)) < p).astype(float)
+        b, optimum = A @ w, np.sort(w)[-BUDGET:].sum()
+        for N in SWEEP_N:
+            means = b[:N] @ A[:N] / np.maximum(A[:N].sum(axis=0), 1)
+            for scores in means, np.linalg.lstsq(A[:N], b[:N])[0]:
+                ratios.append(w[np.argsort(scores)[-BUDGET:]].sum() / optimum)
+    return ratios
+
+
+def sweep_row(p: float) -> list[str]:
+    own_sweep(p, 2)
+    own, peer = np.min(
+        [
+            (
+                seconds(partial(own_sweep, p, OWN_TRIALS)) / OWN_TRIALS,
+                seconds(partial(numpy_sweep, p, PEER_TRIALS)) / PEER_TRIALS,
+            )
+            for _ in range(ROUNDS)
+        ],
+        axis=0,
+    )
+    return [f"{p:g}", f"{1e3 * own:.2f} ms", f"{1e3 * peer:.2f} ms", f"{peer / own:.1f}", "5"]
+
+
+def show(title: str, header: list[str], rows: list[list[object]] | list[list[str]]) -> None:
+    print(f"### {title}\n\n{tabulate(rows, header, 'github', disable_numparse=True)}\n", flush=True)
+
+
+def main() -> None:
+    if DATA.is_dir():
+        # First, while this process is small: a child starts with its parent's peak.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            row = pool.submit(large_inversion).result()
+        show("One trial of inversion on ca-GrQc (n = 5,242, N = 10n, k = 10)", ["time", "peak memory"], [row])
+        show(
+            "Mean ratio with its 95% interval (fixed_size, k = budget = 10, N = 10n)",
+            ["objective", "trials", "optimum", *OPTIMIZERS, "a trial of coverage_fit"],
+            [network_row(file) for file in NETWORKS],
+        )
+    else:
+        print(f"{DATA} is absent, so the networks are left out.\n")
+    show(
+        "One trial of average_weight and inversion at N = 100, 200, …, 1000 (bernoulli, n = 100; best of three rounds)",
+        ["p", "learnopt", "NumPy with lstsq", "speed-up", "target"],
+        [sweep_row(p) for p in (0.05, 0.1, 0.5)],
+    )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()

@@ -122,7 +122,7 @@ def _measured(axes: "Axes", chart: Curves, rows: pd.DataFrame, look: dict[str, A
     axes.plot(x, y, color=colour, linewidth=0.5, alpha=0.6)
     axes.plot(x[thinned & ~marked], y[thinned & ~marked], linestyle="", **look)
     if chart.hollow and marked.any():
-        axes.plot(x[marked], y[marked], linestyle="", markerfacecolor="white", markersize=5, **look)
+        axes.plot(x[marked], y[marked], linestyle="", markerfacecolor="white", **look | {"ms": look["ms"] + 2})
         axes.plot([], [], "o", color="0.3", markerfacecolor="white", markersize=5, label=chart.hollow[1])
     if chart.band:
         low, high = (_column(rows, name, chart) for name in chart.band)
@@ -136,7 +136,7 @@ def _measured(axes: "Axes", chart: Curves, rows: pd.DataFrame, look: dict[str, A
             axes.plot([], [], "v", color="0.3", markerfacecolor="none", label="none seen: upper limit")
 
 
-def _theory(axes: "Axes", chart: Curves, series: dict[str, pd.DataFrame], looks: dict[str, dict[str, str]]) -> None:
+def _theory(axes: "Axes", chart: Curves, series: dict[str, pd.DataFrame], looks: dict[str, dict[str, Any]]) -> None:
     """A line has the colour of its curve, or is grey where all curves share it."""
     for name, (kind, text) in chart.theory.items():
         lines = {value: (rows["_x"].to_numpy(), _column(rows, name, chart)) for value, rows in series.items()}

@@ -15,12 +15,11 @@ from ..simulate.errors import InputError
 from ..simulate.store import write_atomically
 from .plan import Plot, Result
 from .report import report
-from .settings import Settings
+from .settings import HEADING, Settings
 from .style import render
 from .tables import as_csv, as_latex
 
 MANIFEST = ".written.json"
-HEADING = "# Written by learnopt. To run it again: learnopt --config-name <the path of this file>\n"
 PACKAGES = ("learnopt", "numpy", "scipy", "numba", "pandas", "python-flint", "torch", "matplotlib")
 FIGURES_FOR_WORKERS = 12  # fewer are drawn before workers could start
 

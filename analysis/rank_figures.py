@@ -50,14 +50,14 @@ def _chances(table: pd.DataFrame, euler: str) -> list[Plot]:
     }
     log_x = x == "n" and table["n"].max() >= 16 * table["n"].min()
     success = Curves(
-        x, "estimate", r"$\Pr[\mathrm{rank}\,A = n]$", COLOUR, theory=lines, log_x=log_x, limits=(-0.03, 1.03)
+        x, "estimate", r"$\Pr[\mathrm{rank}(A) = n]$", COLOUR, theory=lines, log_x=log_x, limits=(-0.03, 1.03)
     )
     failures = table.assign(**{name: 1 - table[name] for name in ["estimate", "ci_low", "ci_high", *lines]})
     limits = 0.1 / table["trials"].max(), 1.5
     failure = Curves(
         x,
         "estimate",
-        r"$\Pr[\mathrm{rank}\,A < n]$",
+        r"$\Pr[\mathrm{rank}(A) < n]$",
         COLOUR,
         ("ci_high", "ci_low"),
         lines,
@@ -118,7 +118,7 @@ def _draw_phase(heights: np.ndarray, split: dict[At, pd.DataFrame], shared: dict
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter(NullFormatter())
         axes.grid(False)
-    figure.colorbar(mesh, ax=grid, label=r"$\Pr[\mathrm{rank}\,A = n]$", aspect=30)
+    figure.colorbar(mesh, ax=grid, label=r"$\Pr[\mathrm{rank}(A) = n]$", aspect=30)
     style.label(figure, grid, style.AXIS_LABELS["p"], "rows per column $N/n$", style.describe(shared))
 
 

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from os.path import isfile
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from ..simulate.files import read_yaml
 
 Text = str | list[str] | None  # a value as it was typed
 STUDIES = sorted(path.stem for path in (FOLDER / "study").glob("*.yaml"))
+HEADING = "# Written by learnopt. To run it again: learnopt --config-name <the path of this file>\n"
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -29,16 +30,11 @@ FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0":
 class Settings:
     study: str
     values: dict[str, Text]
+    given: dict[str, Text]  # the keys that the user set
 
     def __getitem__(self, key: str) -> Any:
         """A key that is no number: a list where the schema allows many, and None where it is unset."""
         return read_key(key, self.values.get(key))
-
-    @property
-    def given(self) -> dict[str, Text]:
-        """The keys that differ from the study's defaults."""
-        usual = defaults(self.study)
-        return {key: text for key, text in self.values.items() if text != usual.get(key)}
 
     @property
     def out(self) -> Path:
@@ -46,7 +42,10 @@ class Settings:
         return Path(self["out"] or f"outputs/{name}").expanduser()
 
     def as_yaml(self) -> str:
-        return yaml.safe_dump({"study": self.study} | self.values, sort_keys=False, allow_unicode=True, width=1000)
+        """The defaults are comments, since a key that is given may mean more: it replaces a claim's own."""
+        dump = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True, width=1000, default_flow_style=False)
+        usual = [f"# {key}: {text}\n" for key, text in self.values.items() if key not in self.given and text]
+        return dump({"study": self.study} | self.given) + "".join(["# The defaults that apply:\n", *usual])
 
     def command(self, **more: object) -> str:
         return command({"study": self.study} | self.given | more)
@@ -69,7 +68,7 @@ def make_settings(keys: Mapping[str, object]) -> Settings:
         if text is not None:
             values[key] = text
             read_key(key, text)
-    return Settings(study, values)
+    return Settings(study, values, {key: text for key, text in given.items() if text is not None})
 
 
 def as_text(key: str, value: object) -> Text:
@@ -127,7 +126,7 @@ def user_config(folder: Path, name: str) -> dict[str, Any]:
     """The keys in a user's YAML file. Hydra composes it where it has a defaults list or an interpolation."""
     path = folder / (name if name.endswith((".yaml", ".yml")) else f"{name}.yaml")
     keys = read_yaml(path)
-    if "defaults" not in keys and "${" not in str(keys):
+    if "defaults" not in keys and ("${" not in str(keys) or path.read_bytes().startswith(HEADING.encode())):
         return keys
     study = next(
         (item["study"] for item in keys.get("defaults", []) if isinstance(item, dict) and "study" in item), None

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # Okabe and Ito's colour-blind safe palette, without its yellow, and three of Paul Tol's muted colours.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#777777", "#999933")
 MARKERS = "os^DP*X<h>"
+SIZES = 4.6, 2.6, 4, 3, 4, 5, 4, 4, 4, 4  # the second fits inside the first, where two curves agree
 OPTIMIZERS = "average_weight inversion coverage_fit mean_difference ridge nnls inversion_squared balcan_harvey random"
 KNOWN = {
     "field": ["R", "F2"],
@@ -58,13 +59,16 @@ def describe(at: Mapping[str, str]) -> str:
     return ", ".join(words)
 
 
-def looks(key: str, values: Sequence[str]) -> dict[str, dict[str, str]]:
+def looks(key: str, values: Sequence[str]) -> dict[str, dict[str, Any]]:
     """A colour and a marker for each value of a key. Built-in names keep theirs in every figure."""
     known = KNOWN.get(key, [])
     taken = {known.index(value) for value in values if value in known}
     free = (place for place in range(len(values) + len(known)) if place not in taken)
     places = {value: (known.index(value) if value in known else next(free)) % len(PALETTE) for value in values}
-    return {value: {"color": PALETTE[place], "marker": MARKERS[place]} for value, place in places.items()}
+    return {
+        value: {"color": PALETTE[place], "marker": MARKERS[place], "ms": SIZES[place]}
+        for value, place in places.items()
+    }
 
 
 def panels(figure: "Figure", titles: Sequence[str], columns: int | None = None, **share: Any) -> list["Axes"]:

@@ -1,0 +1,1 @@
+"""From an inequality as it stands in a paper to a verdict."""

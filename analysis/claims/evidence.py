@@ -1,0 +1,224 @@
+"""The evidence for one measurement at one point: an exact value, plain trials, or the rare-event estimator."""
+
+import ast
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ...conf.schema import KEYS
+from ...simulate.designs import Design, make_design
+from ...simulate.errors import InputError
+from ...simulate.experiment import Columns, Experiment
+from ...simulate.plugins import is_plugin
+from ...simulate.ranks.trials import RowsNeeded
+from ...simulate.store import Store
+from .. import theory
+from ..grid import Cell, Point, number
+from ..intervals import Moments, binomial_interval
+from ..rare import read_failure, tail_experiment
+from ..settings import read_key
+from .quantities import EVENTS, QUANTITIES
+from .statement import Measurement
+
+Number = Fraction | float  # a float only where it is infinite
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A side of a claim at one point. It lies in [low, high], and could lie nowhere outside `range`."""
+
+    value: Number | None
+    low: Number
+    high: Number
+    range: tuple[Number, Number]
+    evidence: str = ""  # empty for a formula
+    trials: int = 0  # those that count: with given=, the ones that meet it
+    doubt: str = ""  # why it decides nothing
+
+    @staticmethod
+    def known(value: Number) -> "Estimate":
+        return Estimate(value, value, value, (value, value))
+
+    def undecided(self, doubt: str) -> "Estimate":
+        return replace(self, low=self.range[0], high=self.range[1], doubt=doubt)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A measurement at a point, by plain trials or by its exact value, which those trials then check."""
+
+    measurement: Measurement
+    cell: Cell
+    design: Design
+
+    @staticmethod
+    def at(measurement: Measurement, point: Point) -> "Probe":
+        cell = dict(point.cell)
+        for key, formula in measurement.overrides.items():
+            if KEYS[key].kind == "name":
+                cell[key] = read_key(key, [formula.text.strip("'\"")])[0]
+            else:
+                cell[key] = number(key, formula.text, point.cell)
+        densities = {"p", "k"} & measurement.overrides.keys() or {"p", "k"} & point.at.keys()
+        design = make_design(cell["design"], cell["n"], **{key: cell[key] for key in densities})
+        return Probe(measurement, cell | {"p": design.density, "k": design.k or cell["k"]}, design)
+
+    @cached_property
+    def quantities(self) -> dict[str, Experiment]:
+        names = [name for name in self.measurement.names if name in QUANTITIES]
+        return {name: QUANTITIES[name].experiment(self.cell, self.design) for name in names}
+
+    @property
+    def experiments(self) -> list[Experiment]:
+        return list({experiment.identity: experiment for experiment in self.quantities.values()}.values())
+
+    @property
+    def seconds(self) -> float:
+        return max(QUANTITIES[name].seconds(self.cell) for name in self.quantities)
+
+    @cached_property
+    def rank_event(self) -> bool | None:
+        """True for P(full_rank), False for P(not full_rank), and None for all else."""
+        text = ast.unparse(self.measurement.expression.node)
+        return None if self.measurement.given else {"full_rank": True, "not full_rank": False}.get(text)
+
+    @cached_property
+    def exact(self) -> Fraction | None:
+        if self.rank_event is not None:
+            chance = theory.exact(self.design, self.cell["field"], self.cell["N"])
+            return chance and (chance.fraction if self.rank_event else 1 - chance.fraction)
+        if self.measurement.expression.text == "rows_needed" and not self.measurement.given:
+            return theory.exact_mean_rows(self.design, self.cell["field"])
+        return None
+
+    def is_event(self, constants: Cell) -> bool:
+        """Whether the expression is true or false. Evaluating it on no trials also finds its mistakes early."""
+        nothing = (
+            self.cell | constants | {name: np.empty(0, bool if name in EVENTS else float) for name in self.quantities}
+        )
+        value, *given = (np.asarray(formula(nothing)) for formula in self.measurement.formulas)
+        if any(event.dtype != bool for event in [value] * self.measurement.is_probability + given):
+            raise InputError(f"in {self.measurement.text}: P and given take an event, such as ratio >= 0.9")
+        return bool(value.dtype == bool)
+
+    def estimate(self, store: Store, trials: int, confidence: float, constants: Cell) -> Estimate:
+        sampled = self._sampled(store, trials, confidence, constants)
+        if self.exact is None:
+            return sampled
+        exact = replace(sampled, value=self.exact, low=self.exact, high=self.exact, evidence="exact", doubt="")
+        agrees = sampled.low <= self.exact <= sampled.high
+        return (
+            exact
+            if agrees
+            else sampled.undecided("the exact value and the trials disagree, which is a fault of learnopt")
+        )
+
+    def _sampled(self, store: Store, trials: int, confidence: float, constants: Cell) -> Estimate:
+        moments, successes, unknown, bounded, finite = (
+            Moments(),
+            0,
+            0,
+            self.measurement.expression.text == "ratio",
+            True,
+        )
+        for values, undefined in self._values(store, trials, constants):
+            unknown += undefined
+            finite &= bool(np.isfinite(values).all())
+            moments += Moments.of(values[np.isfinite(values)])
+            successes += np.count_nonzero(values)
+        bounded = bounded and self._ratio_is_bounded(store)
+        count, is_event = moments.count, self.is_event(constants)
+        limits: tuple[Number, Number] = (Fraction(0), Fraction(1)) if is_event or bounded else (-math.inf, math.inf)
+        blank = Estimate(None, *limits, limits, "trials" if is_event or bounded else "trials (approximate)", count)
+        if not finite or (unknown and not (is_event and count)):
+            return blank.undecided(
+                "it is censored, undefined or infinite in some trials: raise max_rows, or use given="
+            )
+        if count < (1 if is_event else 2):
+            return blank.undecided("too few trials meet given=" if self.measurement.given else "it needs more trials")
+        if is_event:  # a trial that leaves the event unknown counts against each end
+            low = binomial_interval(successes, count + unknown, confidence)[0]
+            high = binomial_interval(successes + unknown, count + unknown, confidence)[1]
+            doubt = f"{unknown:,} trials leave it unknown: raise max_rows, or use given=" if unknown else ""
+            return replace(blank, value=Fraction(successes, count), low=Fraction(low), high=Fraction(high), doubt=doubt)
+        low, high = moments.bounded_interval(confidence, 0, 1) if bounded else _unbounded_interval(moments, confidence)
+        return replace(blank, value=Fraction(moments.mean), low=Fraction(low), high=Fraction(high))
+
+    def _ratio_is_bounded(self, store: Store) -> bool:
+        """Against lazy greedy a ratio may pass 1, and a plug-in's may be negative."""
+        experiment = self.quantities["ratio"]
+        shown = QUANTITIES["ratio"].show(experiment, self.cell, store.read(experiment, 1), store)
+        return bool(shown["proved"].all()) and not is_plugin(self.cell["objective"])
+
+    def _values(self, store: Store, trials: int, constants: Cell) -> Iterator[tuple[Any, int]]:
+        """For each chunk: the expression in the trials that meet `given`, and how many more leave it unknown."""
+        variables, given = self.cell | constants, self.measurement.given
+        for chunks in zip(*(store.chunks(experiment, trials) for experiment in self.experiments), strict=True):
+            stored = {experiment.identity: chunk for experiment, chunk in zip(self.experiments, chunks, strict=True)}
+            shown = {
+                name: QUANTITIES[name].show(experiment, self.cell, stored[experiment.identity], store)[name]
+                for name, experiment in self.quantities.items()
+            }
+            unknown = 0
+            if given:
+                shown, unknown = _known(shown, given.names)
+                meets = np.broadcast_to(given(variables | _typed(shown)), len(next(iter(shown.values()))))
+                shown = {name: column[meets] for name, column in shown.items()}
+            shown, more = _known(shown, self.measurement.expression.names)
+            yield self.measurement.expression(variables | _typed(shown)), unknown + more
+
+
+@dataclass(frozen=True)
+class RareProbe(Probe):
+    """P(full_rank) or its complement, by the estimator of study=tail."""
+
+    @cached_property
+    def quantities(self) -> dict[str, Experiment]:
+        return {"full_rank": tail_experiment(self.design, self.cell["field"], self.cell["N"], self.cell["seed"])}
+
+    @property
+    def seconds(self) -> float:
+        return super().seconds * 4 * self.cell["N"] / self.cell["n"]
+
+    def estimate(self, store: Store, trials: int, confidence: float, constants: Cell) -> Estimate:
+        experiment: Any = self.quantities["full_rank"]
+        failure = read_failure(store, experiment, trials, confidence)
+        logs = failure.log10_failure, failure.log10_low, failure.log10_high
+        value, low, high = (_ten_to(log) for log in logs)
+        if self.rank_event:
+            value, low, high = 1 - value, 1 - high, 1 - low
+        evidence = "trials" if isinstance(experiment, RowsNeeded) else "importance sampling (approximate)"
+        estimate = Estimate(value, low, high, (Fraction(0), Fraction(1)), evidence, trials)
+        sound = failure.reliable or evidence == "trials"
+        return estimate if sound else estimate.undecided("importance sampling is not reliable here: raise trials")
+
+
+def _ten_to(exponent: float) -> Fraction:
+    return (
+        Fraction(0) if exponent == -math.inf else Fraction(10 ** (exponent % 1)) * Fraction(10) ** math.floor(exponent)
+    )
+
+
+def _known(shown: Columns, names: list[str]) -> tuple[Columns, int]:
+    """The trials in which all these quantities are known, and how many others there are."""
+    known = np.ones(len(next(iter(shown.values()))), bool)
+    for name in shown.keys() & set(names):
+        known &= ~np.isnan(shown[name])
+    return {name: column[known] for name, column in shown.items()}, int((~known).sum())
+
+
+def _typed(shown: Columns) -> Columns:
+    return {name: column == 1 if name in EVENTS else column for name, column in shown.items()}
+
+
+def _unbounded_interval(moments: Moments, confidence: float) -> tuple[float, float]:
+    """Student's interval, widened for values too rare to have been seen: equal values never prove an equality."""
+    low, high = moments.interval(confidence)
+    scale = max(math.sqrt(moments.squares / moments.count), abs(moments.mean) * (moments.squares == 0)) or 1.0
+    margin = scale * -math.log(1 - confidence) / moments.count
+    return low - margin, high + margin

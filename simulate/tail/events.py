@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from fractions import Fraction
 
 import numpy as np
 
@@ -68,15 +67,6 @@ def _krawtchouk(n: int, k: int) -> list[int]:
     return values[1:]
 
 
-def log_repeated_row(design: Design) -> float:
-    """The chance that one of n rows is zero or equals another, where all possible rows are equally likely."""
-    rows, zero = possible_rows(design), int(design.family == "at_most_k")
-    spoilers = range(zero, design.n + zero)  # the choices that would spoil each row in turn
-    if rows > 2**100:
-        return math.log(sum(spoilers)) - math.log(rows)
-    return math.log(1 - math.prod(Fraction(max(0, rows - count), rows) for count in spoilers))
-
-
 def log_least_failure(design: Design, field: str, N: int) -> float:
     """A lower bound on failure, from zero columns, equal columns and columns of ones.
 
@@ -98,4 +88,4 @@ def log_least_failure(design: Design, field: str, N: int) -> float:
         if logs:
             events = sum(count for count, _ in family)
             least = max(least, math.log(events) + 2 * logs[0] - np.logaddexp.reduce(logs))
-    return float(least)
+    return min(0.0, float(least))

@@ -10,10 +10,10 @@ estimator). Each witness belongs to one stratum: short, long, or past the reach,
 
 Where rows sum to k, a column of ones stands for column 0. That keeps the real rank, and turns Av = c·1 into Av = 0.
 
-Over R at N = n, a dependency among a few rows has an enormous witness. So a square matrix is counted from its simpler
-side: by v, or by the witness u of its transpose. Bernoulli matrices have the law of their transposes, so there the
-right side counts twice and the left is never drawn. For the other designs, the chance of a zero or repeated row is
-added exactly, and trials count only matrices without one.
+Over R near N = n, a dependency among a few rows has an enormous witness. So the chance of too few distinct non-zero
+rows is added exactly, and trials count only the other matrices. And a square matrix is counted from its simpler side:
+by v, or by the witness u of its transpose. A square Bernoulli matrix has the law of its transpose, so there the right
+side counts twice, and neither the left side nor the exact part is needed.
 """
 
 import math
@@ -25,9 +25,10 @@ from ..jit import Array
 from ..ranks.trials import rows_needed
 from ..streams import uniform
 from .birthday import plant_left, plant_right
-from .events import has_constant_sum, log_repeated_row, pattern_chances
+from .events import has_constant_sum, pattern_chances
 from .long import Gaussian, draw_long, log_drawn, long_vectors
-from .planting import has_repeat, leading_columns, planted_rows, transposed, witness
+from .planting import leading_columns, planted_rows, too_few_rows, transposed, witness
+from .repeats import log_expected_waste, log_too_few_rows
 from .short import draw_short, is_short, short_vectors
 
 LEAST_SHARE = 1 / 256  # of the trials, for a stratum that seems not to matter
@@ -48,11 +49,17 @@ class Mixture:
         self.spare_rows = math.ceil(math.ceil(math.log(self.n) + 4) / min(design.density, 1 - design.density))
 
         self.short = short_vectors(design, field, N)
-        self.log_exact_part = log_repeated_row(design) if self.two_sided else NOTHING
+        self.log_exact_part = log_too_few_rows(design, N) if self._rows_matter() else NOTHING
         self.log_guess = float(np.logaddexp(self.short.log_mass + self.mirrored * math.log(2), self.log_exact_part))
         self.log_unreached, self.long_share, self.plain_share = NOTHING, 0.0, 0.0
         if field == "R" and self.n > 1:  # otherwise every witness is short
             self._add_long_vectors()
+
+    def _rows_matter(self) -> bool:
+        """If n rows waste x on average, too few rows make at most about x^((N − n)/2)/(N − n + 1)! of the failure."""
+        if self.field == "F2" or self.n == 1 or self.mirrored or self.short.log_mass > 1:
+            return False
+        return self.square or (self.N <= self.n + 4 and log_expected_waste(self.design) > math.log(1e-12))
 
     def _add_long_vectors(self) -> None:
         self.long = long_vectors(self.design, self.N, self.log_guess)
@@ -75,8 +82,8 @@ class Mixture:
         return side(stream, v) - math.log(self.long_share / (1 + self.two_sided))
 
     def _short(self, stream: Array, v: Array) -> float:
-        draw_short(stream, self.short.types, self.short.cumulative, self.design.k if self.constant else 0, v)
-        if self.square:
+        draw_short(stream, self.short.types, self.short.cumulative, (self.design.k or 0) * self.constant, v)
+        if self.square or self.log_exact_part > NOTHING:  # all N rows are needed
             return self.short.log_mass + self._log_count(self._rows(stream, v, self.N), v.tolist())
         before = _before_last(v.tolist())
         return self.short.log_mass if before == 0 or self._deficient_rows(stream, v, before) is None else NOTHING
@@ -100,7 +107,7 @@ class Mixture:
         if log_weight == NOTHING or not self._independent(columns, _before_last(u.tolist())):
             return NOTHING
         rows = transposed(columns) | np.uint64(self.constant)
-        if has_repeat(rows):
+        if self._in_exact_part(rows):
             return NOTHING
         v = witness(rows, self.n)
         if is_short(v, self.constant) or self.long.right.length(v) <= length:
@@ -109,7 +116,7 @@ class Mixture:
 
     def _plain(self, stream: Array, zero: Array) -> float:
         rows = self._deficient_rows(stream, zero, self.n)
-        if rows is None or (self.two_sided and has_repeat(rows)):
+        if rows is None or self._in_exact_part(rows):
             return NOTHING
         v = witness(rows, self.n)
         if is_short(v, self.constant) or self.long.right.length(v) <= self.long.reach:
@@ -120,13 +127,13 @@ class Mixture:
 
     def _log_count(self, rows: Array, v: list[int]) -> float:
         """How many times a matrix with Av = 0 counts for v. Mirrored, it and its transpose count twice together."""
-        if not self._independent(rows, _before_last(v)) or (self.two_sided and has_repeat(rows)):
+        if not self._independent(rows, _before_last(v)) or self._in_exact_part(rows):
             return NOTHING
         if self.two_sided and not is_short(v, self.constant) and self._left_length(rows) < self.long.right.length(v):
             return NOTHING
         if not self.mirrored:
             return 0.0
-        by_rows, by_columns = has_repeat(rows), has_repeat(transposed(rows))
+        by_rows, by_columns = too_few_rows(rows, self.n), too_few_rows(transposed(rows), self.n)
         lead = by_columns - by_rows if by_rows or by_columns else self._left_length(rows) - self.long.left.length(v)
         return math.log(2) if lead > 0 else 0.0 if lead == 0 else NOTHING
 
@@ -150,6 +157,9 @@ class Mixture:
 
     def _independent(self, rows: Array, columns: int) -> bool:
         return columns == 0 or rows_needed(leading_columns(rows, columns), columns, self.field) > 0
+
+    def _in_exact_part(self, rows: Array) -> bool:
+        return self.log_exact_part > NOTHING and too_few_rows(rows, self.n)
 
     def _left_length(self, rows: Array) -> float:
         return self.long.left.length(witness(transposed(rows), self.n))

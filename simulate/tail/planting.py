@@ -65,7 +65,7 @@ def witness(rows: Array, n: int) -> list[int]:
     return [value // divisor for value in v] + [0] * (n - len(v))
 
 
-def has_repeat(rows: Array) -> bool:
-    """Whether one of these packed rows is zero, or equals another."""
+def too_few_rows(rows: Array, n: int) -> bool:
+    """Whether fewer than n of these packed rows are distinct and not zero."""
     keys = rows.view(f"V{8 * rows.shape[1]}").ravel().tolist()
-    return len({*keys, bytes(8 * rows.shape[1])}) <= len(rows)
+    return len({*keys, bytes(8 * rows.shape[1])}) <= n

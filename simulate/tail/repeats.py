@@ -1,0 +1,63 @@
+"""The exact chance that N rows hold fewer than n distinct non-zero ones.
+
+Call a row wasted if it is zero or repeats an earlier one. With z marking rows and t wasted ones, and p_x the chance
+of the row x, the exponential generating function is
+
+    exp(p_0·z·t) · ∏_{x≠0} (1 + u + t·u²/2! + t²·u³/3! + …),    u = p_x·z.
+
+Its logarithm needs only the power sums Σ_{x≠0} p_x^m, which have closed forms.
+"""
+
+import math
+from typing import Any
+
+from flint import arb, arb_series, ctx
+
+from ..designs import Design
+from .events import possible_rows
+
+
+def log_too_few_rows(design: Design, N: int) -> float:
+    bits, usual_length = 256, ctx.cap
+    ctx.cap = N + 1
+    try:
+        while True:  # the subtraction cancels, by how much is not known beforehand
+            with ctx.workprec(bits):
+                chance = 1 - sum(_wasted_chances(design, N, N - design.n))
+                if chance.rel_accuracy_bits() >= 60:
+                    return float(chance.log())
+            bits *= 2
+    finally:
+        ctx.cap = usual_length
+
+
+def log_expected_waste(design: Design) -> float:
+    """The expected number of zero rows and of equal pairs, among n rows."""
+    zero, power_sums = _power_sums(design, 2)
+    return float((design.n * zero + math.comb(design.n, 2) * power_sums[2]).log())
+
+
+def _wasted_chances(design: Design, N: int, most: int) -> list[Any]:
+    """The chance that exactly j of N rows are wasted, for j ≤ most. Each list here is by powers of t."""
+    zero, power_sums = _power_sums(design, N)
+    u = arb_series([0, 1])
+    factor = [u ** (j + 1) / math.factorial(j + 1) / (1 + u) for j in range(most + 1)]  # over its first term, 1 + u
+    log_factor = [(1 + u).log()]
+    for j in range(1, most + 1):
+        log_factor.append(factor[j] - sum(i * log_factor[i] * factor[j - i] / j for i in range(1, j)))
+
+    log_whole = [arb_series([c * power_sums[m] for m, c in enumerate(series.coeffs())]) for series in log_factor]
+    whole = [log_whole[0].exp()]
+    for j in range(1, most + 1):
+        whole.append((zero * u * whole[j - 1] + sum(i * log_whole[i] * whole[j - i] for i in range(1, j + 1))) / j)
+    return [series[N] * arb.fac_ui(N) for series in whole]
+
+
+def _power_sums(design: Design, most: int) -> tuple[Any, list[Any]]:
+    """p_0, and Σ_{x≠0} p_x^m for m ≤ most."""
+    if design.family == "bernoulli":
+        p, q = (arb(chance.numerator) / chance.denominator for chance in (design.density, 1 - design.density))
+        zero = q**design.n
+        return zero, [(p**m + q**m) ** design.n - zero**m for m in range(most + 1)]
+    rows, zeros = arb(possible_rows(design)), int(design.family == "at_most_k")
+    return zeros / rows, [(rows - zeros) / rows**m for m in range(most + 1)]

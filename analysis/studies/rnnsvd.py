@@ -54,7 +54,7 @@ def _summarise(grid: Grid, demands: list[Demand], store: Store, counts: Counts) 
     for point, demand in zip(grid.points, demands, strict=True):
         shown = store.read(demand.experiments[0], counts[demand])
         rows.append(_row(point, shown))
-        cut_off += np.count_nonzero(~shown["converged"])
+        cut_off += int((~shown["converged"]).sum())
     table, notes = make_table(rows), list(grid.notes)
     if cut_off:
         notes.append(f"{cut_off:,} of {table['trials'].sum():,} fits reached the limit of steps before they converged.")

@@ -62,7 +62,7 @@ class Estimates(Experiment):
         else:
             rows = np.stack([design.draw(self.seed, trial, N) for trial in trials])
         noise = self.noise * draws.noise(N, self.seed, trials) if self.noise else np.zeros((1, N))
-        sums, counts = sums_and_counts(rows, w, noise)
+        sums, counts = (by_pattern if 2**design.n <= N else by_row)(rows, w, noise)
         mean, total = means(sums, counts), w.sum(axis=1)
         estimate = weights_from_means(mean, total[:, None], company(design))
         error = np.where(counts, np.abs(estimate - w), np.inf)
@@ -91,7 +91,7 @@ def rows_of_trials(law: Law, key: Array, first: int, trials: int, N: int) -> Arr
 
 
 @kernel
-def sums_and_counts(rows: Array, w: Array, noise: Array) -> tuple[Array, Array]:
+def by_row(rows: Array, w: Array, noise: Array) -> tuple[Array, Array]:
     """Aᵀb and Aᵀ1 for each trial. One row of `noise` serves for all."""
     sums, counts = np.zeros(w.shape), np.zeros(w.shape, np.int64)
     members = np.empty(w.shape[1], np.uint32)
@@ -109,4 +109,25 @@ def sums_and_counts(rows: Array, w: Array, noise: Array) -> tuple[Array, Array]:
             for place in range(size):
                 sums[trial, members[place]] += value + own_noise[row]
                 counts[trial, members[place]] += 1
+    return sums, counts
+
+
+@kernel
+def by_pattern(rows: Array, w: Array, noise: Array) -> tuple[Array, Array]:
+    """The same where there are fewer sets than samples: count how often each set occurs, and value it once."""
+    sums, counts, n = np.zeros(w.shape), np.zeros(w.shape, np.int64), w.shape[1]
+    repeats, errors = np.zeros(1 << n, np.int64), np.zeros(1 << n)
+    for trial in range(len(rows)):
+        own_noise = noise[trial % len(noise)]
+        for row in range(rows.shape[1]):
+            repeats[rows[trial, row, 0]] += 1
+            errors[rows[trial, row, 0]] += own_noise[row]
+        for pattern in range(1 << n):
+            value = 0.0
+            for i in range(n):
+                value += (pattern >> i & 1) * w[trial, i]
+            for i in range(n):
+                sums[trial, i] += (pattern >> i & 1) * (repeats[pattern] * value + errors[pattern])
+                counts[trial, i] += (pattern >> i & 1) * repeats[pattern]
+            repeats[pattern], errors[pattern] = 0, 0.0
     return sums, counts

@@ -14,7 +14,14 @@ UNIFORM = load_objective("uniform")
 
 @pytest.mark.parametrize("noise", [0.0, 0.5])
 @pytest.mark.parametrize(
-    ("name", "n", "N"), [("bernoulli", 6, 4), ("bernoulli", 70, 200), ("fixed_size", 6, 5), ("regular_digraph", 6, 6)]
+    ("name", "n", "N"),
+    [
+        ("bernoulli", 6, 4),
+        ("bernoulli", 4, 16),
+        ("bernoulli", 70, 200),
+        ("fixed_size", 6, 5),
+        ("regular_digraph", 6, 6),
+    ],
 )
 def test_columns_follow_their_formulas(name, n, N, noise):
     shown, k = Estimates(UNIFORM, make_design(name, n, k=2), N, 3, noise, 7).run(range(2, 42)), 2

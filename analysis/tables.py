@@ -1,8 +1,11 @@
 """A table as CSV, as booktabs LaTeX, and as short text. A user's text stays text in each."""
 
 import re
+from contextlib import suppress
+from functools import cache
 from numbers import Integral, Real
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -10,6 +13,8 @@ import pandas as pd
 from ..conf.schema import KEYS
 
 TERMINAL_ROWS = 30
+# Such a letter is written as its code point, so that a table compiles with booktabs alone.
+NEEDS_A_PACKAGE = re.compile(r"(?i)\\(cyr|guil|quot|ding|math(bb|scr|frak)|nicefrac|(k|dh|th|dj|ng)\b)")
 
 
 def as_csv(table: pd.DataFrame) -> str:
@@ -36,10 +41,17 @@ def readable(value: Any) -> str:
 def as_latex(table: pd.DataFrame) -> str:
     from pylatexenc.latexencode import UnicodeToLatexEncoder
 
-    encode = UnicodeToLatexEncoder(unknown_char_policy="unihex", unknown_char_warning=False).unicode_to_latex
+    encoder = UnicodeToLatexEncoder(unknown_char_policy="fail", unknown_char_warning=False)
+
+    @cache
+    def letter(character: str) -> str:
+        with suppress(ValueError):
+            if not NEEDS_A_PACKAGE.search(command := str(encoder.unicode_to_latex(character))):
+                return command
+        return f"(U+{ord(character):04X})"
 
     def text(value: str) -> str:
-        escaped = re.sub(r"-(?=-)", "-{}", encode(" ".join(value.split())))
+        escaped = re.sub(r"-(?=-)", "-{}", "".join(map(letter, normalize("NFC", " ".join(value.split())))))
         return f"{{{escaped}}}" if escaped.startswith(("[", "*")) else escaped  # these would be arguments of \\
 
     def number(value: str) -> str:

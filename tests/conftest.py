@@ -1,7 +1,12 @@
+import shlex
+import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from learnopt.analysis import run
+from learnopt.analysis.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -21,3 +26,28 @@ def data():
     if not folder.is_dir():
         pytest.skip("the reference data is absent")
     return folder
+
+
+@pytest.fixture
+def tables(tmp_path):
+    """Run a study in this process, into the test's own folder, and return its tables."""
+    return lambda study, **keys: run(study, **{"out": tmp_path / "out", "jobs": 1} | keys).tables
+
+
+@pytest.fixture
+def cli(tmp_path, capsys, monkeypatch):
+    """Run a command line in this process, in the test's own folder: its exit code, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def call(line):
+        code = main(shlex.split(line))
+        return code, *capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Skip drawing, which is most of the time of a small run."""
+    monkeypatch.setattr("learnopt.analysis.output.render", lambda plot: {"png": b"", "pdf": b""})

@@ -130,7 +130,7 @@ class Probe:
             unknown += undefined
             finite &= bool(np.isfinite(values).all())
             moments += Moments.of(values[np.isfinite(values)])
-            successes += np.count_nonzero(values)
+            successes += int(np.count_nonzero(values))
         bounded = bounded and self._ratio_is_bounded(store)
         count, is_event = moments.count, self.is_event(constants)
         limits: tuple[Number, Number] = (Fraction(0), Fraction(1)) if is_event or bounded else (-math.inf, math.inf)

@@ -1,0 +1,68 @@
+import ast
+import doctest
+import importlib
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import pandas as pd
+import pytest
+
+PACKAGES = "analysis", "conf", "simulate"
+
+
+def imports(path):
+    nodes = list(ast.walk(ast.parse(path.read_text())))
+    names = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+    names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    return {name.split(".")[0] for name in names}
+
+
+def test_imports_go_one_way(root):
+    forbidden = {"simulate": {"analysis", "conf", "hydra", "omegaconf", "matplotlib"}, "conf": {"analysis"}}
+    for package in PACKAGES:
+        for path in (root / package).rglob("*.py"):
+            assert not imports(path) & {"learnopt", *forbidden.get(package, ())}, path
+
+
+def test_every_subpackage_is_listed(root):
+    listed = tomllib.loads((root / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    folders = {path.parent.relative_to(root) for package in PACKAGES for path in (root / package).rglob("*.py")}
+    assert sorted(listed) == sorted(".".join(["learnopt", *folder.parts]) for folder in folders)
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_the_examples_in_docstrings(root):
+    paths = [path for package in PACKAGES for path in (root / package).rglob("*.py") if ">>>" in path.read_text()]
+    for path in paths:
+        name = ".".join(["learnopt", *path.relative_to(root).with_suffix("").parts]).removesuffix(".__init__")
+        failed, tried = doctest.testmod(importlib.import_module(name))
+        assert (failed, tried > 0) == (0, True), name
+
+
+def test_the_wheel_makes_the_quick_paper_beside_a_users_own_modules(root, tmp_path):
+    source, site, work = tmp_path / "source", tmp_path / "site", tmp_path / "work"
+    shutil.copytree(root, source, ignore=shutil.ignore_patterns(".*", "build", "outputs", "*.egg-info", "__pycache__"))
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, source]
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    work.mkdir()
+    for name in PACKAGES:
+        (work / f"{name}.py").write_text("raise SystemExit('the wrong module')")
+
+    # -S keeps the editable install's import hook out, so that all of learnopt must come from the wheel.
+    path = os.pathsep.join([str(site), *(entry for entry in sys.path if entry.endswith("site-packages"))])
+    script = f"import learnopt.analysis.cli as cli; assert cli.__file__.startswith({str(site)!r}); raise SystemExit(cli.main())"
+    command = [sys.executable, "-S", "-c", script, "study=paper", "preset=quick"]
+    done = subprocess.run(command, cwd=work, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+    out = work / "outputs" / "paper-quick"
+    figures = {path.stem for path in out.glob("figures/*.pdf")}
+    assert figures >= {"full_rank", "failure", "square", "rows_needed_k", "phase", "claim_hoeffding"}
+    for table in out.glob("tables/*.csv"):
+        assert list(pd.read_csv(table)) == list(pd.read_csv(root / "outputs" / "paper" / "tables" / table.name))

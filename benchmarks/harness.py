@@ -1,0 +1,76 @@
+"""Measures whole commands: start-up, the use of two cores, and growth with trials and cells. Prints Markdown tables.
+
+Run `.venv/bin/python benchmarks/harness.py` on an idle machine. Times are by the clock, start-up and figures included,
+with kernels already compiled. Memory is the peak of the resident sets of the command and its workers, added up.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from tabulate import tabulate
+
+LEARNOPT = Path(sys.executable).with_name("learnopt")
+SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+SMALL = "n=16 N=16,20 trials=1000"
+LARGE_CELL = "n=128 field=R N=n trials={trials}"
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    parent_seconds: float  # of CPU, in the coordinator alone
+    blocks: int
+
+
+def cost(line: str, folder: str | None = None) -> Cost:
+    with tempfile.TemporaryDirectory() as empty:
+        began, peak, parent_seconds = time.perf_counter(), 0, 0.0
+        process = psutil.Popen([LEARNOPT, *line.split()], cwd=folder or empty, **SILENT)
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+                parent_seconds = sum(process.cpu_times()[:2])
+            with suppress(psutil.TimeoutExpired):
+                process.wait(0.2)
+        seconds = time.perf_counter() - began
+        if process.wait():
+            raise SystemExit(f"learnopt {line} failed")
+        return Cost(seconds, peak / 1e6, parent_seconds, len(list(Path(empty).rglob("*.parquet"))))
+
+
+def show(header: list[str], rows: list[list[str]]) -> None:
+    print(tabulate(rows, header, "github", disable_numparse=True), end="\n\n", flush=True)
+
+
+def sizes() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        cost(SMALL, folder)
+        costs = {"--help": cost("--help"), f"{SMALL}, stored already": cost(SMALL, folder)}
+    lines = [f"n=16 field=F2 trials={trials}" for trials in ("1e7", "1e8")]
+    lines += [f"n=16 field=F2 N=20 trials=100 seed=range({cells})" for cells in (1_000, 10_000)]
+    costs |= {line: cost(line) for line in lines}
+    rows = [[line, f"{each.seconds:.1f} s", f"{each.megabytes:.0f} MB"] for line, each in costs.items()]
+    show(["command", "time", "peak memory"], rows)
+
+
+def cores() -> None:
+    line, short = LARGE_CELL.format(trials="2e6"), LARGE_CELL.format(trials="4e5")
+    alone, rows = cost(f"{line} jobs=1"), []
+    for backend in "loky", "dask":
+        whole, part = (cost(f"{each} jobs=2 backend={backend}") for each in (line, short))
+        per_block = (whole.parent_seconds - part.parent_seconds) / (whole.blocks - part.blocks)
+        times = f"{alone.seconds:.1f} s", f"{whole.seconds:.1f} s", f"{alone.seconds / whole.seconds:.2f}"
+        rows.append([backend, *times, f"{1e3 * per_block:.0f} ms"])
+    print(line)
+    show(["back end", "one core", "two cores", "speed-up", "coordinator's CPU time a block"], rows)
+
+
+if __name__ == "__main__":
+    sizes()
+    cores()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 At = tuple[tuple[str, str], ...]
 DASHES = {"exact": "-", "bound": "--", "reference": ":"}
-MOST_MARKERS = 25
+MOST_MARKERS = 40
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,9 @@ def _draw(chart: Curves, colour: str, split: dict[At, pd.DataFrame], shared: dic
             axes.xaxis.set_major_locator(
                 MaxNLocator(6, integer=bool((panel["_x"] % 1 == 0).all()), steps=[1, 2, 5, 10])
             )
-    for axes in grid:
-        if chart.log_y and any((np.asarray(line.get_ydata(), float) > 0).any() for line in axes.lines):
-            axes.set_yscale("log")
+    if chart.log_y:
+        for group in [grid] if chart.share_y else [[axes] for axes in grid]:
+            _log_heights(group)
     for axes in grid:
         axes.set_ylim(*chart.limits)
     xlabel = chart.xlabel or style.AXIS_LABELS.get(chart.x, style.plain(chart.x))
@@ -120,7 +120,9 @@ def _measured(axes: "Axes", chart: Curves, rows: pd.DataFrame, look: dict[str, A
     thinned = np.arange(len(x)) % -(-len(x) // MOST_MARKERS) == 0
     marked = rows[chart.hollow[0]].to_numpy(bool) if chart.hollow else np.zeros(len(x), bool)
     axes.plot(x, y, color=colour, linewidth=0.5, alpha=0.6)
-    axes.plot(x[thinned & ~marked], y[thinned & ~marked], linestyle="", **look)
+    spacing = None if thinned.all() else 0.04  # of the panel's diagonal, so that steep parts keep their markers
+    shown = ~marked & np.isfinite(y)
+    axes.plot(x[shown], y[shown], linestyle="", markevery=spacing, **look)
     if chart.hollow and marked.any():
         axes.plot(x[marked], y[marked], linestyle="", markerfacecolor="white", **look | {"ms": look["ms"] + 2})
         axes.plot([], [], "o", color="0.3", markerfacecolor="white", markersize=5, label=chart.hollow[1])
@@ -149,6 +151,15 @@ def _theory(axes: "Axes", chart: Curves, series: dict[str, pd.DataFrame], looks:
                 axes.plot([], [], DASHES[kind], color="0.25", linewidth=1, label=text)
                 if common:
                     break
+
+
+def _log_heights(group: list["Axes"]) -> None:
+    """A log axis that the points and lines fill, however far down a band goes."""
+    heights = np.concatenate([np.asarray(line.get_ydata(), float) for axes in group for line in axes.lines])
+    if (heights > 0).any():
+        group[0].set_yscale("log")
+        least, most = np.nanmin(heights), np.nanmax(heights)
+        group[0].set_ylim(bottom=max(group[0].get_ylim()[0], least / max(10, (most / least) ** 0.05)))
 
 
 def _log_ticks(axes: "Axes", values: Any) -> None:

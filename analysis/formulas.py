@@ -41,14 +41,14 @@ def _either(exact: Callable[..., Any], on_arrays: Callable[..., Any] | None) -> 
     return apply
 
 
-def _numeric(function: Callable[..., Any]) -> Callable[..., Any]:
+def _numeric(function: Any) -> Callable[..., Any]:
     """An operator that refuses lists, which Python would join or repeat."""
-    return lambda *arguments: function(*map(Fraction, arguments))
+    return _either(lambda *arguments: function(*map(Fraction, arguments)), function)
 
 
 OPERATORS = {
     **{
-        node: _either(_numeric(function), function)
+        node: _numeric(function)
         for node, function in {
             ast.Add: operator.add,
             ast.Sub: operator.sub,
@@ -147,7 +147,7 @@ def _admit(node: ast.AST, source: str, depth: int) -> None:
         raise InputError(f"{source!r} is not a formula: {type(node).__name__} is not allowed")
     if isinstance(node, ast.Constant) and not isinstance(node.value, str):
         if type(node.value) not in (int, float):
-            raise InputError(f"{node.value} is not a real number")
+            raise InputError(f"{node.value!r} is not a real number")
         typed = _typed(source, node)
         if isinstance(node.value, float) and len(typed.lower().partition("e")[2].lstrip("+-0")) > 4:
             raise InputError(f"{typed} is past the limit of 1e±9999")

@@ -60,4 +60,4 @@ def _dtype(values: list[Any]) -> str | None:
     kinds = {type(value) for value in values} - {type(None)}
     if not kinds:
         return "float64"
-    return "Int64" if all(issubclass(kind, Integral) and kind is not bool for kind in kinds) else None
+    return "Int64" if bool not in kinds and all(issubclass(kind, Integral) for kind in kinds) else None

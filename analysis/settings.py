@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from os.path import isfile
 from pathlib import Path
 from typing import Any
@@ -43,9 +43,9 @@ class Settings:
 
     def as_yaml(self) -> str:
         """The defaults are comments, since a key that is given may mean more: it replaces a claim's own."""
-        dump = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True, width=1000, default_flow_style=False)
+        given = yaml.safe_dump({"study": self.study} | self.given, sort_keys=False, allow_unicode=True, width=1000)
         usual = [f"# {key}: {text}\n" for key, text in self.values.items() if key not in self.given and text]
-        return dump({"study": self.study} | self.given) + "".join(["# The defaults that apply:\n", *usual])
+        return "".join([given, "# The defaults that apply:\n", *usual])
 
     def command(self, **more: object) -> str:
         return command({"study": self.study} | self.given | more)
@@ -87,7 +87,7 @@ def read_key(key: str, text: Text) -> Any:
     schema = KEYS.get(key)
     if text is None or schema is None or schema.kind in ("whole", "real"):
         return text
-    names = text if isinstance(text, list) else _split(text) if schema.kind == "name" else [text]
+    names: list[Any] = text if isinstance(text, list) else _split(text) if schema.kind == "name" else [text]
     if not names or not all(names):
         raise InputError(f"{key} has an empty value")
     if choices := FLAGS if schema.kind == "flag" else {choice.lower(): choice for choice in schema.choices}:
@@ -106,7 +106,8 @@ def _split(text: str) -> list[str]:
     names = []
     while pieces:
         runs = (",".join(pieces[:end]).strip() for end in range(min(len(pieces), 8), 1, -1))
-        path = next((run for run in runs if isfile(run) or isfile(run.rpartition(":")[0])), None)
+        # Unlike Path.is_file, isfile does not raise where a name is too long.
+        path = next((run for run in runs if any(map(isfile, (run, run.rpartition(":")[0])))), None)
         names.append(path or pieces[0].strip())
         pieces = pieces[names[-1].count(",") + 1 :]
     return names

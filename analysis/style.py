@@ -51,9 +51,9 @@ def describe(at: Mapping[str, str]) -> str:
         elif key == "side":  # of a claim
             words.append(plain(text))
         elif len(key) == 1 and re.fullmatch(r"[\w\s.+\-*/(),]*", text, re.ASCII) and "_" not in text:
-            product = re.sub(r"(?<=\d)\s*\*\s*(?=[a-z])", "", text.replace("**", "\N{CIRCUMFLEX ACCENT}"))
+            product = re.sub(r"(?<=\d)\s*\*\s*(?=[a-z])", "", re.sub(r"\*\*(\d+)(?![\w.]|\s*\*\*)", r"^{\1}", text))
             upright = re.sub(r"([a-z]\w+)", r"\\mathrm{\1}", product).replace("*", r"\cdot ")
-            words.append(f"${key} = {upright}$" if "^" not in product else f"${key}$ = {text}")
+            words.append(f"${key} = {upright}$" if "**" not in product else f"${key}$ = {text}")
         else:
             words.append(plain(f"{key} = {text}"))
     return ", ".join(words)

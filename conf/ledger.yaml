@@ -39,12 +39,12 @@ rows_suffice_corrected:
 
 rows_suffice_inversion:
   says: (C+1)²·n³/(k·(n-k)) rows give full rank with probability 1 - exp(-c·n). Here C = 0 and c = 1/2
-  over: {field: R, n: [5, 8, 12, 20], k: [1, 2, 4], C: 0, c: 1/2, N: ceil((C+1)**2 * n**3 / (k*(n-k)))}
+  over: {field: R, n: [5, 20, 25, 30], k: [1, 2, 4], C: 0, c: 1/2, N: ceil((C+1)**2 * n**3 / (k*(n-k)))}
   check: P(full_rank) >= 1 - exp(-c*n)
 
 rows_suffice_inversion_corrected:
   says: n/σ Bernoulli rows fail with probability at most n·exp(-n)
-  over: {field: R, n: [5, 8, 12, 20], k: [1, 2, 4], N: ceil(n**3 / (k*(n-k)))}
+  over: {field: R, n: [5, 12, 20, 30], k: [1, 2, 4], N: ceil(n**3 / (k*(n-k)))}
   check: P(not full_rank) <= n*exp(-n)
 
 coupon_mean:

@@ -5,6 +5,7 @@ import numbers
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -146,7 +147,8 @@ def sample(
     return unpack(chosen.draw(_whole("seed", seed, 0, 2**63 - 1), _whole("trial", trial, 0, limits.TRIALS), N), n)
 
 
-def _whole(name: str, value: object, least: int, most: int) -> int:
-    if not isinstance(value, numbers.Real) or not least <= value <= most or value != math.floor(value):  # type: ignore[operator]
+def _whole(name: str, value: Any, least: int, most: int) -> int:
+    is_number = isinstance(value, numbers.Real)
+    if not (is_number and least <= value <= most and value == int(value)):
         raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
-    return int(math.floor(value))
+    return int(value)

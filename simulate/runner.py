@@ -137,11 +137,11 @@ class _Runner:
             return
         blocks = self._blocks(gaps)
         for block in blocks:
-            too_long = self.progress.seconds_left > 3 * PARENT_SECONDS and self.progress.rates.get(
-                block.experiment.identity
-            )
+            is_timed = bool(self.progress.rates.get(block.experiment.identity))
+            too_long = is_timed and self.progress.seconds_left > 3 * PARENT_SECONDS
             if self.parent_seconds <= 0 or too_long or _has_plugin(block.experiment):
-                return self._run_in_pool(chain([block], blocks))
+                self._run_in_pool(chain([block], blocks))
+                return
             outcome = run_block(block)
             self.parent_seconds -= outcome.seconds
             self._keep(outcome)

@@ -56,7 +56,8 @@ def test_the_wheel_makes_the_quick_paper_beside_a_users_own_modules(root, tmp_pa
 
     # -S keeps the editable install's import hook out, so that all of learnopt must come from the wheel.
     path = os.pathsep.join([str(site), *(entry for entry in sys.path if entry.endswith("site-packages"))])
-    script = f"import learnopt.analysis.cli as cli; assert cli.__file__.startswith({str(site)!r}); raise SystemExit(cli.main())"
+    script = f"import learnopt.analysis.cli as cli; assert cli.__file__.startswith({str(site)!r})"
+    script += "; raise SystemExit(cli.main())"
     command = [sys.executable, "-S", "-c", script, "study=paper", "preset=quick"]
     done = subprocess.run(command, cwd=work, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -91,7 +91,7 @@ class Probe:
     def exact(self) -> Fraction | None:
         if self.rank_event is not None:
             chance = theory.exact(self.design, self.cell["field"], self.cell["N"])
-            return chance and (chance.fraction if self.rank_event else 1 - chance.fraction)
+            return None if chance is None else chance.fraction if self.rank_event else 1 - chance.fraction
         if self.measurement.expression.text == "rows_needed" and not self.measurement.given:
             return theory.exact_mean_rows(self.design, self.cell["field"])
         return None
@@ -183,7 +183,7 @@ class RareProbe(Probe):
 
     @property
     def seconds(self) -> float:
-        return super().seconds * 4 * self.cell["N"] / self.cell["n"]
+        return float(super().seconds * 4 * self.cell["N"] / self.cell["n"])
 
     def estimate(self, store: Store, trials: int, confidence: float, constants: Cell) -> Estimate:
         experiment: Any = self.quantities["full_rank"]

@@ -72,7 +72,7 @@ def _sides(found: list[Answer], chart: Curves) -> tuple[list[dict[str, Any]], Cu
                 rows.append(row | {"at": answer.axes | {"side": side.text}} if several else row)
 
     claimed = "claimed value" if "==" in statement.signs else "bound"
-    lines = {name: ("bound", claimed) for name in ("bound0", "bound1", "bound2")}
+    lines = dict.fromkeys(("bound0", "bound1", "bound2"), ("bound", claimed))
     lines |= dict.fromkeys(("above", "below"), ("reference", "tolerance"))
     name = subject.text if not several and len(subject.text) <= 34 else "P(event)" if subject.is_probability else "mean"
     name = style.plain(f"1 − {name}" if flipped else name)

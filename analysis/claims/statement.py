@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass
 
+from ...conf.schema import KEYS
 from ...simulate.errors import InputError, unknown
 from ..formulas import Formula, parse
 
@@ -27,6 +28,10 @@ class Measurement:
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for formula in self.formulas for name in formula.names))
+
+    def ignores(self, key: str) -> bool:
+        """Whether it overrides a name, such as the design. A number may still be in the override's formula."""
+        return key in self.overrides and KEYS[key].kind == "name"
 
 
 @dataclass(frozen=True)

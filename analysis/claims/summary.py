@@ -25,9 +25,10 @@ class Answer:
 
     @property
     def axes(self) -> dict[str, str]:
-        """The point, less the variables that are only short names for formulas."""
-        cell = self.inquiry.point.cell
-        return {key: text for key, text in self.inquiry.point.at.items() if key in KEYS or not _is_formula(text, cell)}
+        """The point, less the keys that every side overrides, and the variables that are short names for formulas."""
+        point, measurements = self.inquiry.point, self.inquiry.claim.statement.measurements
+        used = {key: text for key, text in point.at.items() if not all(side.ignores(key) for side in measurements)}
+        return {key: text for key, text in used.items() if key in KEYS or not _is_formula(text, point.cell)}
 
     @property
     def where(self) -> str:
@@ -112,7 +113,7 @@ def rare_side(answer: Answer, value: Number | None) -> Number | None:
 def real(number: Number | None) -> float | None:
     if number is None:
         return None
-    return float(number) if abs(number) < 1e308 else math.inf if number > 0 else -math.inf
+    return float(number) if -1e308 < number < 1e308 else math.inf if number > 0 else -math.inf
 
 
 def _size(answer: Answer) -> tuple[int, int]:
@@ -166,7 +167,7 @@ def _constant(found: list[Answer], name: str) -> str:
         return f"no value of {name} suffices at some points. The claim must get weaker as {name} grows."
     if most == -math.inf:
         return f"every value of {name} below 1 suffices. The claim must get weaker as {name} grows."
-    return f"{name} = {show(most + abs(most) / 2000)} suffices on this grid."  # so that rounding goes up
+    return f"{name} = {show(max(most * 2001, most * 1999) / 2000)} suffices on this grid."  # so that rounding goes up
 
 
 def notes(row: dict[str, Any]) -> list[str]:

@@ -28,7 +28,7 @@ class Comparison:
             return False
         if isinstance(small, float) or isinstance(large, float):  # an end is infinite
             return small < large
-        gap = large + self.allowance - small
+        gap = large + Fraction(self.allowance) - small
         # Near 1 it is the distance from 1 that has the digits.
         if abs(gap) <= ROUNDING * min(abs(small), abs(1 - small)):
             return not self.strict
@@ -56,9 +56,10 @@ class Comparison:
         reach = (small.high - small.value) + (large.value - large.low)
         reach = reach if gap > 0 else (small.value - small.low) + (large.high - large.value)
         spread = any(side.evidence and side.value not in side.range for side in (small, large))
-        if gap == 0 or (spread and abs(gap) < reach / 3):
+        gap = gap if gap > 0 else -gap
+        if gap == 0 or (spread and gap < reach / 3):
             return None
-        return math.ceil(max(small.trials, large.trials) * (2 * reach / abs(gap)) ** (2 if spread else 1))
+        return math.ceil(max(small.trials, large.trials) * (2 * reach / gap) ** (2 if spread else 1))
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ class Finding:
             return None
         allowed, found, ceiling = large.value, small.value, small.high
         if "==" in self.statement.signs:
-            allowed, found, ceiling = self.within, abs(large.value - small.value), Fraction(0)
+            allowed, found, ceiling = self.within, max(allowed, found) - min(allowed, found), Fraction(0)
             if not allowed:
                 return None
         elif large is self.measured and self.statement.measurements[0].is_probability:

@@ -139,8 +139,8 @@ def _rows_needed(curve: Curve, needed: Needed) -> dict[str, Any]:
     for percent in PERCENTS:
         names = f"N{percent}", f"N{percent}_low", f"N{percent}_high"
         row |= zip(names, needed.least_rows(percent, curve.confidence), strict=True)
-    bounds = {"bound": partial(theory.lower_bound, design, field), "euler": partial(theory.euler_bound, design.n)}
-    for name, bound in bounds.items():
+    sharper, euler = partial(theory.lower_bound, design, field), partial(theory.euler_bound, design.n)
+    for name, bound in ("bound", sharper), ("euler", euler):
         row |= {f"N{percent}_{name}": theory.least_rows(bound, design.n, percent / 100) for percent in PERCENTS}
     return row | {"seed": curve.experiment.seed}
 

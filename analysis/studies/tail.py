@@ -69,7 +69,7 @@ def _summarise(targets: list[Target], notes: list[str], store: Store, counts: Co
     chart = Curves(
         sweep(table),
         "log10_failure",
-        r"$\log_{10}\Pr[\mathrm{rank}\,A < n]$",
+        r"$\log_{10}\Pr[\mathrm{rank}(A) < n]$",
         COLOUR,
         ("log10_low", "log10_high"),
         {

@@ -8,7 +8,7 @@ PluggedIn     the f that a user's make(rng, n) returns
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -87,7 +87,8 @@ class Additive(Objective):
         return Weighted(self.weights_of(n, seed, range(trial, trial + 1))[0], self)
 
 
-class Weighted(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Weighted:
     """An `Additive` objective with the weights of one trial."""
 
     w: Array

@@ -22,8 +22,8 @@ def round_to_polytope(U: Array) -> Array:
     U = U / np.maximum(1, U.sum(axis=1, keepdims=True) / row_sum)
     U = U / np.maximum(1, U.sum(axis=0))
     rows_lack, columns_lack = np.maximum(0, row_sum - U.sum(axis=1)), np.maximum(0, 1 - U.sum(axis=0))
-    U += np.outer(rows_lack, columns_lack / (columns_lack.sum() or 1))
-    return U
+    rounded: Array = U + np.outer(rows_lack, columns_lack / (columns_lack.sum() or 1))
+    return rounded
 
 
 @float_kernel

@@ -59,7 +59,7 @@ class Mixture:
         """If n rows waste x on average, too few rows make at most about x^((N − n)/2)/(N − n + 1)! of the failure."""
         if self.field == "F2" or self.n == 1 or self.mirrored or self.short.log_mass > 1:
             return False
-        return self.square or (self.N <= self.n + 4 and log_expected_waste(self.design) > math.log(1e-12))
+        return self.square or (self.N - self.n <= 4 and log_expected_waste(self.design) > math.log(1e-12))
 
     def _add_long_vectors(self) -> None:
         self.long = long_vectors(self.design, self.N, self.log_guess)

@@ -23,7 +23,7 @@ def log_too_few_rows(design: Design, N: int) -> float:
     try:
         while True:  # the subtraction cancels, by how much is not known beforehand
             with ctx.workprec(bits):
-                chance = 1 - sum(_wasted_chances(design, N, N - design.n))
+                chance = arb(1) - sum(_wasted_chances(design, N, N - design.n))
                 if chance.rel_accuracy_bits() >= 60:
                     return float(chance.log())
             bits *= 2

@@ -88,7 +88,7 @@ def test_every_true_bound_is_refuted_when_made_too_strong(store, tmp_path):
     assert claims.set_index("claim")["verdict"].to_dict() == dict.fromkeys(STRONGER, "refuted")
 
 
-# Two columns over 4 rows at p = 1/2 both have a one with probability (15/16)², and the coupon collector needs 25/3 rows.
+# A column of 4 rows at p = 1/2 has a one with probability 15/16, and the collector of 4 coupons needs 25/3 rows.
 CALIBRATED = {
     "trials": ("P(count > 0) >= 15/16", {"n": 2, "N": 4, "trials": 2000}),
     "trials (approximate)": (

@@ -39,7 +39,8 @@ def needs(program):
 def claims(tmp_path_factory):
     """A run whose claims have awkward names and texts."""
     folder = tmp_path_factory.mktemp("claims")
-    entry = "'{0}':\n  says: '{0} <script>document.title = 1</script>'\n  over: {{n: 3, N: [3, 30]}}\n  check: P(full_rank) >= 0.5\n"
+    entry = "'{0}':\n  says: '{0} <script>document.title = 1</script>'\n"
+    entry += "  over: {{n: 3, N: [3, 30]}}\n  check: P(full_rank) >= 0.5\n"
     (folder / "claims.yaml").write_text("".join(map(entry.format, NAMES[:6])))
     run("claims", file=folder / "claims.yaml", out=folder, trials=100, jobs=1)
     return folder
@@ -76,9 +77,10 @@ def test_latex_compiles(claims, tmp_path):
 def test_the_report_works_alone_in_a_browser(claims, tmp_path):
     page = (claims / "report.html").read_text()
     assert not re.search(r"""(src|href)="(?!data:)|url\(|@import""", page)
-    probe = "<script>onload = () => document.title += ' ' + [...document.images].filter(i => i.naturalWidth).length</script>"
+    loaded = "[...document.images].filter(image => image.naturalWidth).length"
+    probe = f"<script>onload = () => document.title += ' ' + {loaded}</script>"
     (tmp_path / "report.html").write_text(page + probe)
-    flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
     as_root = ["--no-sandbox"] * (os.geteuid() == 0)
     command = ["chromium", *flags.split(), *as_root, f"--user-data-dir={tmp_path}/profile", "--dump-dom"]
     dom = subprocess.run(

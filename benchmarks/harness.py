@@ -1,7 +1,8 @@
 """Measures whole commands: start-up, the use of two cores, and growth with trials and cells. Prints Markdown tables.
 
 Run `.venv/bin/python benchmarks/harness.py` on an idle machine. Times are by the clock, start-up and figures included,
-with kernels already compiled. Memory is the peak of the resident sets of the command and its workers, added up.
+with kernels already compiled. Memory is the peak over the command and its workers together, with a page that they
+share counted once (Linux's PSS).
 """
 
 import subprocess
@@ -18,7 +19,7 @@ from tabulate import tabulate
 LEARNOPT = Path(sys.executable).with_name("learnopt")
 SILENT = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 SMALL = "n=16 N=16,20 trials=1000"
-LARGE_CELL = "n=128 field=R N=n trials={trials}"
+LARGE_CELL, TRIALS = "n=128 field=R N=n", ("1e6", "8e6")
 
 
 class Cost(NamedTuple):
@@ -28,13 +29,14 @@ class Cost(NamedTuple):
     blocks: int
 
 
-def cost(line: str, folder: str | None = None) -> Cost:
+def cost(line: str, folder: str | None = None, watch_memory: bool = True) -> Cost:
     with tempfile.TemporaryDirectory() as empty:
         began, peak, parent_seconds = time.perf_counter(), 0, 0.0
         process = psutil.Popen([LEARNOPT, *line.split()], cwd=folder or empty, **SILENT)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+                family = [process, *process.children(recursive=True)] if watch_memory else []
+                peak = max(peak, sum(each.memory_full_info().pss for each in family))
                 parent_seconds = sum(process.cpu_times()[:2])
             with suppress(psutil.TimeoutExpired):
                 process.wait(0.2)
@@ -60,15 +62,17 @@ def sizes() -> None:
 
 
 def cores() -> None:
-    line, short = LARGE_CELL.format(trials="2e6"), LARGE_CELL.format(trials="4e5")
-    alone, rows = cost(f"{line} jobs=1"), []
-    for backend in "loky", "dask":
-        whole, part = (cost(f"{each} jobs=2 backend={backend}") for each in (line, short))
-        per_block = (whole.parent_seconds - part.parent_seconds) / (whole.blocks - part.blocks)
-        times = f"{alone.seconds:.1f} s", f"{whole.seconds:.1f} s", f"{alone.seconds / whole.seconds:.2f}"
-        rows.append([backend, *times, f"{1e3 * per_block:.0f} ms"])
-    print(line)
-    show(["back end", "one core", "two cores", "speed-up", "coordinator's CPU time a block"], rows)
+    def costs(keys: str) -> list[Cost]:
+        return [cost(f"{LARGE_CELL} trials={trials} {keys}", watch_memory=False) for trials in TRIALS]
+
+    alone = costs("jobs=1")
+    rows = [["jobs=1", *(f"{each.seconds:.0f} s" for each in alone), ""]]
+    for keys in "jobs=2", "jobs=2 backend=dask":
+        short, long = both = costs(keys)
+        per_block = (long.parent_seconds - short.parent_seconds) / (long.blocks - short.blocks)
+        times = (f"{two.seconds:.0f} s, {one.seconds / two.seconds:.2f}×" for one, two in zip(alone, both, strict=True))
+        rows.append([keys, *times, f"{1e3 * per_block:.0f} ms"])
+    show([LARGE_CELL, *(f"trials={trials}" for trials in TRIALS), "coordinator's CPU time a block"], rows)
 
 
 if __name__ == "__main__":

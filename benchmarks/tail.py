@@ -54,8 +54,9 @@ def main() -> None:
     summary = table.groupby(["field", "rows"], sort=False).agg(
         cells=("met", "size"), met=("met", "sum"), median=("seconds", "median"), slowest=("seconds", "max")
     )
-    print(tabulate(summary.reset_index(), "keys", "github", ".2f", showindex=False), "\n\nMissed:\n")
-    print(tabulate(table[~table["met"]], "keys", "github", ".3g", showindex=False))
+    print(tabulate(summary.reset_index(), "keys", "github", ".2f", showindex=False))
+    if not table["met"].all():
+        print("\nMissed:\n", tabulate(table[~table["met"]], "keys", "github", ".3g", showindex=False), sep="\n")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from learnopt.analysis import theory
 from learnopt.analysis.rare import read_failure
 from learnopt.simulate.designs import make_design
 from learnopt.simulate.ranks.trials import RowsNeeded
@@ -90,7 +91,7 @@ def test_half_full_rows_fail_by_complementary_columns(tables):
     [
         (make_design("bernoulli", 8), "F2", 12, 1 - math.prod(1 - 2 ** (i - 12) for i in range(8))),
         (make_design("bernoulli", 5), "R", 5, 1 - 12_514_320 / 2**25),  # OEIS A055165
-        (make_design("fixed_size", 3, k=1), "R", 6, 3 * (2 / 3) ** 6 - 3 * (1 / 3) ** 6),
+        (PAIRS := make_design("fixed_size", 5, k=2), "R", 12, 1 - float(theory.exact(PAIRS, "R", 12))),
     ],
 )
 def test_intervals_cover_at_their_rate(tmp_path, design, field, N, truth):

@@ -1,0 +1,74 @@
+"""Every example in the manual runs, in the order of its page."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from learnopt.analysis.settings import STUDIES
+from learnopt.conf.schema import KEYS
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.usefixtures("undrawn")
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_the_examples_run(page, cli, tmp_path):
+    """A `text` block right after a command is a part of what it prints."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    printed = None
+    for language, text in blocks(page):
+        if language == "text" and printed is not None:
+            assert " ".join(text.split()) in " ".join(printed.split())
+        printed = None
+        if language == "yaml":
+            Path(text.splitlines()[0].removeprefix("# ")).write_text(text)
+        elif language == "python":
+            exec(text, {})
+        elif not language:
+            for line in text.splitlines():
+                code, printed, errors = cli(line.removeprefix("learnopt ") + " jobs=1")
+                assert code == 0, (line, errors)
+
+
+def test_the_tutorial_tells_what_happens(cli):
+    _, first = blocks(ROOT / "docs" / "claims.md")[0]
+    assert "is refuted at design=bernoulli n=4 p=0.5" in cli(first.removeprefix("learnopt "))[1]
+    Path("mine.yaml").write_text(next(text for kind, text in blocks(ROOT / "docs" / "claims.md") if kind == "yaml"))
+    assert re.search(r"columns +holds", cli("study=claims file=mine.yaml jobs=1")[1])
+
+
+def test_the_batch_script_leaves_the_merge_nothing_to_compute(tmp_path):
+    *_, (_, shard), (_, merge) = blocks(ROOT / "docs" / "clusters.md")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    slurm = os.environ | {"PATH": path, "SLURM_ARRAY_TASK_COUNT": "2", "SLURM_CPUS_PER_TASK": "1"}
+    for task, script in ("1", shard), ("2", shard), ("", merge):
+        command = ["sh", "-ec", script.replace("1e6", "1e4")]
+        subprocess.run(command, cwd=tmp_path, env=slurm | {"SLURM_ARRAY_TASK_ID": task}, check=True)
+    sharded, merged = ({part.name for part in (tmp_path / name).rglob("*.parquet")} for name in ("shards", "merged"))
+    assert sharded == merged
+    assert (tmp_path / "merged" / "tables" / "rank.csv").is_file()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", page.read_text())):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_every_key_and_study_is_in_the_manual():
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [name for name in [*KEYS, *STUDIES] if not re.search(f"`{name}[`=]", manual)] == []

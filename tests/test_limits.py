@@ -1,0 +1,67 @@
+"""Input past a limit is refused in a process that has too little memory and CPU time to attempt it."""
+
+import io
+import resource
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from numpy.lib import format as npy
+
+MEMORY, CPU_SECONDS = 2**30, 60
+
+
+def array_header():
+    file = io.BytesIO()
+    npy.write_array_header_1_0(file, {"descr": "<i8", "fortran_order": False, "shape": (10**9, 8)})
+    return file.getvalue()
+
+
+ALIASES = "a0: &a0 [1, 1]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
+FILES = {
+    "rows.mtx": b"%%MatrixMarket matrix coordinate pattern general\n1000000000 8 1\n1 1\n",
+    "rows.alist": b"8 1000000000\n1 1\n",
+    "rows.npy": array_header(),
+    "rows.txt": b"1000000000 1000000000\n1 1\n",
+    "aliases.yaml": ALIASES.encode(),
+    "deep.yaml": b"n: " + b"[" * 100_000,
+}
+LINES = [
+    "n=1e9",
+    "N=9**9**9",
+    "N=1e9",
+    "trials=1e30",
+    "n=range(1,1001) N=range(1,1001) seed=range(1000)",
+    "seed=range(1e15)",
+    "N=" + "1+" * 20_000 + "1",
+    "study=spectrum n=10000 N=1e6",
+    "study=optimize n=10000 N=1e7 k=100",
+    "study=inspect file=rows.mtx",
+    "study=inspect file=rows.alist",
+    "study=inspect file=rows.npy",
+    "study=optimize objective=rows.txt format=orlib",
+    "study=solve file=large.csv",
+    "study=claims file=aliases.yaml",
+    "--config-name deep.yaml",
+]
+
+
+def cap():
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
+
+
+@pytest.mark.parametrize("line", LINES, ids=lambda line: line[:50])
+def test_it_is_refused_under_a_cap(tmp_path, monkeypatch, line):
+    for name, content in FILES.items():
+        (tmp_path / name).write_bytes(content)
+    with (tmp_path / "large.csv").open("wb") as sparse:
+        sparse.truncate(2 * MEMORY)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # it reserves memory for each core
+    command = [Path(sys.executable).with_name("learnopt"), *shlex.split(line)]
+    done = subprocess.run(command, cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+    assert "out of memory" not in done.stderr
+    assert not (tmp_path / "outputs").exists()

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 At = tuple[tuple[str, str], ...]
 DASHES = {"exact": "-", "bound": "--", "reference": ":"}
-MOST_MARKERS = 40
+MOST_MARKERS = 48
 
 
 @dataclass(frozen=True)

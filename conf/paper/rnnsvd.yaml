@@ -9,7 +9,7 @@ tall:
   figures: {error: rnnsvd_rows}
 
 solvers:
-  keys: {solver: [projected, lbfgs], n: 8, p: 1/2, N: [n, 2*n, 4*n], trials: 4}
+  keys: {solver: [projected, lbfgs], n: 6, p: 1/2, N: [n, 2*n, 4*n], trials: 4}
   quick: {n: 3, N: 4*n, trials: 2}
   figures: {error: rnnsvd_solvers}
 

@@ -18,9 +18,11 @@ import numpy as np
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
+from learnopt.analysis import run
 from learnopt.analysis.intervals import Moments
 from learnopt.analysis.objectives import load_objective
 from learnopt.simulate.designs import make_design
+from learnopt.simulate.optimize.optimizers import OPTIMIZERS
 from learnopt.simulate.optimize.optimum import Optimum
 from learnopt.simulate.optimize.trials import Optimize
 from learnopt.simulate.runner import Demand, meet
@@ -28,8 +30,18 @@ from learnopt.simulate.store import Store
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 NETWORKS = {"dolphins.mtx": (None, 200), "ca-GrQc.txt": (None, 15), "scp41.txt": ("orlib", 30)}  # format, trials
-OPTIMIZERS = "random", "best_sample", "average_weight", "inversion", "nnls", "coverage_fit"
+ON_NETWORKS = "random", "best_sample", "average_weight", "inversion", "nnls", "coverage_fit"
 BUDGET = 10
+
+CASES = {
+    "few": {"objective": "uniform", "N": "n/2"},
+    "sparse": {"objective": "sparse", "N": "n/2"},
+    "enough": {"objective": "uniform", "N": "2*n", "design": "bernoulli"},
+    "noisy": {"objective": "uniform", "N": "n", "noise": 0.5},
+    "concave": {"objective": "square_root", "N": "n"},
+    "network": {"objective": "les_miserables", "N": "8*n"},
+    "trap": {"objective": "hidden_prize", "N": 200, "k": 10},
+}
 
 SWEEP_n, SWEEP_N = 100, range(100, 1001, 100)
 OWN_TRIALS, PEER_TRIALS, ROUNDS = 500, 100, 3
@@ -50,7 +62,7 @@ def on_network(file: str, optimizer: str) -> Optimize:
 def network_row(file: str) -> list[object]:
     trials, ratios = NETWORKS[file][1], []
     best = Optimum(on_network(file, "random").objective, BUDGET).trial(0)
-    for optimizer in OPTIMIZERS:
+    for optimizer in ON_NETWORKS:
         experiment = on_network(file, optimizer)
         experiment.trial(0)
         began = time.process_time()
@@ -58,6 +70,14 @@ def network_row(file: str) -> list[object]:
         spent = (time.process_time() - began) / trials
         ratios.append(f"{ratio.mean:.3f} ± {ratio.mean - ratio.interval(0.95)[0]:.3f}")
     return [file, trials, f"{best['optimum']:g}" + " (greedy)" * (not best["proved"]), *ratios, f"{spent:.2f} s"]
+
+
+def case_rows() -> list[list[str]]:
+    usual = {"design": "fixed_size", "n": 40, "k": 5, "optimizer": list(OPTIMIZERS), "trials": 400}
+    with tempfile.TemporaryDirectory() as folder:
+        tables = [run("optimize", **usual | keys, out=folder).tables["optimize"] for keys in CASES.values()]
+    print(f"The widest 95% interval is ± {max((table['ratio'] - table['ci_low']).max() for table in tables):.3f}.")
+    return [[name, *(f"{table['ratio'][row]:.2f}" for table in tables)] for row, name in enumerate(OPTIMIZERS)]
 
 
 def large_inversion() -> list[str]:
@@ -123,11 +143,12 @@ def main() -> None:
         show("One trial of inversion on ca-GrQc (n = 5,242, N = 10n, k = 10)", ["time", "peak memory"], [row])
         show(
             "Mean ratio with its 95% interval (fixed_size, k = budget = 10, N = 10n)",
-            ["objective", "trials", "optimum", *OPTIMIZERS, "a trial of coverage_fit"],
+            ["objective", "trials", "optimum", *ON_NETWORKS, "a trial of coverage_fit"],
             [network_row(file) for file in NETWORKS],
         )
     else:
         print(f"{DATA} is absent, so the networks are left out.\n")
+    show("Mean ratio of every optimizer", ["optimizer", *CASES], case_rows())
     show(
         "One trial of average_weight and inversion at N = 100, 200, …, 1000 (bernoulli, n = 100; best of three rounds)",
         ["p", "learnopt", "NumPy with lstsq", "speed-up", "target"],

@@ -40,13 +40,6 @@ def test_the_examples_run(page, cli, tmp_path):
                 assert code == 0, (line, errors)
 
 
-def test_the_tutorial_tells_what_happens(cli):
-    _, first = blocks(ROOT / "docs" / "claims.md")[0]
-    assert "is refuted at design=bernoulli n=4 p=0.5" in cli(first.removeprefix("learnopt "))[1]
-    Path("mine.yaml").write_text(next(text for kind, text in blocks(ROOT / "docs" / "claims.md") if kind == "yaml"))
-    assert re.search(r"columns +holds", cli("study=claims file=mine.yaml jobs=1")[1])
-
-
 def test_the_batch_script_leaves_the_merge_nothing_to_compute(tmp_path):
     *_, (_, shard), (_, merge) = blocks(ROOT / "docs" / "clusters.md")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])

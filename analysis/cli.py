@@ -1,6 +1,7 @@
 """The command line: a thin parser before Hydra's compose API."""
 
 import argparse
+import io
 import signal
 import sys
 import warnings
@@ -43,6 +44,8 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: list[str] | None = None) -> int:
     """Exits with 0, with 1 when strict=true and a claim is refuted, and with 2 on bad input or a failure."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a letter of a user's names
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.showwarning = lambda message, *_, **__: print(f"learnopt: warning: {message}", file=sys.stderr)
     try:

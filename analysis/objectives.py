@@ -171,9 +171,10 @@ def _text(entry: Entry, key: str) -> str:
 
 
 def _choice(entry: Entry, key: str, known: Any) -> str:
-    if _text(entry, key) not in known:
+    name = _text(entry, key).lower()
+    if name not in known:
         raise unknown(key, entry[key], known)
-    return _text(entry, key)
+    return name
 
 
 def _weights(what: str, texts: Any) -> Array:

@@ -25,7 +25,9 @@ ALLOWED = (
     *(ast.Constant, ast.Name, ast.Call, ast.keyword, ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare, ast.boolop),
     *(ast.List, ast.Tuple, ast.GeneratorExp, ast.ListComp, ast.comprehension, ast.expr_context),
 )
+SYNTAX_HINT = "Write 2*n for 2n and == for =, and no Python keyword, such as lambda, as a name"
 DEPTH = 100
+TIE = 1e-10  # floats that differ by this share, or by this much from 0, count as equal
 
 
 def _either(exact: Callable[..., Any], on_arrays: Callable[..., Any] | None) -> Callable[..., Any]:
@@ -46,25 +48,30 @@ def _numeric(function: Any) -> Callable[..., Any]:
     return _either(lambda *arguments: function(*map(Fraction, arguments)), function)
 
 
+def _comparison(sign: Any) -> Callable[..., Any]:
+    """What a trial shows is rounded, and rounding must not decide an event that is an equality."""
+
+    def on_arrays(x: Any, y: Any) -> Any:
+        nearly_zero = ((x == 0) | (y == 0)) & (np.maximum(np.abs(x), np.abs(y)) <= TIE)
+        return np.where(nearly_zero | np.isclose(x, y, rtol=TIE, atol=0), sign(0, 0), sign(x, y))
+
+    return _either(lambda x, y: sign(Fraction(x), Fraction(y)), on_arrays)
+
+
 OPERATORS = {
-    **{
-        node: _numeric(function)
-        for node, function in {
-            ast.Add: operator.add,
-            ast.Sub: operator.sub,
-            ast.Mult: operator.mul,
-            ast.Div: operator.truediv,
-            ast.Mod: operator.mod,
-            ast.USub: operator.neg,
-            ast.UAdd: operator.pos,
-            ast.Lt: operator.lt,
-            ast.LtE: operator.le,
-            ast.Gt: operator.gt,
-            ast.GtE: operator.ge,
-            ast.Eq: operator.eq,
-            ast.NotEq: operator.ne,
-        }.items()
-    },
+    ast.Add: _numeric(operator.add),
+    ast.Sub: _numeric(operator.sub),
+    ast.Mult: _numeric(operator.mul),
+    ast.Div: _numeric(operator.truediv),
+    ast.Mod: _numeric(operator.mod),
+    ast.USub: _numeric(operator.neg),
+    ast.UAdd: _numeric(operator.pos),
+    ast.Lt: _comparison(operator.lt),
+    ast.LtE: _comparison(operator.le),
+    ast.Gt: _comparison(operator.gt),
+    ast.GtE: _comparison(operator.ge),
+    ast.Eq: _comparison(operator.eq),
+    ast.NotEq: _comparison(operator.ne),
     ast.FloorDiv: _either(lambda x, y: arithmetic.FUNCTIONS["floor"](x / y), operator.floordiv),
     ast.Pow: _either(arithmetic.power, operator.pow),
     ast.Not: _either(operator.not_, np.logical_not),
@@ -130,7 +137,8 @@ def parse(text: str) -> Formula:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise InputError(f"{text!r} is not a formula: {getattr(error, 'msg', 'it is nested too deeply')}") from None
+        cause = f"{error.msg}. {SYNTAX_HINT}" if isinstance(error, SyntaxError) else "it is nested too deeply"
+        raise InputError(f"{text!r} is not a formula: {cause}") from None
     _admit(tree, source, DEPTH)
     return Formula(source, tree)
 
@@ -143,6 +151,8 @@ def _admit(node: ast.AST, source: str, depth: int) -> None:
     """Refuse all but arithmetic, and turn each number into the exact fraction that was typed."""
     if depth == 0:
         raise InputError(f"a formula is nested more than {DEPTH} deep")
+    if isinstance(node, ast.BitOr | ast.BitAnd):
+        raise InputError(f"in {source!r}: for | and &, write or, and, or P(event, given=condition)")
     if not isinstance(node, ALLOWED) and type(node) not in OPERATORS:
         raise InputError(f"{source!r} is not a formula: {type(node).__name__} is not allowed")
     if isinstance(node, ast.Constant) and not isinstance(node.value, str):

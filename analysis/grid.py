@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -53,9 +53,12 @@ def expand(
     density: Mapping[str, str] | None = None,
     *,
     square_N: bool = False,
-    keep: Iterable[str] = (),
+    true_p: bool = False,
 ) -> Grid:
-    """With `square_N`, a square design has N = n whatever N says. Points that differ in a key of `keep` stay apart."""
+    """With `square_N`, a square design has N = n whatever N says.
+
+    With `true_p`, formulas see the design's own density as p, and points that differ in p or k stay apart.
+    """
     texts = {key: text for key, text in values.items() if text is not None}
     if "p" not in texts and "k" not in texts:
         texts |= density or {"p": "1/2"}
@@ -64,13 +67,16 @@ def expand(
     fixed = dict.fromkeys(values) | {key: read_key(key, text) for key, text in texts.items() if key not in axes}
     order = _in_order(axes)
     last_of_design = max(("design", "n", "p", "k"), key=order.index)
-    design_of, own_n = cache(_design), cache(_own_n)
+    design_of: Any = cache(_design)
+    own_n = cache(objective_n)
 
     points: list[tuple[Cell, dict[str, str]]] = [(fixed, {})]
     skipped: list[str] = []
     for key in order:
         branches = []
         for cell, _ in points:
+            if true_p and order.index(key) > order.index(last_of_design):
+                cell = cell | {"p": design_of(*_design_keys(cell, derived)).density}
             forced = own_n(cell["objective"], cell.get("format")) if key == "n" and cell.get("objective") else None
             if key == "N" and square_N and cell["design"] in SQUARE_DESIGNS:
                 branches.append({cell["n"]: "n"})
@@ -93,9 +99,9 @@ def expand(
 
     distinct: dict[tuple[Any, ...], Point] = {}
     for cell, at in points:
-        design: Any = design_of(*_design_keys(cell, derived))
-        unused = set() if derived else {key for key in FOLLOWS if getattr(design, key) is None and key not in keep}
-        others = (cell[key] for key in order if key not in FOLLOWS or key in keep)
+        design = design_of(*_design_keys(cell, derived))
+        unused = set() if derived or true_p else {key for key in FOLLOWS if getattr(design, key) is None}
+        others = (cell[key] for key in order if key not in FOLLOWS or true_p)
         spelled = {key: text for key, text in at.items() if key not in unused}
         distinct.setdefault((design, *others), Point(cell, design, spelled))
     more = f", and {len(skipped) - 3} more like them" if len(skipped) > 3 else ""
@@ -218,7 +224,7 @@ def _design(name: str, n: int, p: Fraction | None, k: int | None) -> Design | st
         return str(error)
 
 
-def _own_n(objective: str, format: str | None) -> int | None:
+def objective_n(objective: str, format: str | None) -> int | None:
     from .objectives import load_objective
 
     return load_objective(objective, format).n

@@ -10,16 +10,18 @@ from .settings import Settings
 from .tables import readable
 
 ROWS = 300
+VERDICT = ["claim", "verdict", "slack", "says", "witness"]
 
 
 def report(settings: Settings, result: Result, pictures: dict[str, bytes]) -> str:
+    verdicts = {"verdicts": result.tables["claims"][VERDICT]} if "claims" in result.tables else {}
     tables = {
         name: {
             "columns": list(table),
             "rows": [list(map(readable, row)) for row in table.head(ROWS).astype(object).itertuples(index=False)],
             "total": len(table),
         }
-        for name, table in result.tables.items()
+        for name, table in (verdicts | result.tables).items()
     }
     figures = [(plot, b64encode(pictures[plot.name]).decode()) for plot in result.plots]
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)

@@ -33,6 +33,7 @@ SYMBOLS = {
     "at_most_k": "at most $k$",
 }
 AXIS_LABELS = {"N": "rows $N$", "n": "columns $n$", "p": "density $p$", "k": "ones in a row $k$"}
+GREEK = "alpha", "beta", "gamma", "delta", "epsilon", "eta", "theta", "mu", "rho", "sigma", "tau"
 MOST_PANELS = 12
 
 
@@ -50,13 +51,17 @@ def describe(at: Mapping[str, str]) -> str:
             words.append(SYMBOLS.get(text, text.replace("_", " ")) if built_in else plain(Path(text).name))
         elif key == "side":  # of a claim
             words.append(plain(text))
-        elif len(key) == 1 and re.fullmatch(r"[\w\s.+\-*/(),]*", text, re.ASCII) and "_" not in text:
+        elif (len(key) == 1 or key in GREEK) and re.fullmatch(r"[\w\s.+\-*/(),]*", text, re.ASCII) and "_" not in text:
             product = re.sub(r"(?<=\d)\s*\*\s*(?=[a-z])", "", re.sub(r"\*\*(\d+)(?![\w.]|\s*\*\*)", r"^{\1}", text))
-            upright = re.sub(r"([a-z]\w+)", r"\\mathrm{\1}", product).replace("*", r"\cdot ")
-            words.append(f"${key} = {upright}$" if "**" not in product else f"${key}$ = {text}")
+            upright = re.sub(r"[a-z]\w+", lambda word: _symbol(word[0]), product).replace("*", r"\cdot ")
+            words.append(f"${_symbol(key)} = {upright}$" if "**" not in product else f"{key} = {text}")
         else:
             words.append(plain(f"{key} = {text}"))
     return ", ".join(words)
+
+
+def _symbol(name: str) -> str:
+    return name if len(name) == 1 else f"{{\\{name}}}" if name in GREEK else rf"\mathrm{{{name}}}"
 
 
 def looks(key: str, values: Sequence[str]) -> dict[str, dict[str, Any]]:

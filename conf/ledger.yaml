@@ -116,7 +116,7 @@ regular_graph:
   within: 0.05
 
 regular_graph_corrected:
-  says: It is another model, with no zero column, and at small k it is invertible more often
+  says: It is another model, with no zero column. For k = 3, 4 and n from 16 to 30 it is invertible more often over R
   over: {field: R, n: [16, 22, 30], k: [3, 4], N: n}
   check: P(full_rank, design=regular_graph) >= P(full_rank, design=fixed_size)
 
@@ -134,21 +134,21 @@ designs_interchangeable_corrected:
 
 conditional_mean:
   says: Under Bernoulli rows, the mean value of the samples that hold element i is p·w + (1-p)·w_i
-  over: {objective: uniform, n: 8, k: [1, 2, 4, 6], N: 64}
+  over: {objective: staircase, k: [1, 2, 4, 6], N: 64}
   check: E(mean - (p*total + (1-p)*weight), given=count > 0) == 0
-  within: 0.01
+  within: 0.05
 
 conditional_mean_fixed_size:
   says: The same formula, carried over to rows of size k
-  over: {design: fixed_size, objective: uniform, n: 8, k: [1, 2, 4, 6], N: 64}
+  over: {design: fixed_size, objective: staircase, k: [1, 2, 4, 6], N: 64}
   check: E(mean - (p*total + (1-p)*weight), given=count > 0) == 0
-  within: 0.01
+  within: 0.05
 
 conditional_mean_corrected:
   says: Under rows of size k it is w_i + (k-1)·(w - w_i)/(n-1)
-  over: {design: fixed_size, objective: uniform, n: 8, k: [1, 2, 4, 6], N: 64}
+  over: {design: fixed_size, objective: staircase, k: [1, 2, 4, 6], N: 64}
   check: E(mean - (weight + (k-1)*(total - weight)/(n-1)), given=count > 0) == 0
-  within: 0.01
+  within: 0.05
 
 # A bound 2·exp(-a·N_i) given N_i implies 2·(1 - p + p·exp(-a))^N, which needs no conditioning.
 hoeffding:
@@ -170,6 +170,11 @@ coverage_of_elements:
   says: Some element is in at most p·N/2 samples with probability at most n·exp(-p·N/8)
   over: {n: [4, 16], p: [0.1, 0.25], N: [24/p, 32/p, 40/p]}
   check: P(min_count <= p*N/2) <= n*exp(-p*N/8)
+
+coverage_of_elements_power:
+  says: So that probability is at most n^(-C), once N ≥ 8·(C+1)·log(n)/p
+  over: {n: [2, 4, 16], p: [0.1, 0.25], C: [1/2, 1], N: ceil(8*(C+1)*log(n)/p)}
+  check: P(min_count <= p*N/2) <= n**-C
 
 coverage_of_elements_corrected:
   says: The exponent can be N times the divergence of Bernoulli(p/2) from Bernoulli(p)
@@ -194,6 +199,18 @@ sample_complexity:
     delta: 0.05
     N: ceil(log(3*n/delta)/p * max(8, 204/((1-p)**2 * t**2)))
   check: P(max_estimate_error <= t) >= 1 - delta
+
+sample_complexity_value:
+  says: With as many samples, f(chosen) ≥ optimum - 2·budget·t with probability 1 - δ
+  over:
+    objective: staircase
+    optimizer: average_weight
+    p: 1/2
+    budget: [1, 3]
+    t: [0.4, 1, 2]
+    delta: 0.05
+    N: ceil(log(3*n/delta)/p * max(8, 204/((1-p)**2 * t**2)))
+  check: P(value >= optimum - 2*budget*t) >= 1 - delta
 
 submodular_inversion:
   says: From Bernoulli samples, solving Ax = b² optimises any monotone submodular f within 1/√(n+1)

@@ -18,12 +18,13 @@ from ...simulate.plugins import is_plugin
 from ...simulate.ranks.trials import RowsNeeded
 from ...simulate.store import Store
 from .. import theory
-from ..grid import Cell, Point, number
-from ..intervals import Moments, binomial_interval
+from ..grid import Cell, Point, number, objective_n
+from ..intervals import binomial_interval
 from ..rare import read_failure, tail_experiment
 from ..settings import read_key
 from .quantities import EVENTS, QUANTITIES
 from .statement import Measurement
+from .tally import Tally
 
 Number = Fraction | float  # a float only where it is infinite
 
@@ -63,7 +64,9 @@ class Probe:
             if KEYS[key].kind == "name":
                 cell[key] = read_key(key, [formula.text.strip("'\"")])[0]
             else:
-                cell[key] = number(key, formula.text, point.cell)
+                cell[key] = number(key, formula.text, point.cell | {"p": point.design.density})
+        if "objective" in measurement.overrides:
+            cell["n"] = objective_n(cell["objective"], cell.get("format")) or cell["n"]
         densities = {"p", "k"} & measurement.overrides.keys() or {"p", "k"} & point.at.keys()
         design = make_design(cell["design"], cell["n"], **{key: cell[key] for key in densities})
         return Probe(measurement, cell | {"p": design.density, "k": design.k or cell["k"]}, design)
@@ -88,13 +91,18 @@ class Probe:
         return None if self.measurement.given else {"full_rank": True, "not full_rank": False}.get(text)
 
     @cached_property
-    def exact(self) -> Fraction | None:
+    def exact(self) -> Number | None:
         if self.rank_event is not None:
             chance = theory.exact(self.design, self.cell["field"], self.cell["N"])
             return None if chance is None else chance.fraction if self.rank_event else 1 - chance.fraction
         if self.measurement.expression.text == "rows_needed" and not self.measurement.given:
-            return theory.exact_mean_rows(self.design, self.cell["field"])
+            never = theory.obstacle(self.design, self.cell["field"])
+            return math.inf if never else theory.exact_mean_rows(self.design, self.cell["field"])
         return None
+
+    @property
+    def is_unbounded(self) -> bool:
+        return not self.measurement.is_probability and self.measurement.expression.text not in ("ratio", *EVENTS)
 
     def is_event(self, constants: Cell) -> bool:
         """Whether the expression is true or false. Evaluating it on no trials also finds its mistakes early."""
@@ -102,6 +110,8 @@ class Probe:
             self.cell | constants | {name: np.empty(0, bool if name in EVENTS else float) for name in self.quantities}
         )
         value, *given = (np.asarray(formula(nothing)) for formula in self.measurement.formulas)
+        if any(result.ndim > 1 for result in (value, *given)):
+            raise InputError(f"in {self.measurement.text}: a list cannot be measured")
         if any(event.dtype != bool for event in [value] * self.measurement.is_probability + given):
             raise InputError(f"in {self.measurement.text}: P and given take an event, such as ratio >= 0.9")
         return bool(value.dtype == bool)
@@ -119,35 +129,27 @@ class Probe:
         )
 
     def _sampled(self, store: Store, trials: int, confidence: float, constants: Cell) -> Estimate:
-        moments, successes, unknown, bounded, finite = (
-            Moments(),
-            0,
-            0,
-            self.measurement.expression.text == "ratio",
-            True,
-        )
-        for values, undefined in self._values(store, trials, constants):
-            unknown += undefined
-            finite &= bool(np.isfinite(values).all())
-            moments += Moments.of(values[np.isfinite(values)])
-            successes += int(np.count_nonzero(values))
-        bounded = bounded and self._ratio_is_bounded(store)
-        count, is_event = moments.count, self.is_event(constants)
-        limits: tuple[Number, Number] = (Fraction(0), Fraction(1)) if is_event or bounded else (-math.inf, math.inf)
-        blank = Estimate(None, *limits, limits, "trials" if is_event or bounded else "trials (approximate)", count)
-        if not finite or (unknown and not (is_event and count)):
-            return blank.undecided(
-                "it is censored, undefined or infinite in some trials: raise max_rows, or use given="
-            )
+        tally = Tally.of(self._values(store, trials, constants))
+        count, unknown, is_event = tally.moments.count, tally.unknown, self.is_event(constants)
+        bounded = is_event or (self.measurement.expression.text == "ratio" and self._ratio_is_bounded(store))
+        limits: tuple[Number, Number] = (Fraction(0), Fraction(1)) if bounded else (-math.inf, math.inf)
+        blank = Estimate(None, *limits, limits, "trials" if bounded else "trials (approximate)", count)
+        remedy = "raise max_rows" if "max_rows" in self.cell else "see where it is defined, and use given="
+        doubt = f"{unknown:,} trials leave it unknown or infinite: {remedy}" if unknown else ""
+        if unknown and not (is_event and count):
+            return blank.undecided(doubt)
         if count < (1 if is_event else 2):
             return blank.undecided("too few trials meet given=" if self.measurement.given else "it needs more trials")
         if is_event:  # a trial that leaves the event unknown counts against each end
-            low = binomial_interval(successes, count + unknown, confidence)[0]
-            high = binomial_interval(successes + unknown, count + unknown, confidence)[1]
-            doubt = f"{unknown:,} trials leave it unknown: raise max_rows, or use given=" if unknown else ""
-            return replace(blank, value=Fraction(successes, count), low=Fraction(low), high=Fraction(high), doubt=doubt)
-        low, high = moments.bounded_interval(confidence, 0, 1) if bounded else _unbounded_interval(moments, confidence)
-        return replace(blank, value=Fraction(moments.mean), low=Fraction(low), high=Fraction(high))
+            low = binomial_interval(tally.successes, count + unknown, confidence)[0]
+            high = binomial_interval(tally.successes + unknown, count + unknown, confidence)[1]
+            share = Fraction(tally.successes, count)
+            return replace(blank, value=share, low=Fraction(low), high=Fraction(high), doubt=doubt)
+        low, high = tally.moments.bounded_interval(confidence, 0, 1) if bounded else tally.interval(confidence)
+        mean = replace(blank, value=Fraction(tally.moments.mean), low=Fraction(low), high=Fraction(high))
+        if not bounded and tally.dominated:
+            return mean.undecided("a few trials decide the mean: raise trials, or bound it with min(…)")
+        return mean
 
     def _ratio_is_bounded(self, store: Store) -> bool:
         """Against lazy greedy a ratio may pass 1, and a plug-in's may be negative."""
@@ -214,11 +216,3 @@ def _known(shown: Columns, names: list[str]) -> tuple[Columns, int]:
 
 def _typed(shown: Columns) -> Columns:
     return {name: column == 1 if name in EVENTS else column for name, column in shown.items()}
-
-
-def _unbounded_interval(moments: Moments, confidence: float) -> tuple[float, float]:
-    """Student's interval, widened for values too rare to have been seen: equal values never prove an equality."""
-    low, high = moments.interval(confidence)
-    scale = max(math.sqrt(moments.squares / moments.count), abs(moments.mean) * (moments.squares == 0)) or 1.0
-    margin = scale * -math.log(1 - confidence) / moments.count
-    return low - margin, high + margin

@@ -74,14 +74,16 @@ def _sides(found: list[Answer], chart: Curves) -> tuple[list[dict[str, Any]], Cu
     claimed = "claimed value" if "==" in statement.signs else "bound"
     lines = dict.fromkeys(("bound0", "bound1", "bound2"), ("bound", claimed))
     lines |= dict.fromkeys(("above", "below"), ("reference", "tolerance"))
-    name = subject.text if not several and len(subject.text) <= 34 else "P(event)" if subject.is_probability else "mean"
-    name = style.plain(f"1 − {name}" if flipped else name)
+    name = subject.text if not several and len(subject.text) <= 34 else ""
+    unnamed = ("probability of failure" if flipped else "probability") if subject.is_probability else "expectation"
+    name = style.plain(f"1 − {name}" if flipped else name) if name else unnamed
     return rows, replace(
         chart,
         ylabel=name if smallest >= TINY else rf"$\log_{{10}}$ of {name}",
         colour=["side"] if several else chart.colour,
         theory={name: line for name, line in lines.items() if any(name in row for row in rows)},
         log_y=TINY <= smallest < 0.02,
+        share_y=smallest > 1e-6,
     )
 
 

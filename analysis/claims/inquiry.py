@@ -14,10 +14,12 @@ from ..grid import Cell, Point
 from ..studies.optimize import extra_demands
 from .evidence import Estimate, Number, Probe, RareProbe
 from .ledger import Claim
-from .verdicts import Finding, least
+from .search import least
+from .verdicts import Finding
 
 SECONDS = 30  # about what a point that never settles may cost, unless `trials` says otherwise
 MOST_TRIALS, LEAST_TRIALS = 10**6, 100
+SMALL, *LARGER = (Fraction(2) ** power for power in (-16, 0, 4, 8))  # constants that show which way a claim goes
 VISIBLE = 200  # plain trials settle a bound only if it allows about this many events among them
 
 
@@ -74,7 +76,9 @@ class Inquiry:
             return Demand(experiments, (min(few, self.most_trials),))
         if self.claim.smallest:
             return Demand(experiments, (self.point.cell["trials"] or max(few, self._affordable // 20),))
-        looks = looks_between(max(32, few // 4), self.most_trials, factor=4)
+        # A mean with no known range must have had the chance to meet its rare values before it decides.
+        first = max(few, self._affordable // 10) if any(probe.is_unbounded for probe in self.probes) else few // 4
+        looks = looks_between(max(32, first), self.most_trials, factor=4)
         return Demand(experiments, looks, lambda store, trials: self.finding(store, trials).verdict != "undecided")
 
     @property
@@ -106,6 +110,9 @@ class Inquiry:
         def verdict(constant: Fraction) -> str:
             return getattr(finding(constant), "verdict", "refuted")
 
+        if verdict(SMALL) in ("holds", "vacuous") and any(finding(C) and verdict(C) == "refuted" for C in LARGER):
+            name = self.claim.smallest
+            raise InputError(f"smallest needs a claim that gets weaker as {name} grows: write 1/{name} for {name}")
         return (
             least(lambda constant: getattr(finding(constant), "seems_true", False)),
             least(lambda constant: verdict(constant) != "refuted"),

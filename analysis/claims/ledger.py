@@ -1,6 +1,7 @@
 """Reads claims from the command line, a YAML file or the ledger, and lays out each one's grid."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,7 +34,7 @@ class Claim:
 
 def read_claims(settings: Settings) -> list[Claim]:
     """Keys on the command line replace those of each claim that uses them."""
-    given = {key: text for key, text in settings.given.items() if key not in OF_THE_RUN}
+    given = {_as_in_formulas(key): text for key, text in settings.given.items() if key not in OF_THE_RUN}
     claims = []
     for name, entry in _entries(settings).items():
         try:
@@ -63,7 +64,7 @@ def _claim(name: str, entry: Any, given: dict[str, Text], settings: Settings) ->
     statement = read_statement(entry["check"])
     smallest = settings["smallest"] or entry.get("smallest")
     if smallest and (smallest not in statement.names or smallest in KEYS or smallest in QUANTITIES):
-        raise InputError(f"smallest must name a constant of its own in check, not {smallest}")
+        raise InputError(f"smallest must name a constant of its own that stands in check itself, not {smallest}")
     if "p" in given or "k" in given:
         over = {key: text for key, text in over.items() if key not in ("p", "k")}
     typed = {key: text for key, text in (over | given).items() if key != smallest}
@@ -79,7 +80,7 @@ def _claim(name: str, entry: Any, given: dict[str, Text], settings: Settings) ->
     if "N" in used and texts["N"] is None:
         raise InputError("it needs N, the number of rows")
     density = {"k": SMALL_K} if "objective" in used else None
-    grid = expand({key: texts[key] for key in used}, density, keep=("p", "k"))
+    grid = expand({key: texts[key] for key in used}, density, true_p=True)
     keys = {key: typed.get(key) for key in used}
     return Claim(name, entry.get("says", ""), statement, smallest, keys, grid)
 
@@ -96,7 +97,12 @@ def _over(entry: Any) -> dict[str, Text]:
     for key in over:
         if not key.isidentifier():
             raise InputError(f"{key!r} in over is no name: inside {{…}}, put a formula that has commas in quotes")
-    return {key: as_text(key, value) for key, value in over.items()}
+    return {_as_in_formulas(key): as_text(key, value) for key, value in over.items()}
+
+
+def _as_in_formulas(name: str) -> str:
+    """Python's parser reads ϵ as ε."""
+    return unicodedata.normalize("NFKC", name)
 
 
 def _used(statement: Statement, texts: dict[str, Text]) -> list[str]:
@@ -105,7 +111,7 @@ def _used(statement: Statement, texts: dict[str, Text]) -> list[str]:
     for side in statement.measurements:
         needed = {key for name in side.names if name in QUANTITIES for key in QUANTITIES[name].keys}
         used |= needed - side.overrides.keys()
-    for _ in texts:
+    for _ in texts:  # no chain of formulas is longer. Names such as the design are among them, and do not parse
         used |= {word for key in used & texts.keys() for word in re.findall(r"[^\W\d]\w*", str(texts[key] or ""))}
     return [key for key in texts if key in used]
 
@@ -121,6 +127,9 @@ def _check_names(statement: Statement, keys: list[str], typed: list[str]) -> Non
                 raise InputError(f"{shown[0]} differs from trial to trial, so it belongs inside P(…) or E(…)")
             side.require(numbers)
             continue
+        for key, formula in side.overrides.items():
+            if KEYS[key].kind != "name":
+                formula.require(numbers)
         for formula in side.formulas:
             formula.require([*QUANTITIES, *numbers])
         if not any(name in QUANTITIES for name in side.expression.names):

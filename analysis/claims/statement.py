@@ -3,13 +3,11 @@
 import ast
 from dataclasses import dataclass
 
-from ...conf.schema import KEYS
 from ...simulate.errors import InputError, unknown
 from ..formulas import Formula, parse
 
-OVERRIDABLE = (
-    *("design", "n", "p", "k", "N", "field", "objective", "optimizer", "budget", "noise", "element", "solver", "seed"),
-)
+OVERRIDABLE = {"design", "n", "p", "k", "N", "field", "seed", "solver"}
+OVERRIDABLE |= {"objective", "optimizer", "budget", "noise", "element"}
 SIGNS = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "=="}
 
 
@@ -28,10 +26,6 @@ class Measurement:
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(name for formula in self.formulas for name in formula.names))
-
-    def ignores(self, key: str) -> bool:
-        """Whether it overrides a name, such as the design. A number may still be in the override's formula."""
-        return key in self.overrides and KEYS[key].kind == "name"
 
 
 @dataclass(frozen=True)
@@ -83,5 +77,5 @@ def _side(side: Formula) -> Measurement | Formula:
     given = keywords.pop("given", None)
     for key in keywords:
         if key not in OVERRIDABLE:
-            raise unknown(f"keyword in {side.text}", key, ["given", *OVERRIDABLE])
+            raise unknown(f"keyword in {side.text}", key, ["given", *sorted(OVERRIDABLE)])
     return Measurement(side.text, ast.unparse(call.func) == "P", side.part(call.args[0]), given, keywords)

@@ -15,6 +15,8 @@ from .evidence import Estimate, Number
 from .inquiry import Inquiry
 from .verdicts import Finding, overall
 
+ANY_CONSTANT = Fraction(2)
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -26,8 +28,9 @@ class Answer:
     @property
     def axes(self) -> dict[str, str]:
         """The point, less the keys that every side overrides, and the variables that are short names for formulas."""
-        point, measurements = self.inquiry.point, self.inquiry.claim.statement.measurements
-        used = {key: text for key, text in point.at.items() if not all(side.ignores(key) for side in measurements)}
+        point, statement = self.inquiry.point, self.inquiry.claim.statement
+        overridden = set.intersection(*(set(side.overrides) for side in statement.measurements)) - {*statement.names}
+        used = {key: text for key, text in point.at.items() if key not in overridden}
         return {key: text for key, text in used.items() if key in KEYS or not _is_formula(text, point.cell)}
 
     @property
@@ -49,14 +52,14 @@ def _is_formula(text: str, cell: dict[str, Any]) -> bool:
 
 
 def answers(inquiries: list[Inquiry], store: Store, counts: Counts) -> list[Answer]:
-    """With `smallest`, each point is judged at its own least constant, or at a large one if it has none."""
+    """With `smallest`, each point is judged at its own least constant, if it has one."""
     found = []
     for inquiry in inquiries:
         trials = counts[inquiry.demand]
         constant = inquiry.least_constant(store, trials) if inquiry.claim.smallest else None
         finite = [value for value in constant or () if isinstance(value, Fraction)]
         found.append(
-            Answer(inquiry, trials, inquiry.finding(store, trials, max(finite, default=Fraction(2))), constant)
+            Answer(inquiry, trials, inquiry.finding(store, trials, max(finite, default=ANY_CONSTANT)), constant)
         )
     return found
 
@@ -72,13 +75,15 @@ def claim_row(found: list[Answer]) -> dict[str, Any]:
     claim = found[0].inquiry.claim
     verdict = overall([verdict_of(answer) for answer in found])
     kinds = sorted({side.evidence for answer in found for side in answer.finding.sides} - {""})
-    slacks = [slack for answer in found if (slack := answer.finding.slack) is not None and not claim.smallest]
+    findings = [answer.finding for answer in found if answer.finding.slack is not None and not claim.smallest]
+    slacks = [finding.slack or 0 for finding in [finding for finding in findings if not finding.is_unseen] or findings]
     row = {"claim": claim.name, "verdict": verdict, "evidence": ", ".join(kinds), "points": len(found)}
     row |= {"slack": real(min(slacks, default=None)), "witness": None, "largest_slack": real(max(slacks, default=None))}
     row |= {"remark": None, "check": claim.statement.text, "says": claim.says or None, "command": None}
     deciding = sorted((answer for answer in found if verdict_of(answer) == verdict), key=_size)
     if verdict == "refuted":
-        row["witness"] = f"{deciding[0].where}: {_numbers(deciding[0].finding)}"
+        constant = f" {claim.smallest}={ANY_CONSTANT}" if claim.smallest else ""
+        row["witness"] = f"{deciding[0].where}{constant}: {_numbers(deciding[0].finding)}"
         row["command"] = _repeat(deciding[0])
     if verdict == "undecided":
         row["remark"] = _advice(deciding, len(found))
@@ -97,7 +102,7 @@ def point_row(answer: Answer) -> dict[str, Any]:
         row |= zip(names, map(real, (side.value, side.low, side.high)), strict=True)
     row["slack"] = None if answer.constant else real(finding.slack)
     # A float rounds a chance near 1 to 1, and one below 1e-308 to 0.
-    rare = [rare_side(answer, side.value) for side in (measured, bound)]
+    rare = [_rare_side(answer, side.value) for side in (measured, bound)]
     is_chance = finding.statement.measurements[0].is_probability
     row["rare_side"] = ("1 - P" if answer.is_about_failure else "P") if is_chance else None
     logs = (log10(value) if is_chance and isinstance(value, Fraction) and value >= 0 else None for value in rare)
@@ -106,7 +111,7 @@ def point_row(answer: Answer) -> dict[str, Any]:
     return row | {"seed": point.cell["seed"]}
 
 
-def rare_side(answer: Answer, value: Number | None) -> Number | None:
+def _rare_side(answer: Answer, value: Number | None) -> Number | None:
     return 1 - value if value is not None and answer.is_about_failure else value
 
 
@@ -155,18 +160,19 @@ def _advice(undecided: list[Answer], points: int) -> str:
     if trials := link.trials_to_settle():
         about = f"1e{math.ceil(math.log10(max(trials, 2 * first.trials)))}"
         return f"{share}. At {first.where}, {_numbers(first.finding)}: about trials={about} would settle it."
+    remedy = "widen within" if "==" in first.finding.statement.signs else "use == with within"
     return (
         f"{share}. At {first.where}, {_numbers(first.finding)}. Many more trials would settle a small gap, but none "
-        "can settle an equality: for that, use == with within."
+        f"can settle an equality: for that, {remedy}."
     )
 
 
 def _constant(found: list[Answer], name: str) -> str:
     most = max(answer.constant[2] for answer in found if answer.constant)
     if most == math.inf:
-        return f"no value of {name} suffices at some points. The claim must get weaker as {name} grows."
+        return f"no value of {name} suffices at some points."
     if most == -math.inf:
-        return f"every value of {name} below 1 suffices. The claim must get weaker as {name} grows."
+        return f"every value of {name} suffices."
     return f"{name} = {show(max(most * 2001, most * 1999) / 2000)} suffices on this grid."  # so that rounding goes up
 
 

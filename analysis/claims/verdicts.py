@@ -1,7 +1,6 @@
 """The verdict at one point, from the intervals of a claim's sides."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -11,7 +10,6 @@ from .evidence import Estimate, Number
 from .statement import Statement
 
 ROUNDING = Fraction(1, 2 ** (BITS - 96))  # exact values this close, relatively, are equal
-SEARCH_LIMIT, SEARCH_STEPS = 2**40, 30
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Comparison:
         if small is None or large is None:
             return False
         if isinstance(small, float) or isinstance(large, float):  # an end is infinite
-            return small < large
+            return small < large or (small == large and not self.strict)
         gap = large + Fraction(self.allowance) - small
         # Near 1 it is the distance from 1 that has the digits.
         if abs(gap) <= ROUNDING * min(abs(small), abs(1 - small)):
@@ -106,6 +104,12 @@ class Finding:
     def slack(self) -> Number | None:
         return None if self.verdict == "vacuous" else self._slack(self.deciding)
 
+    @property
+    def is_unseen(self) -> bool:
+        """Whether no trial went against a claim that holds, so that its slack is only a lower limit."""
+        measured = self.measured
+        return self.verdict == "holds" and measured.value in measured.range and measured.low < measured.high
+
     def _slack(self, link: Comparison) -> Number | None:
         """What the claim allows over what was found: of the gap for ==, and of failure for a chance bounded below."""
         small, large = link.small, link.large
@@ -127,20 +131,3 @@ def overall(verdicts: list[str]) -> str:
     if set(verdicts) == {"vacuous"}:
         return "vacuous"
     return next((verdict for verdict in ("refuted", "undecided") if verdict in verdicts), "holds")
-
-
-def least(suffices: Callable[[Fraction], bool]) -> Number:
-    """The least constant that suffices, to nine digits, if every larger one does too. ±inf where none or all do."""
-    low, high = Fraction(0), Fraction(1)
-    while not suffices(high):
-        low, high = high, 2 * high
-        if high > SEARCH_LIMIT:
-            return math.inf
-    while high <= 1 and suffices(low):
-        low, high = min(2 * low, Fraction(-1)), low
-        if low < -SEARCH_LIMIT:
-            return -math.inf
-    for _ in range(SEARCH_STEPS):
-        middle = (low + high) / 2
-        low, high = (low, middle) if suffices(middle) else (middle, high)
-    return high

@@ -38,7 +38,7 @@ AXIS_LABELS = {"N": "samples $N$", "n": "elements $n$", "k": "sample size $k$", 
 
 
 def experiment(cell: Cell, design: Design, load: Callable[[str, str | None], Objective] = load_objective) -> Optimize:
-    objective, optimizer = load(cell["objective"], cell.get("format")), _optimizer(cell["optimizer"])
+    objective, optimizer = load(cell["objective"], cell.get("format")), load_optimizer(cell["optimizer"])
     return Optimize(objective, design, cell["N"], cell["budget"], float(cell["noise"]), optimizer, cell["seed"])
 
 
@@ -81,14 +81,14 @@ def plan(settings: Settings) -> Plan:
     return Plan([*optima.values(), *demands], partial(_summarise, cells, notes))
 
 
-def _optimizer(name: str) -> str | Plugin:
+def load_optimizer(name: str) -> str | Plugin:
     if is_plugin(name):
         return load_plugin(name)
     if name.endswith(".py"):
         raise InputError(f"name the plug-in's function too, as in optimizer={name}:pick")
-    if name not in OPTIMIZERS:
+    if name.lower() not in OPTIMIZERS:
         raise unknown("optimizer", name, OPTIMIZERS)
-    return name
+    return name.lower()
 
 
 def _summarise(cells: list[tuple[Point, Optimize]], notes: list[str], store: Store, counts: Counts) -> Result:
@@ -148,17 +148,17 @@ def _share(name: str, successes: float, trials: int, confidence: float) -> dict[
 
 def _samples_needed(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The least N on the grid at which the mean ratio reaches each target."""
-    keys = [*CELL, "optimizer", "against", "seed"]
+    before, after = [*CELL, "optimizer"], ["against", "seed"]
     groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
     for row in rows:
-        groups.setdefault(tuple(row[key] for key in keys), []).append(row)
+        groups.setdefault(tuple(row[key] for key in before + after), []).append(row)
     return [
-        {key: group[0][key] for key in keys[:-2]}
+        {key: group[0][key] for key in before}
         | {
             name: min((row["N"] for row in group if row["ratio"] >= target - ROUNDING), default=None)
             for name, target in TARGETS.items()
         }
-        | {key: group[0][key] for key in keys[-2:]}
+        | {key: group[0][key] for key in after}
         for group in groups.values()
     ]
 

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ...simulate.designs import make_design
-from ...simulate.errors import InputError, unknown
+from ...simulate.errors import InputError
 from ...simulate.jit import Array
 from ...simulate.optimize import draws
 from ...simulate.optimize.optimizers import OPTIMIZERS, Problem
 from ...simulate.optimize.sets import Sets
-from ...simulate.optimize.trials import _checked
-from ...simulate.plugins import Plugin, is_plugin, load_plugin
+from ...simulate.optimize.trials import checked_choice
+from ...simulate.plugins import Plugin
 from ...simulate.readers.observations import Observations, read_observations
 from ...simulate.streams import generator
 from ..gains import draw_gains
@@ -23,6 +23,7 @@ from ..grid import number
 from ..plan import Plan, Plot, Result
 from ..regression import Fit, fit_additive
 from ..settings import Settings
+from .optimize import load_optimizer
 
 # These estimate additive weights with f(∅) = 0, so they see the values less the fitted intercept.
 ADDITIVE = ("average_weight", "mean_difference", "ridge", "nnls")
@@ -32,7 +33,7 @@ POOR_FIT, INTERACTION_LEVEL = 0.8, 0.001
 def plan(settings: Settings) -> Plan:
     if settings["file"] is None:
         raise InputError("study=solve needs file=, a table of observations")
-    optimizers = list(dict.fromkeys(map(_optimizer, settings["optimizer"])))
+    optimizers = list(dict.fromkeys(map(load_optimizer, settings["optimizer"])))
     confidence, seed = float(number("confidence", settings["confidence"])), number("seed", settings["seed"])
     data = read_observations(settings["file"], settings["format"], settings["value"], settings["ignore"] or ())
     N, n = data.A.shape
@@ -47,14 +48,6 @@ def plan(settings: Settings) -> Plan:
     )
     plots = [Plot("solve", caption, partial(draw_gains, table, data.value))]
     return Plan([], lambda store, counts: Result({"solve": table}, plots, notes, {"solve": list(table)}))
-
-
-def _optimizer(name: str) -> str | Plugin:
-    if is_plugin(name):
-        return load_plugin(name)
-    if name.lower() not in OPTIMIZERS:
-        raise unknown("optimizer", name, OPTIMIZERS)
-    return name.lower()
 
 
 def _rows(
@@ -95,7 +88,7 @@ def _run(optimizer: str | Plugin, data: Observations, fit: Fit, budget: int, see
     if isinstance(optimizer, Plugin):
         design.check_rows(N, dense=True)
         with optimizer.blamed(0):
-            return _checked(optimizer.function(data.A.toarray(), data.b.copy(), budget, rng()), n, budget), none
+            return checked_choice(optimizer.function(data.A.toarray(), data.b.copy(), budget, rng()), n, budget), none
     place = draws.shuffle(n, seed, 0)  # the optimizers take the first among equals, which is then a random one
     A = Sets(data.A.indptr.astype(np.int64), place[data.A.indices], n)
     b = data.b - np.nan_to_num(fit.baseline) if optimizer in ADDITIVE else data.b.copy()

@@ -92,7 +92,7 @@ def choose(optimizer: str | Plugin, A: Sets, b: Array, budget: int, design: Desi
     if isinstance(optimizer, Plugin):
         dense = A.dense()
         with optimizer.blamed(trial):
-            return Choice(_checked(optimizer.function(dense, b.copy(), budget, rng()), A.n, budget))
+            return Choice(checked_choice(optimizer.function(dense, b.copy(), budget, rng()), A.n, budget))
     number = draws.shuffle(A.n, seed, trial)  # element i goes by number[i], which breaks all ties at random
     numbers, weights = OPTIMIZERS[optimizer](Problem(A.renumbered(number), b, budget, design, rng))
     return Choice(number.argsort()[numbers], None if weights is None else weights[number])
@@ -118,7 +118,7 @@ def _plugin_best(objective: PluggedIn, n: int, budget: int, seed: int, trial: in
     return best._replace(elements=best.elements.copy())  # a view would keep the whole table of sets alive
 
 
-def _checked(picked: Any, n: int, budget: int) -> Array:
+def checked_choice(picked: Any, n: int, budget: int) -> Array:
     elements = np.asarray(list(picked) if isinstance(picked, set | frozenset) else picked)
     if elements.ndim != 1:
         raise ValueError(f"it returned the shape {elements.shape}, not a list of indices")

@@ -65,10 +65,12 @@ STRONGER = {
     "count_at_most_k_corrected": ("(n+1)", "n"),
     "regular_graph_corrected": ("design=fixed_size", "design=fixed_size, N=4*n"),
     "designs_interchangeable_corrected": ("design=bernoulli", "design=bernoulli, N=n+2"),
-    "conditional_mean": ("== 0", "== 0.03"),
+    "conditional_mean": ("== 0", "== 0.2"),
     "conditional_mean_corrected": ("(n-1)", "n"),
     "hoeffding_corrected": ("-a", "-4*a"),
     "coverage_of_elements": ("/8", "/3"),
+    "coverage_of_elements_power": ("n**-C", "n**-C/20"),
+    "sample_complexity_value": ("- 2*budget*t", "+ t/100"),
     "coverage_of_elements_corrected": ("-N*", "-2*N*"),
     "approximation": ("(1 - max_relative_error)/(1 + max_relative_error)", "1"),
     "sample_complexity": ("<= t", "<= t/4"),
@@ -138,11 +140,26 @@ def test_a_claim_false_by_three_percent_is_refuted_for_every_seed(tables, monkey
         ("P(rows_needed >= n or not full_rank and sigma_min > 0) >= 1", "undecided"),
         ("P(sigma_min > 0, given=full_rank) >= 0.99", "holds"),
         ("P(full_rank, given=min_count > N) >= 0.5", "undecided"),
-        ("E(rows_needed, design=fixed_size, k=2) <= 30*N", "undecided"),
+        ("E(rows_needed, design=fixed_size, k=2) <= 30*N", "refuted"),
     ],
 )
 def test_verdicts(check, text, verdict):
     assert check(text, n=3, N=3, field="F2", trials=8000)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "verdict"),
+    [
+        ("P(sigma_min**2 <= min_count) >= 0.99", {"design": "fixed_size", "k": 1, "N": 12}, "holds"),
+        ("P(max_error == 0, given=full_rank) >= 0.99", {"N": 12, "field": "R"}, "holds"),
+        ("P(max_error > 0, given=full_rank) >= 0.01", {"N": 12, "field": "R"}, "refuted"),
+        ("E(2**rows_needed) <= 1e5", {"field": "F2"}, "undecided"),  # the mean is infinite
+        ("E(max_error) <= 1e-9", {"N": 30}, "undecided"),  # a lack of rank, too rare to be seen, makes it larger
+        ("E(exp(40*rows_needed)) <= 2", {"field": "F2"}, "undecided"),
+    ],
+)
+def test_rounding_and_heavy_tails_give_no_false_verdict(check, text, keys, verdict):
+    assert check(text, n=4, trials=8000, **keys)["verdict"] == verdict
 
 
 def test_slack_is_how_many_times_too_large_the_bound_is(check):
@@ -185,6 +202,25 @@ def test_smallest_finds_the_constant(tables):
     assert not math.isinf(point.smallest)
 
 
+@pytest.mark.parametrize(("n", "N", "scale", "least"), [(8, 100, "1", 255 * 2.0**-100), (48, 88, "2**-N", 2.0**48)])
+def test_smallest_works_at_any_scale(tables, n, N, scale, least):
+    found = tables("claims", check=f"P(not full_rank) <= C*{scale}", smallest="C", n=n, N=N, field="F2")
+    assert found["points"]["smallest"][0] == pytest.approx(least, rel=1e-8, abs=0)
+
+
+def test_p_is_the_true_density_in_check_and_in_variables(tables):
+    """Of the 56 sets of at most 2 among 10 elements, 10 hold a given one."""
+    keys = {"design": "at_most_k", "n": 10, "k": 2, "N": 20, "trials": 100}
+    direct = tables("claims", check="P(min_count == 0) <= p", **keys)["points"]
+    named = tables("claims", check="P(min_count == 0) <= ϵ", **keys, **{"ϵ": "p"})["points"]
+    assert direct["bound"][0] == named["bound"][0] == 10 / 56
+
+
+def test_a_claims_slack_leaves_out_points_where_it_is_only_a_limit(tables):
+    found = tables("claims", check="P(min_count == 0) <= 0.9", n=1, N=[6, 60], trials=4000)
+    assert found["claims"]["slack"][0] == found["points"]["slack"][0] != found["points"]["slack"][1]
+
+
 def test_the_witness_is_the_smallest_and_its_command_repeats_it(cli):
     line = "study=claims check='P(full_rank) >= 1 - x/n' n=16,12,8 x=1/3,9 N=n field=R jobs=1"
     code, out, _ = cli(line)
@@ -211,6 +247,10 @@ def test_the_witness_is_the_smallest_and_its_command_repeats_it(cli):
         ("check='P(full_rank) >= 0.5' N=n trails=5", "did you mean trials"),
         ("check='P(full_rank) >= 0.5' N=n optimizer=ridge", "nothing that is measured"),
         ("check='P(full_rank) >= 0.5' N=n smallest=C", "smallest must name"),
+        ("check='P(full_rank) >= 1 - exp(-c*n)' n=8 N=16 field=F2 smallest=c", "write 1/c"),
+        ("check='P(full_rank | min_count > 0) >= 0.5' N=n", "given="),
+        ("check='P(full_rank, N=M) >= 0.5' N=n", "unknown name 'M'"),
+        ("check='E([rows_needed]) <= 2'", "a list"),
         ("claim=hoefding", "did you mean hoeffding"),
     ],
 )

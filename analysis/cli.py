@@ -111,7 +111,8 @@ def _keys(options: argparse.Namespace) -> dict[str, Any]:
     if not folder.is_dir():
         raise InputError(f"--config-dir {folder} is not a folder")
     stored = user_config(folder, options.config_name) if options.config_name else {}
-    if "p" in given or "k" in given:  # a density on the command line replaces the file's, whichever key that has
+    # A density on the command line replaces the file's only one, whichever key that has.
+    if ("p" in given or "k" in given) and not (stored.get("p") and stored.get("k")):
         stored = {key: value for key, value in stored.items() if key not in ("p", "k")}
     keys = stored | given
     if options.config_dir and (names := read_key("objective", as_text("objective", keys.get("objective")))):
@@ -122,10 +123,10 @@ def _keys(options: argparse.Namespace) -> dict[str, Any]:
 
 def _run(settings: Settings) -> int:
     from .harness import execute
-    from .tables import as_text as table_text
+    from .tables import as_terminal
 
     result = execute(settings)
-    parts = [table_text(name, result.tables[name], columns) for name, columns in result.shown.items()]
+    parts = [as_terminal(name, result.tables[name], columns) for name, columns in result.shown.items()]
     parts.append("\n".join(result.notes))
     if result.folder and result.tables:
         parts.append(f"Tables, figures and report.html are in {result.folder}")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 At = tuple[tuple[str, str], ...]
 DASHES = {"exact": "-", "bound": "--", "reference": ":"}
+STUBS = {"exact": "_", "bound": "$--$", "reference": r"$\cdots$"}  # for a value with no neighbour to be joined to
 MOST_MARKERS = 48
 
 
@@ -98,9 +99,8 @@ def _draw(chart: Curves, colour: str, split: dict[At, pd.DataFrame], shared: dic
         if chart.log_x and (panel["_x"] > 0).all():
             _log_ticks(axes, panel["_x"].unique())
         else:
-            axes.xaxis.set_major_locator(
-                MaxNLocator(6, integer=bool((panel["_x"] % 1 == 0).all()), steps=[1, 2, 5, 10])
-            )
+            whole = bool((panel["_x"] % 1 == 0).all())
+            axes.xaxis.set_major_locator(MaxNLocator(6, integer=whole, steps=[1, 2, 5, 10], min_n_ticks=1))
     if chart.log_y:
         for group in [grid] if chart.share_y else [[axes] for axes in grid]:
             _log_heights(group)
@@ -146,8 +146,11 @@ def _theory(axes: "Axes", chart: Curves, series: dict[str, pd.DataFrame], looks:
         common = all(np.array_equal(line, first, equal_nan=True) for line in lines.values())
         for value, (x, y) in lines.items():
             if np.isfinite(y).any():
-                colour, marker = "0.25" if common else looks[value]["color"], "_" if len(x) == 1 else ""
-                axes.plot(x, y, DASHES[kind], color=colour, marker=marker, markersize=14, linewidth=1, zorder=1.5)
+                colour, known = "0.25" if common else looks[value]["color"], np.isfinite(np.r_[np.nan, y, np.nan])
+                alone = known[1:-1] & ~known[:-2] & ~known[2:]
+                axes.plot(x, y, DASHES[kind], color=colour, linewidth=1, zorder=1.5)
+                if alone.any() and (len(x) == 1 or kind == "exact"):
+                    axes.plot(x[alone], y[alone], ls="", marker=STUBS[kind], color=colour, markersize=14, mew=0.7)
                 axes.plot([], [], DASHES[kind], color="0.25", linewidth=1, label=text)
                 if common:
                     break

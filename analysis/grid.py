@@ -133,6 +133,8 @@ class _Axis:
                 whole = _blame(key, parse, item)
                 items = whole.node.elts if isinstance(whole.node, ast.Tuple | ast.List) else [whole.node]
                 self.formulas += map(whole.part, items)
+        if len(self.formulas) > 1 and not self.schema.many:
+            raise InputError(f"{key} takes one value, and commas make a list")
         self.needs = list(dict.fromkeys(name for formula in self.formulas for name in formula.names))
 
     def require(self, known: list[str]) -> None:

@@ -35,6 +35,7 @@ def execute(settings: Settings) -> Result:
         repeat = f"Finished trials are kept. To repeat this one: {settings.command(trial=error.trial)}"
         raise PluginError(f"{error}\n{repeat}", error.trial) from None
     if settings["shard"]:
+        store.folder.mkdir(exist_ok=True)  # a shard may have had nothing to do
         result = Result({}, notes=["This shard is done. Copy the stores together, and run the command without shard=."])
     else:
         result = plan.summarise(store, counts)

@@ -14,13 +14,17 @@ from .intervals import Moments, binomial_interval
 
 
 def rank_experiment(design: Design, field: str, seed: int, largest_N: int, max_rows: int | None = None) -> RowsNeeded:
-    """The usual cut-off does not depend on N, so that runs with other N share their trials."""
+    """The usual cut-off does not depend on N, so that runs with other N share their trials.
+
+    Past it, N is rounded up to a power of ten.
+    """
     if design.is_square:
         max_rows = design.n
     elif theory.obstacle(design, field):
         max_rows = min(max_rows or 2 * design.n, 2 * design.n)
     elif max_rows is None:
-        max_rows = max(10_000 if design.has_law else 1_000, 100 * design.n, largest_N)
+        usual = max(10_000 if design.has_law else 1_000, 100 * design.n)
+        max_rows = usual if largest_N <= usual else 10 ** len(str(largest_N - 1))
     return RowsNeeded(design, field, max_rows, seed)
 
 
@@ -51,7 +55,7 @@ class Needed:
         counts: Array = np.append(0, self.repeats.cumsum())[np.searchsorted(self.rows, N, side="right")]
         return counts
 
-    def open(self, N: Any) -> Array:
+    def undecided(self, N: Any) -> Array:
         """The trials that were cut off before N rows, and so may or may not have full rank by then."""
         design, field = self.experiment.design, self.experiment.field
         beyond = np.asarray(N) > max(self.experiment.max_rows, design.n - 1)
@@ -60,7 +64,7 @@ class Needed:
     def interval(self, N: Any, confidence: float) -> tuple[Array, Array]:
         successes = self.successes(N)
         low, _ = binomial_interval(successes, self.trials, confidence)
-        _, high = binomial_interval(successes + self.open(N), self.trials, confidence)
+        _, high = binomial_interval(successes + self.undecided(N), self.trials, confidence)
         return low, high
 
     def mean(self, confidence: float) -> tuple[float | None, float | None, float | None]:
@@ -72,7 +76,8 @@ class Needed:
 
     def least_rows(self, percent: int, confidence: float) -> list[int | None]:
         """The least N with this per cent of successes, and its exact interval: where the band of the curve crosses."""
-        candidates = np.union1d(self.rows, [self.experiment.design.n, self.experiment.max_rows + 1])
+        n = self.experiment.design.n
+        candidates = np.union1d(self.rows, [n, max(n, self.experiment.max_rows + 1)])
         low, high = self.interval(candidates, confidence)
         reached = 100 * self.successes(candidates) >= percent * self.trials, 100 * high >= percent, 100 * low >= percent
         return [int(candidates[where.argmax()]) if where.any() else None for where in reached]

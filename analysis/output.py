@@ -5,6 +5,8 @@ import json
 import os
 import platform
 import tempfile
+import warnings
+from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -59,6 +61,7 @@ def write_results(settings: Settings, result: Result, jobs: int) -> None:
     files["config.yaml"] = (HEADING + settings.as_yaml()).encode()
 
     stamps = {path: _stamp(recipes.get(path, b""), content) for path, content in files.items()}
+    _keep_copies(out, before, files)
     write_atomically(out / MANIFEST, json.dumps(before | stamps).encode())  # a crash from here on orphans no file
     for path, content in files.items():
         (out / path).parent.mkdir(exist_ok=True)
@@ -79,12 +82,31 @@ def log_run(settings: Settings, seconds: float) -> None:
         log.write(json.dumps(record) + "\n")
 
 
+def _keep_copies(out: Path, before: dict[str, str], files: dict[str, bytes]) -> None:
+    """Of the files about to be replaced or removed, copy those that a user made or edited."""
+    theirs = {}
+    for path in before | files:
+        with suppress(FileNotFoundError):
+            content = (out / path).read_bytes()
+            if content != files.get(path) and not before.get(path, "").startswith(stamp := _stamp(b"", content)):
+                theirs[f"{Path(path).stem}-{stamp[:8]}{Path(path).suffix}"] = content
+    for name, content in theirs.items():
+        (out / "replaced").mkdir(exist_ok=True)
+        write_atomically(out / "replaced" / name, content)
+    if theirs:
+        warnings.warn(
+            f"files that the last run did not write are replaced, and kept in {out / 'replaced'}", stacklevel=1
+        )
+
+
 def _manifest(out: Path) -> dict[str, str]:
     try:
         listed = dict(json.loads((out / MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
-    return {path: stamp for path, stamp in listed.items() if not Path(path).is_absolute() and os.pardir not in path}
+    return {
+        path: str(stamp) for path, stamp in listed.items() if not Path(path).is_absolute() and os.pardir not in path
+    }
 
 
 def _paths(plot: Plot) -> list[str]:
@@ -92,7 +114,7 @@ def _paths(plot: Plot) -> list[str]:
 
 
 def _stamp(recipe: bytes, content: bytes) -> str:
-    return hashlib.sha256(recipe + content).hexdigest()
+    return hashlib.sha256(content).hexdigest() + recipe.decode()
 
 
 def _sources() -> list[Path]:

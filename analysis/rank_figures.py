@@ -95,7 +95,7 @@ def _phase(table: pd.DataFrame, results: list[Needed]) -> list[Plot]:
     shares = []
     for needed in results:
         N = np.floor(heights * needed.experiment.design.n)
-        shares.append(np.where(needed.open(N) > 0, np.nan, needed.successes(N) / needed.trials))
+        shares.append(np.where(needed.undecided(N) > 0, np.nan, needed.successes(N) / needed.trials))
     table = table.assign(shares=shares)[[not needed.experiment.design.is_square for needed in results]]
     if table.empty:
         return []

@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader
 
 from .plan import Result
 from .settings import Settings
-from .tables import readable
+from .tables import readable_column
 
 ROWS = 300
 VERDICT = ["claim", "verdict", "slack", "says", "witness"]
@@ -18,7 +18,7 @@ def report(settings: Settings, result: Result, pictures: dict[str, bytes]) -> st
     tables = {
         name: {
             "columns": list(table),
-            "rows": [list(map(readable, row)) for row in table.head(ROWS).astype(object).itertuples(index=False)],
+            "rows": list(zip(*(readable_column(column) for _, column in table.head(ROWS).items()), strict=True)),
             "total": len(table),
         }
         for name, table in (verdicts | result.tables).items()

@@ -76,7 +76,7 @@ def as_text(key: str, value: object) -> Text:
         return f"range({value.start},{value.stop},{value.step})"
     if isinstance(value, Mapping):
         raise InputError(f"{key} takes a value or a list, not a mapping")
-    if isinstance(value, Iterable) and not isinstance(value, str):
+    if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", None) != 0:
         return [str(item) for item in value]
     if isinstance(value, bool):
         return str(value).lower()

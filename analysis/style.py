@@ -46,6 +46,8 @@ def describe(at: Mapping[str, str]) -> str:
     """Keys and their values as a title, such as "Bernoulli, n = 32, over R"."""
     words = []
     for key, text in at.items():
+        if key == "k" and text.isdigit() and at.get("design") == "bernoulli" and "p" not in at:
+            key, text = "p", f"{text}/n"
         if key in KNOWN or key == "objective":
             built_in = text in KNOWN.get(key, ())
             words.append(SYMBOLS.get(text, text.replace("_", " ")) if built_in else plain(Path(text).name))

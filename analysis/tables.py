@@ -38,6 +38,12 @@ def readable(value: Any) -> str:
     return f"{number:.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.{digits}g}"
 
 
+def readable_column(column: pd.Series) -> list[str]:
+    """A logarithm has its digits after the point, however large it is."""
+    is_logarithm = str(column.name).startswith("log10_")
+    return [f"{value:.3f}" if is_logarithm and abs(value) >= 1 else readable(value) for value in column.tolist()]
+
+
 def as_latex(table: pd.DataFrame) -> str:
     from pylatexenc.latexencode import UnicodeToLatexEncoder
 
@@ -61,7 +67,7 @@ def as_latex(table: pd.DataFrame) -> str:
     columns, alignment = [], ""
     for name in table:
         numeric = pd.api.types.is_numeric_dtype(table[name]) and not pd.api.types.is_bool_dtype(table[name])
-        values = [readable(value) for value in table[name].tolist()]
+        values = readable_column(table[name])
         typeset = {value: number(value) if numeric else text(value) for value in set(values)}
         columns.append([text(str(name)), *map(typeset.get, values)])
         alignment += "r" if numeric else "l"
@@ -70,7 +76,7 @@ def as_latex(table: pd.DataFrame) -> str:
     return "\n".join([*lines, r"\end{tabular}", ""])
 
 
-def as_text(name: str, table: pd.DataFrame, columns: list[str]) -> str:
+def as_terminal(name: str, table: pd.DataFrame, columns: list[str]) -> str:
     """A table for the terminal: parameters that never change go above it, and a long one is thinned."""
     from tabulate import tabulate
 
@@ -81,7 +87,7 @@ def as_text(name: str, table: pd.DataFrame, columns: list[str]) -> str:
     varying = [column for column in columns if column not in fixed]
     whole = len(table) <= (100 if name == "claims" else TERMINAL_ROWS)
     rows = table if whole else table.iloc[np.linspace(0, len(table) - 1, TERMINAL_ROWS - 6).round().astype(int)]
-    cells = zip(*([readable(value) for value in rows[column].tolist()] for column in varying), strict=True)
+    cells = zip(*(readable_column(rows[column]) for column in varying), strict=True)
     sides = ["right" if pd.api.types.is_numeric_dtype(table[column]) else "left" for column in varying]
     body = tabulate(list(cells), varying, disable_numparse=True, colalign=sides if len(rows) else None)
     return f"{heading}\n{body}" + ("" if whole else f"\n({len(rows)} of {len(table):,} rows)")

@@ -62,6 +62,11 @@ class Design:
     def labels(self) -> Labels:
         return {"design": self.name, "n": self.n, "p": float(self.density), "k": self.k}
 
+    @property
+    def description(self) -> str:
+        """For a message, such as "bernoulli n=8 p=0.5"."""
+        return f"{self.name} n={self.n} " + (f"p={float(self.density):g}" if self.k is None else f"k={self.k}")
+
     @cached_property
     def law(self) -> Law:
         digits = f"{math.ceil(Fraction(self.p or 0) * 2**DIGITS_OF_P) - (self.p == 1):0{DIGITS_OF_P}b}".rstrip("0")
@@ -142,7 +147,9 @@ def sample(
     array([2., 2., 2.])
     """
     n, N = _whole("n", n, 1, limits.COLUMNS), _whole("N", N, 1, limits.ROWS)
-    chosen = make_design(design, n, p, None if k is None else _whole("k", k, 1, limits.COLUMNS))
+    if not isinstance(p, numbers.Real | None):
+        raise InputError(f"p must be a number, not {p!r}")
+    chosen = make_design(str(design), n, p, None if k is None else _whole("k", k, 1, limits.COLUMNS))
     chosen.check_rows(N, dense=True)
     return unpack(chosen.draw(_whole("seed", seed, 0, 2**63 - 1), _whole("trial", trial, 0, limits.TRIALS), N), n)
 

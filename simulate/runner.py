@@ -118,7 +118,7 @@ class _Runner:
                 warnings.warn("a worker died, and its block is run again", stacklevel=1)
 
     def _gaps(self) -> list[Gap]:
-        return [(cell, gap) for cell, trials in self.wanted.values() for gap in self.store.missing(cell, trials)]
+        return [(each, gap) for each, trials in self.wanted.values() for gap in self.store.missing(each, trials)]
 
     def _round(self, gaps: list[Gap]) -> None:
         """One pass over the gaps. What a block leaves for lack of time is a gap of the next."""
@@ -127,7 +127,7 @@ class _Runner:
             sizes[experiment.identity] += len(trials)
         self.progress.expect(sizes)
         # A kernel is compiled once, by a block that runs alone, and workers then load it from the disk cache.
-        if firsts := [gap for gap in gaps if self._needs_compiling(gap[0])]:
+        if firsts := [gap for gap in gaps if self._enter_kernels(gap[0])]:
             for experiment, trials in firsts:
                 block = Block(experiment, trials[:CHUNK], FIRST_BLOCK_SECONDS / 10)
                 if _has_plugin(experiment):
@@ -146,8 +146,8 @@ class _Runner:
             self.parent_seconds -= outcome.seconds
             self._keep(outcome)
 
-    def _needs_compiling(self, experiment: Experiment) -> bool:
-        """Which kernels run is decided by the labels that are names: the design, the field, the optimizer."""
+    def _enter_kernels(self, experiment: Experiment) -> bool:
+        """Note its kernels, and say whether any is new. Its labels that are names decide them, such as the field."""
         names = {(experiment.kind, value) for value in experiment.labels.values() if isinstance(value, str)}
         new = names - self.compiled
         self.compiled |= new

@@ -35,6 +35,8 @@ def _file(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
         raise InputError(f"give either file= or the keys of a trial, not file= with {given[0]}=")
     matrix = read_matrix(settings["file"], settings["format"], settings["ignore"] or ())
     notes, seed = tuple(f"In the file, {note}." for note in matrix.notes), number("seed", settings["seed"])
+    if matrix.A.shape[1] == 2 and matrix.A.max() > 1:
+        notes += ("The file is read as a matrix of two columns, not as a list of edges.",)
     return matrix._replace(notes=notes), lambda: fit(matrix.A.astype(float), seed=seed)
 
 
@@ -47,8 +49,7 @@ def _trial(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
     design, N, seed, trial = point.design, point.cell["N"], point.cell["seed"], point.cell["trial"]
     design.check_rows(N)
     limits.require_at_most("N·n", N * design.n, ENTRIES)
-    density = f"p={design.p}" if design.k is None else f"k={design.k}"
-    note = f"This is trial {trial} of {design.name} with n={design.n}, {density} and seed={seed}."
+    note = f"This is trial {trial} of {design.description} seed={seed}."
     matrix = numbered(unpack(design.draw(seed, trial, N), design.n, np.uint8))
     return matrix._replace(notes=(note,)), lambda: Fits(design, N, "projected", seed).fitted(trial)[1]
 

@@ -55,8 +55,9 @@ def plan(settings: Settings) -> Plan:
 def _curve(points: list[Point]) -> Curve:
     design, cell = points[0].design, points[0].cell
     given = [point.cell["N"] for point in points if point.cell["N"]]
-    for N in given:
-        design.check_rows(N if design.is_square or cell["causes"] else 1)
+    if design.is_square or cell["causes"]:  # otherwise no whole matrix is ever held
+        for N in given:
+            design.check_rows(N)
     for key in "trials", "precision", "confidence", "max_rows":
         if len({point.cell[key] for point in points}) > 1:
             raise InputError(f"{key} cannot depend on N, since all N of a cell share their trials")
@@ -66,6 +67,8 @@ def _curve(points: list[Point]) -> Curve:
     if precision is None:
         return Curve(points, experiment, Demand((experiment, *causes), (cell["trials"] or TRIALS,)), 1 - miss)
 
+    if cell["max_rows"] and max(given, default=0) > cell["max_rows"]:
+        raise InputError("precision needs max_rows of at least N: no number of censored trials narrows an interval")
     # By Hoeffding's inequality, any interval is narrow enough after `ample` trials, with up to 64 looks.
     ample = math.ceil(math.log(2 * 64 / miss) / 2 / precision**2)
     looks = looks_between(math.ceil(2 / precision), min(ample, cell["trials"] or TRIALS_WITH_PRECISION))
@@ -94,7 +97,9 @@ def _summarise(curves: list[Curve], notes: list[str], store: Store, counts: Coun
     remarks = [remark for curve, needed in results for remark in _remarks(curve, needed, store)]
     if len(remarks) > 6:
         remarks[5:] = [f"There are {len(remarks) - 5:,} more such cells: see the tables."]
-    shown = {"rank": SHOWN, "rows_needed": [*CELL, "seed", "censored", "mean", "N50", "N95", "N99", "N95_bound"]}
+    shown = {"rank": SHOWN}
+    if tables["rows_needed"]["censored"].notna().any():
+        shown["rows_needed"] = [*CELL, "seed", "censored", "mean", "N50", "N95", "N99", "N95_bound"]
     shown |= {"causes": [*CELL, "seed", "N", "failures", *CAUSES[1:]]} if causes else {}
     return Result(tables, rank_plots(tables, [needed for _, needed in results]), notes + remarks, shown)
 
@@ -114,7 +119,7 @@ def _rank_rows(curve: Curve, needed: Needed, seen: dict[Design, list[int]]) -> l
     if design.is_square:
         places = {design.n: first.at | {"N": "n"}}
     Ns, rows = list(places), []
-    counted = zip(Ns, needed.successes(Ns), needed.open(Ns), *needed.interval(Ns, curve.confidence), strict=True)
+    counted = zip(Ns, needed.successes(Ns), needed.undecided(Ns), *needed.interval(Ns, curve.confidence), strict=True)
     for N, successes, undecided, low, high in counted:
         chances = {
             "exact": theory.exact(design, field, N),
@@ -134,15 +139,16 @@ def _rank_rows(curve: Curve, needed: Needed, seen: dict[Design, list[int]]) -> l
 def _rows_needed(curve: Curve, needed: Needed) -> dict[str, Any]:
     design, field, point = curve.experiment.design, curve.experiment.field, curve.points[0]
     row = curve.labels(point) | {"at": {key: text for key, text in point.at.items() if key != "N"}}
-    row |= {"trials": needed.trials, "censored": needed.censored}
-    row |= zip(("mean", "ci_low", "ci_high"), needed.mean(curve.confidence), strict=True)
+    found: dict[str, Any] = {"censored": needed.censored}
+    found |= zip(("mean", "ci_low", "ci_high"), needed.mean(curve.confidence), strict=True)
     for percent in PERCENTS:
         names = f"N{percent}", f"N{percent}_low", f"N{percent}_high"
-        row |= zip(names, needed.least_rows(percent, curve.confidence), strict=True)
+        found |= zip(names, needed.least_rows(percent, curve.confidence), strict=True)
     sharper, euler = partial(theory.lower_bound, design, field), partial(theory.euler_bound, design.n)
     for name, bound in ("bound", sharper), ("euler", euler):
-        row |= {f"N{percent}_{name}": theory.least_rows(bound, design.n, percent / 100) for percent in PERCENTS}
-    return row | {"seed": curve.experiment.seed}
+        found |= {f"N{percent}_{name}": theory.least_rows(bound, design.n, percent / 100) for percent in PERCENTS}
+    found = dict.fromkeys(found) if design.is_square else found  # it has n rows and no more
+    return row | {"trials": needed.trials} | found | {"seed": curve.experiment.seed}
 
 
 def _cause_rows(curve: Curve, store: Store, trials: int) -> list[dict[str, Any]]:
@@ -164,8 +170,7 @@ def _cause_rows(curve: Curve, store: Store, trials: int) -> list[dict[str, Any]]
 
 def _remarks(curve: Curve, needed: Needed, store: Store) -> list[str]:
     design, field, cell = curve.experiment.design, curve.experiment.field, curve.points[0].cell
-    density = f"p={float(design.density):g}" if design.k is None else f"k={design.k}"
-    name, remarks = f"{design.name} n={design.n} {density} over {field}", []
+    name, remarks = f"{design.description} over {field}", []
     if reason := theory.obstacle(design, field):
         remarks.append(f"{name} never reaches full rank: {reason}.")
     elif needed.censored and not design.is_square:

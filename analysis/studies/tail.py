@@ -25,6 +25,7 @@ from ..settings import Settings
 
 FIRST_LOOK = 1000  # enough to meet the strata that get the least share of the trials
 CURVE_POINTS, CURVE_FLOOR = 16, 1e-100
+CURVE_ROWS = 10**5  # or 300·n, where rows of size 1 reach the floor
 MEASURES = ["log10_failure", "log10_low", "log10_high", "relative_error", "reliable", "log10_exact"]
 SHOWN = ["design", "n", "p", "k", "field", "seed", "N", "trials", *MEASURES]
 
@@ -39,15 +40,15 @@ class Target:
 
 def plan(settings: Settings) -> Plan:
     grid = make_grid(settings)
-    targets = [_target(point, N) for point in grid.points for N in _rows(point)]
+    targets = [_target(point, N) for point in grid.points for N in _values_of_N(point)]
     return Plan([target.demand for target in targets], partial(_summarise, targets, grid.notes))
 
 
-def _rows(point: Point) -> list[int]:
+def _values_of_N(point: Point) -> list[int]:
     design: Design = point.design
     if point.cell["N"] or not design.has_law or design.density in (0, 1):
         return [point.cell["N"] or design.n]
-    most = min(limits.ROWS, limits.PACKED_ENTRIES // design.n) - design.n
+    most = min(max(CURVE_ROWS, 300 * design.n), limits.PACKED_ENTRIES // design.n) - design.n
     more = bisect_left(range(most), True, key=lambda N: log_least_failure(design, "R", N + 1) < math.log(CURVE_FLOOR))
     return [design.n + int(extra) for extra in np.unique(np.linspace(0, more, CURVE_POINTS).round())]
 

@@ -10,7 +10,7 @@ about:
     p: 1/2
     N: the whole curve
     trials: 10000; 1e9 with precision
-    max_rows: max(10000, 100*n, N)
+    max_rows: max(10000, 100*n), or more for N
 
 field: R,F2
 N: null

@@ -90,6 +90,8 @@ def _integers(A: Any, field: str) -> Array:
     if hasattr(A, "toarray"):
         limits.require_at_most("the number of entries", math.prod(A.shape), limits.DENSE_ENTRIES)
         A = A.toarray()
+    if hasattr(A, "columns"):  # pandas would first give all columns one type
+        A = A.astype(object)
     # Lists and tables go through objects, since NumPy would round 2**63 + 1 beside -1 or 1.0 to a float.
     entries: Array = np.asarray(A, None if isinstance(A, np.ndarray) else object)
     if entries.ndim != 2:

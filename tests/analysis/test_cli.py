@@ -118,6 +118,15 @@ def test_a_second_command_replaces_tables_and_loses_nothing_else(cli, tmp_path):
     assert parts.items() <= contents(out, "trials/rank/*").items()
 
 
+@pytest.mark.usefixtures("undrawn")
+def test_a_users_file_under_an_outputs_name_and_an_edited_output_are_kept(cli, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    cli("n=5 N=n causes=true trials=50 jobs=1 out=.")
+    (tmp_path / "tables" / "causes.tex").write_text("edited")
+    cli("n=6 trials=50 jobs=1 out=.")
+    assert sorted(path.read_text() for path in tmp_path.glob("replaced/*")) == ["edited", "mine"]
+
+
 def test_config_yaml_repeats_the_run_to_the_byte(cli, tmp_path):
     cli(f"{SMALL} seed=9007199254740993 p=1/3 out=a")
     first = contents(tmp_path / "a", "[tf]*es/*")

@@ -56,6 +56,7 @@ def test_csv_keeps_text_from_running_and_counts_as_integers():
 def test_small_numbers_and_those_near_one_keep_their_digits():
     assert [readable(x) for x in (3e-8, 1 - 3e-8, 0.28878, 12345.6)] == ["3e-08", "0.99999997", "0.2888", "12346"]
     assert r"$3 \times 10^{-8}$" in as_latex(pd.DataFrame({"x": [3e-8]}))
+    assert "$-9623.331$" in as_latex(pd.DataFrame({"log10_failure": [-9623.3312]}))
 
 
 @needs("pdflatex")

@@ -64,6 +64,12 @@ def test_a_censored_trial_never_becomes_a_number(tables):
     assert needed["N95_low"] == 21
 
 
+def test_rows_needed_are_never_impossible(tables):
+    assert tables("rank", n=8, max_rows=3, trials=3)["rows_needed"]["N50_low"].tolist() == [8, 8]
+    square = tables("rank", design="regular_graph", n=8, k=3, trials=100)["rows_needed"]
+    assert square[["censored", "N95_low", "N95_euler"]].isna().all(axis=None)
+
+
 def test_rows_needed_are_the_coupon_collectors(tables):
     found = tables("rank", design="fixed_size", n=20, k=1, field="R", trials=1e5, confidence=1 - ALARM / 4)
     row, curve = found["rows_needed"].iloc[0], found["rank"]

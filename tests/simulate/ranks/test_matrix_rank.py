@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import flint
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from hypothesis import given
@@ -136,3 +137,7 @@ def test_bad_input_is_refused_with_its_cause(A, field, cause):
     for function in rank, kernel_vector:
         with pytest.raises(InputError, match=cause):
             function(A, field)
+
+
+def test_a_table_of_mixed_types_is_not_rounded():
+    assert rank(pd.DataFrame({"a": [2**53 + 1, 2**53], "b": [1.0, 1.0]})) == 2

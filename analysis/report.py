@@ -10,7 +10,7 @@ from .settings import Settings
 from .tables import readable_column
 
 ROWS = 300
-VERDICT = ["claim", "verdict", "slack", "says", "witness"]
+VERDICT = ["claim", "verdict", "evidence", "slack", "says", "witness"]
 
 
 def report(settings: Settings, result: Result, pictures: dict[str, bytes]) -> str:

@@ -55,6 +55,7 @@ def describe(at: Mapping[str, str]) -> str:
             words.append(plain(text))
         elif (len(key) == 1 or key in GREEK) and re.fullmatch(r"[\w\s.+\-*/(),]*", text, re.ASCII) and "_" not in text:
             product = re.sub(r"(?<=\d)\s*\*\s*(?=[a-z])", "", re.sub(r"\*\*(\d+)(?![\w.]|\s*\*\*)", r"^{\1}", text))
+            product = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)$", r"*10^{\1\2}", product).removeprefix("1*")
             upright = re.sub(r"[a-z]\w+", lambda word: _symbol(word[0]), product).replace("*", r"\cdot ")
             words.append(f"${_symbol(key)} = {upright}$" if "**" not in product else f"{key} = {text}")
         else:

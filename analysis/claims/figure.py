@@ -74,7 +74,7 @@ def _sides(found: list[Answer], chart: Curves) -> tuple[list[dict[str, Any]], Cu
     claimed = "claimed value" if "==" in statement.signs else "bound"
     lines = dict.fromkeys(("bound0", "bound1", "bound2"), ("bound", claimed))
     lines |= dict.fromkeys(("above", "below"), ("reference", "tolerance"))
-    name = subject.text if not several and len(subject.text) <= 34 else ""
+    name = subject.text if not several and len(subject.text) <= 28 else ""
     unnamed = ("probability of failure" if flipped else "probability") if subject.is_probability else "expectation"
     name = style.plain(f"1 − {name}" if flipped else name) if name else unnamed
     return rows, replace(

@@ -29,8 +29,13 @@ def inlined(function: Function) -> Function:
 
 
 def float_kernel(function: Function) -> Function:
-    """A kernel whose floating-point sums may be reordered, so that they vectorise."""
-    return _compiled(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+    """A kernel whose floating-point sums may be reordered, so that they vectorise.
+
+    A loop that sums must not also write to an array. LLVM would choose between a vector and a scalar version of it
+    by the arrays' addresses, and the rounding would change from run to run. It is inlined because a caller
+    fresh from the compiler would otherwise link to another copy of it than one from the cache.
+    """
+    return _compiled(function, forceinline=True, fastmath={"reassoc", "contract", "nsz", "arcp"})
 
 
 def _compiled(function: Function, **options: Any) -> Function:

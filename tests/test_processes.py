@@ -108,6 +108,15 @@ def test_tables_do_not_depend_on_workers_top_ups_shards_or_back_ends(tmp_path):
         assert tables(tmp_path / name) == tables(tmp_path / "one"), name
 
 
+def test_fits_do_not_depend_on_whether_their_kernels_were_just_compiled(tmp_path):
+    """A fit magnifies a difference in the last bit."""
+    own_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for out, jobs in ("compiled", 1), ("cached", 2):
+        keys = "study=rnnsvd", "n=8,12,17", "k=1,3", "trials=20", f"jobs={jobs}", f"out={out}"
+        learnopt(*keys, cwd=tmp_path, env=own_cache)
+    assert tables(tmp_path / "compiled") == tables(tmp_path / "cached")
+
+
 @pytest.mark.parametrize(
     ("stop", "backend"),
     [(signal.SIGINT, "loky"), (signal.SIGTERM, "loky"), (signal.SIGKILL, "loky"), (signal.SIGKILL, "dask")],

@@ -62,6 +62,7 @@ def project(B: Array, S: Array, multipliers: Array, tolerance: float, U: Array, 
         for j in range(r):
             U[i, j] = max(Z[i, j], 0.0)
             residual[i, j] = B[i, j] - U[i, j] * S[j]
+        for j in range(r):
             value += residual[i, j] * residual[i, j] / 2
     for i in range(N + r):
         value -= multipliers[i] * excess[i]
@@ -78,9 +79,9 @@ def _marginal_excess(Z: Array, excess: Array) -> float:
     for i in range(N):
         total = -r / N
         for j in range(r):
-            mass = max(Z[i, j], 0.0)
-            total += mass
-            excess[N + j] += mass
+            total += max(Z[i, j], 0.0)
+        for j in range(r):
+            excess[N + j] += max(Z[i, j], 0.0)
         excess[i] = total
         gap = max(gap, abs(total) * N / r)
     for j in range(r):
@@ -99,6 +100,7 @@ def _newton_step(Z: Array, w: Array, excess: Array, damping: float, step: Array)
         total = damping
         for j in range(r):
             edges[i, j] = w[j] if Z[i, j] > 0 else 0.0
+        for j in range(r):
             total += edges[i, j]
         degree[i] = total
         for j in range(r):

@@ -131,8 +131,10 @@ def _gradient(turn: Array, R: Array, U: Array, S: Array) -> Array:
     for j in range(r):
         for k in range(r):
             gradient[j * r + k] = (turn[j, k] - turn[k, j]) / 2
+        product = 0.0
         for i in range(N):
-            gradient[j * r + j] -= S[j] * R[i, j] * U[i, j]
+            product += R[i, j] * U[i, j]
+        gradient[j * r + j] = -S[j] * product
     return gradient
 
 

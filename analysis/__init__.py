@@ -18,7 +18,7 @@ def run(study: str = "rank", **keys: object) -> "Result":
     >>> table["exact"].tolist()
     [0.328125, 0.615234375]
     """
-    from .harness import execute  # pandas and numba take a second to load, and `--help` needs neither
-    from .settings import make_settings
+    from .config.settings import make_settings
+    from .execute import execute  # pandas and numba take a second to load, and `--help` needs neither
 
     return execute(make_settings({"study": study, **keys}))

@@ -13,7 +13,7 @@ from ..conf import FOLDER
 from ..conf.schema import KEYS
 from ..simulate.errors import InputError, PluginError
 from ..simulate.files import read_yaml
-from .settings import STUDIES, Settings, as_text, defaults, make_settings, read_key, study_config, user_config
+from .config.settings import STUDIES, Settings, as_text, defaults, make_settings, read_key, study_config, user_config
 
 USAGE = """\
 learnopt: Monte Carlo tests of what can be learned, and optimised, from random pairs (set, value).
@@ -122,8 +122,8 @@ def _keys(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _run(settings: Settings) -> int:
-    from .harness import execute
-    from .tables import as_terminal
+    from .execute import execute
+    from .output.tables import as_terminal
 
     result = execute(settings)
     parts = [as_terminal(name, result.tables[name], columns) for name, columns in result.shown.items()]

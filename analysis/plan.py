@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..simulate.runner import Counts, Demand
-from ..simulate.store import Store
-from .settings import Settings
+from ..simulate.engine.runner import Counts, Demand
+from ..simulate.engine.store import Store
+from .config.settings import Settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -19,14 +19,14 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from learnopt.analysis import run
-from learnopt.analysis.intervals import Moments
-from learnopt.analysis.objectives import load_objective
-from learnopt.simulate.designs import make_design
+from learnopt.analysis.config.objectives import load_objective
+from learnopt.analysis.estimation.intervals import Moments
+from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.engine.runner import Demand, meet
+from learnopt.simulate.engine.store import Store
 from learnopt.simulate.optimize.optimizers import OPTIMIZERS
 from learnopt.simulate.optimize.optimum import Optimum
 from learnopt.simulate.optimize.trials import Optimize
-from learnopt.simulate.runner import Demand, meet
-from learnopt.simulate.store import Store
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 NETWORKS = {"dolphins.mtx": (None, 200), "ca-GrQc.txt": (None, 15), "scp41.txt": ("orlib", 30)}  # format, trials

@@ -23,11 +23,11 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from learnopt.simulate import limits
-from learnopt.simulate.bits import unpack
-from learnopt.simulate.designs import Design, make_design
-from learnopt.simulate.ranks.trials import RowsNeeded
-from learnopt.simulate.runner import Demand, meet
-from learnopt.simulate.store import Store
+from learnopt.simulate.designs.design import Design, make_design
+from learnopt.simulate.engine.runner import Demand, meet
+from learnopt.simulate.engine.store import Store
+from learnopt.simulate.kernels.bits import unpack
+from learnopt.simulate.quantities.rank import RowsNeeded
 
 ROUNDS = 3
 TRIAL_SECONDS = 1.0

@@ -14,11 +14,11 @@ from pathlib import Path
 import pandas as pd
 from tabulate import tabulate
 
+from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.plan import make_plan
-from learnopt.analysis.settings import make_settings
-from learnopt.simulate.designs import make_design
-from learnopt.simulate.runner import meet
-from learnopt.simulate.store import Store
+from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.engine.runner import meet
+from learnopt.simulate.engine.store import Store
 from learnopt.simulate.tail.events import log_least_failure
 
 DESIGNS = "bernoulli", "fixed_size", "at_most_k"

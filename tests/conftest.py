@@ -50,4 +50,4 @@ def cli(tmp_path, capsys, monkeypatch):
 @pytest.fixture
 def undrawn(monkeypatch):
     """Skip drawing, which is most of the time of a small run."""
-    monkeypatch.setattr("learnopt.analysis.output.render", lambda plot: {"png": b"", "pdf": b""})
+    monkeypatch.setattr("learnopt.analysis.output.folder.render", lambda plot: {"png": b"", "pdf": b""})

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from learnopt.analysis.settings import STUDIES
+from learnopt.analysis.config.settings import STUDIES
 from learnopt.conf.schema import KEYS
 
 ROOT = Path(__file__).parents[1]

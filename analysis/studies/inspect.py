@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from ...simulate import limits
-from ...simulate.bits import unpack
 from ...simulate.errors import InputError
-from ...simulate.ranks.matrix import FIELDS, kernel_vector, rank
-from ...simulate.readers.matrices import Matrix, numbered, read_matrix
-from ...simulate.readers.text import ENTRIES
+from ...simulate.fields.matrix import FIELDS, kernel_vector, rank
+from ...simulate.kernels.bits import unpack
 from ...simulate.rnnsvd.fit import Factors, fit
 from ...simulate.rnnsvd.trials import Fits
-from ..factors import factors_plot
-from ..grid import make_grid, number
+from ..config.grid import make_grid, number
+from ..config.settings import Settings
+from ..output.factors import factors_plot
 from ..plan import Plan, Result, make_table
-from ..settings import Settings
+from ..readers.matrices import Matrix, numbered, read_matrix
+from ..readers.text import ENTRIES
 
 FIT_SIDE, FIT_ENTRIES = 128, 2**16  # of min(N, n) and of N·n, past which a fit takes more than seconds
 DESIGN_KEYS = "design", "n", "N", "p", "k", "trial"

@@ -8,22 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...simulate.designs import Design
+from ...simulate.designs.design import Design
+from ...simulate.engine.experiment import Columns
+from ...simulate.engine.runner import Counts, Demand
+from ...simulate.engine.store import Store
 from ...simulate.errors import InputError, unknown
-from ...simulate.experiment import Columns
 from ...simulate.optimize.objectives import Objective
 from ...simulate.optimize.optimizers import OPTIMIZERS
 from ...simulate.optimize.optimum import Optimum
 from ...simulate.optimize.trials import Optimize
 from ...simulate.plugins import Plugin, is_plugin, load_plugin
-from ...simulate.runner import Counts, Demand
-from ...simulate.store import Store
-from ..curves import Curves, curves, sweep
-from ..grid import Cell, Point, make_grid
-from ..intervals import Moments, binomial_interval
-from ..objectives import BUILT_IN, load_objective
+from ..config.grid import Cell, Point, make_grid
+from ..config.objectives import BUILT_IN, load_objective
+from ..config.settings import Settings
+from ..estimation.intervals import Moments, binomial_interval
+from ..output.curves import Curves, curves, sweep
 from ..plan import Plan, Plot, Result, make_table
-from ..settings import Settings
 
 SMALL_K = "min(5, ceil(n/3))"
 ROUNDING = 1e-9  # a value this close to the optimum, relatively, is the optimum

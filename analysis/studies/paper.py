@@ -6,11 +6,11 @@ from functools import partial
 import pandas as pd
 
 from ...conf import FOLDER
+from ...simulate.engine.runner import Counts
+from ...simulate.engine.store import Store
 from ...simulate.files import read_yaml
-from ...simulate.runner import Counts
-from ...simulate.store import Store
+from ..config.settings import Settings, make_settings
 from ..plan import Plan, Result, make_plan
-from ..settings import Settings, make_settings
 
 SECTIONS = "rank", "tail", "spectrum", "optimize", "rnnsvd", "claims"
 

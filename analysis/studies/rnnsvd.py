@@ -8,21 +8,21 @@ import numpy as np
 import pandas as pd
 
 from ...simulate import limits
-from ...simulate.designs import Design
-from ...simulate.experiment import Columns
+from ...simulate.designs.design import Design
+from ...simulate.engine.experiment import Columns
+from ...simulate.engine.runner import Counts, Demand
+from ...simulate.engine.store import Store
 from ...simulate.plugins import is_plugin
 from ...simulate.rnnsvd.fit import check_size, check_solver
 from ...simulate.rnnsvd.stopping import EXACT
 from ...simulate.rnnsvd.trials import Fits
-from ...simulate.runner import Counts, Demand
-from ...simulate.store import Store
-from .. import style
-from ..curves import Curves, curves, sweep
-from ..factors import factors_plot
-from ..grid import Cell, Grid, Point, make_grid
-from ..intervals import Moments, binomial_interval
+from ..config.grid import Cell, Grid, Point, make_grid
+from ..config.settings import Settings
+from ..estimation.intervals import Moments, binomial_interval
+from ..output import style
+from ..output.curves import Curves, curves, sweep
+from ..output.factors import factors_plot
 from ..plan import Plan, Plot, Result, make_table
-from ..settings import Settings
 
 PICTURE_SIDE = 128  # the picture's fit is not stored, so it must be quick
 COLOUR = "solver", "n", "design", "k", "p", "N", "seed"

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from ...simulate import limits
-from ...simulate.designs import Design
-from ...simulate.runner import Counts, Demand
-from ...simulate.spectrum import Spectrum
-from ...simulate.store import Store
-from ..curves import Curves, curves, sweep
-from ..grid import Cell, Grid, Point, make_grid
-from ..intervals import Moments
+from ...simulate.designs.design import Design
+from ...simulate.engine.runner import Counts, Demand
+from ...simulate.engine.store import Store
+from ...simulate.quantities.spectrum import Spectrum
+from ..config.grid import Cell, Grid, Point, make_grid
+from ..config.settings import Settings
+from ..estimation.intervals import Moments
+from ..output.curves import Curves, curves, sweep
 from ..plan import Plan, Result, make_table
-from ..settings import Settings
 
 QUANTITIES = {
     "sigma_min": (r"$\sigma_{\min}(A)$", "The least singular value of A."),

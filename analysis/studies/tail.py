@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from ...simulate import limits
-from ...simulate.designs import Design
-from ...simulate.ranks.trials import RowsNeeded
-from ...simulate.runner import Counts, Demand, looks_between
-from ...simulate.store import Store
+from ...simulate.designs.design import Design
+from ...simulate.engine.runner import Counts, Demand, looks_between
+from ...simulate.engine.store import Store
+from ...simulate.quantities.rank import RowsNeeded
 from ...simulate.tail.events import known_failure, log_least_failure
 from ...simulate.tail.experiment import Tail
-from .. import theory
-from ..curves import Curves, curves, sweep
-from ..grid import Point, make_grid
+from ..config.grid import Point, make_grid
+from ..config.settings import Settings
+from ..estimation import theory
+from ..estimation.rare_failures import Weights, read_failure, tail_experiment
+from ..output.curves import Curves, curves, sweep
 from ..plan import Plan, Result, make_table
-from ..rank_figures import COLOUR, euler_label
-from ..rare import Weights, read_failure, tail_experiment
-from ..settings import Settings
+from .rank.figures import COLOUR, euler_label
 
 FIRST_LOOK = 1000  # enough to meet the strata that get the least share of the trials
 CURVE_POINTS, CURVE_FLOOR = 16, 1e-100

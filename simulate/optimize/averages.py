@@ -11,8 +11,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..designs import Design, binomials
-from ..jit import Array
+from ..designs.design import Design, binomials
+from ..kernels.jit import Array
 
 
 @lru_cache(maxsize=256)

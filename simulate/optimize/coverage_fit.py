@@ -14,7 +14,7 @@ import math
 
 import numpy as np
 
-from ..jit import Array, float_kernel
+from ..kernels.jit import Array, float_kernel
 from .sets import Sets
 
 CANDIDATES, HIDDEN_ITEMS, FITS = 400, 64, 4

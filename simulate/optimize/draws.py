@@ -9,8 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..jit import Array, kernel
-from ..streams import below, new_stream, rewind, stream_key, uniform
+from ..kernels.jit import Array, kernel
+from ..kernels.streams import below, new_stream, rewind, stream_key, uniform
 
 LAWS = ("uniform", "exponential", "pareto", "sparse")
 UNIFORM, EXPONENTIAL, PARETO, SPARSE, NORMAL = range(5)

@@ -6,13 +6,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from ..bits import ONE, trailing_zeros, words_for
-from ..designs import Design
+from ..designs.design import Design
+from ..engine.experiment import Columns, Experiment
 from ..errors import InputError
-from ..experiment import Columns, Experiment
-from ..jit import Array, kernel
-from ..rows import Law, draw_rows
-from ..streams import new_stream, rewind
+from ..kernels.bits import ONE, trailing_zeros, words_for
+from ..kernels.jit import Array, kernel
+from ..kernels.rows import Law, draw_rows
+from ..kernels.streams import new_stream, rewind
 from . import draws
 from .averages import company, means, weights_from_means
 from .objectives import Additive, Objective

@@ -14,8 +14,8 @@ import math
 import numpy as np
 from scipy.linalg import lapack
 
-from ..bits import bit, popcount, words_for
-from ..jit import Array, kernel
+from ..kernels.bits import bit, popcount, words_for
+from ..kernels.jit import Array, kernel
 from .sets import Sets
 
 SMALL_n = 1024

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from ..experiment import digest
-from ..jit import Array, kernel
+from ..engine.experiment import digest
+from ..kernels.jit import Array, kernel
+from ..kernels.streams import generator
 from ..plugins import Plugin
-from ..streams import generator
 from . import draws
 from .sets import Sets
 

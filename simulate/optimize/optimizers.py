@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..designs import Design
-from ..jit import Array, kernel
+from ..designs.design import Design
+from ..kernels.jit import Array, kernel
 from .averages import company, means, weights_from_means
 from .coverage_fit import fit_and_maximize
 from .least_squares import least_squares
-from .programs import bracketing_weights, nonnegative_least_squares
+from .nonnegative_fits import bracketing_weights, nonnegative_least_squares
 from .sets import Sets
 
 TIE = 1e-9  # scores this close, relative to the largest, differ by rounding alone

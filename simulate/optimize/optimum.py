@@ -12,8 +12,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..experiment import Experiment
-from ..jit import Array
+from ..engine.experiment import Experiment
+from ..kernels.jit import Array
 from .objectives import Facilities, Objective, SetFunction, Weighted
 from .sets import from_table
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..bits import ONE, popcount, trailing_zeros
-from ..jit import Array, kernel
+from ..kernels.bits import ONE, popcount, trailing_zeros
+from ..kernels.jit import Array, kernel
 
 
 class Sets(NamedTuple):

@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .. import limits
-from ..designs import Design
+from ..designs.design import Design
+from ..engine.experiment import Experiment
 from ..errors import InputError
-from ..experiment import Experiment
-from ..jit import Array
+from ..kernels.jit import Array
+from ..kernels.streams import generator
 from ..plugins import Plugin
-from ..streams import generator
 from . import draws
 from .objectives import Objective, PluggedIn, SetFunction, Weighted
 from .optimizers import OPTIMIZERS, Choice, Problem

@@ -15,8 +15,8 @@ from threadpoolctl import ThreadpoolController
 
 from .. import limits
 from ..errors import InputError, unknown
-from ..jit import Array
-from ..streams import generator, stream_key
+from ..kernels.jit import Array
+from ..kernels.streams import generator, stream_key
 from . import projected
 from .polytope import round_to_polytope
 from .stopping import Solution

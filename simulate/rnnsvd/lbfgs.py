@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
-from ..jit import Array
+from ..kernels.jit import Array
 from .stopping import WINDOW, Solution, stalled
 
 ROUNDS = 20

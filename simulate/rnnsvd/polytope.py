@@ -7,7 +7,7 @@ its Hessian is that of a bipartite graph with an edge of weight w_j wherever Z_i
 
 import numpy as np
 
-from ..jit import Array, float_kernel
+from ..kernels.jit import Array, float_kernel
 
 NEWTON_STEPS = 200
 DAMPING = 0.1

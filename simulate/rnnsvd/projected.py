@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dgesv
 
-from ..jit import Array, float_kernel
+from ..kernels.jit import Array, float_kernel
 from .polytope import project
 from .quasi_newton import Memory
 from .stopping import EXACT, WINDOW, Solution, stalled

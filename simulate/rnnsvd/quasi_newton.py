@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..jit import Array, float_kernel
+from ..kernels.jit import Array, float_kernel
 
 PAIRS = 8
 

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..bits import unpack
-from ..designs import Design
-from ..experiment import Experiment
-from ..jit import Array
-from ..ranks.matrix import rank
-from ..streams import generator
+from ..designs.design import Design
+from ..engine.experiment import Experiment
+from ..fields.matrix import rank
+from ..kernels.bits import unpack
+from ..kernels.jit import Array
+from ..kernels.streams import generator
 from .fit import Factors, fit
 
 

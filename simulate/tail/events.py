@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from ..designs import Design, binomials
-from ..jit import Array
+from ..designs.design import Design, binomials
+from ..kernels.jit import Array
 
 
 def known_failure(design: Design, field: str, N: int) -> int | None:

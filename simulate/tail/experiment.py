@@ -8,10 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from .. import limits
-from ..designs import ROW_DESIGNS, Design
+from ..designs.design import ROW_DESIGNS, Design
+from ..engine.experiment import Columns, Experiment
 from ..errors import InputError
-from ..experiment import Columns, Experiment
-from ..streams import new_stream
+from ..kernels.streams import new_stream
 from .events import known_failure
 from .mixture import Mixture
 

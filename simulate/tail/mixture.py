@@ -20,16 +20,16 @@ import math
 
 import numpy as np
 
-from ..designs import Design
-from ..jit import Array
-from ..ranks.trials import rows_needed
-from ..streams import uniform
-from .birthday import plant_left, plant_right
+from ..designs.design import Design
+from ..kernels.jit import Array
+from ..kernels.streams import uniform
+from ..quantities.rank import rows_needed
 from .events import has_constant_sum, pattern_chances
-from .long import Gaussian, draw_long, log_drawn, long_vectors
+from .long_witnesses import Gaussian, draw_long, log_drawn, long_vectors
+from .meet_in_the_middle import plant_left, plant_right
 from .planting import leading_columns, planted_rows, too_few_rows, transposed, witness
 from .repeats import log_expected_waste, log_too_few_rows
-from .short import draw_short, is_short, short_vectors
+from .short_witnesses import draw_short, is_short, short_vectors
 
 LEAST_SHARE = 1 / 256  # of the trials, for a stratum that seems not to matter
 LONG_EFFORT = 4  # long vectors get this many times their share of the mass, since their weights vary

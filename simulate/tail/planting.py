@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from ..bits import ONE, ZERO, bit, columns_in_word, pack, trailing_zeros, unpack, words_for
-from ..jit import Array, kernel
-from ..ranks.matrix import flint_matrix
-from ..rows import Law, draw_rows
+from ..fields.matrix import flint_matrix
+from ..kernels.bits import ONE, ZERO, bit, columns_in_word, pack, trailing_zeros, unpack, words_for
+from ..kernels.jit import Array, kernel
+from ..kernels.rows import Law, draw_rows
 
 BATCH = 32
 

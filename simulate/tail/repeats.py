@@ -13,7 +13,7 @@ from typing import Any
 
 from flint import arb, arb_series, ctx
 
-from ..designs import Design
+from ..designs.design import Design
 from .events import possible_rows
 
 

@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 import pytest
 
-from learnopt.analysis.settings import STUDIES, defaults
+from learnopt.analysis.config.settings import STUDIES, defaults
 
 SMALL = "n=6 trials=50 jobs=1"
 
@@ -143,7 +143,7 @@ def test_a_figure_is_drawn_again_only_when_it_has_changed(cli, tmp_path, monkeyp
     cli(f"{SMALL} out=a")
     drawn = []
     monkeypatch.setattr(
-        "learnopt.analysis.output.render", lambda plot: drawn.append(plot.name) or {"png": b"", "pdf": b""}
+        "learnopt.analysis.output.folder.render", lambda plot: drawn.append(plot.name) or {"png": b"", "pdf": b""}
     )
     (tmp_path / "a" / "figures" / "failure.pdf").write_text("spoilt")
     cli(f"{SMALL} out=a")

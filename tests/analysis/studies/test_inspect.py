@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 from learnopt.analysis import run
+from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.plan import make_plan
-from learnopt.analysis.settings import make_settings
+from learnopt.analysis.readers.matrices import read_matrix
 from learnopt.simulate import sample
-from learnopt.simulate.designs import make_design
+from learnopt.simulate.designs.design import make_design
 from learnopt.simulate.errors import InputError
-from learnopt.simulate.readers.matrices import read_matrix
 from learnopt.simulate.rnnsvd.trials import Fits
 
 

@@ -6,8 +6,8 @@ import pytest
 from matplotlib.figure import Figure
 
 from learnopt.analysis import run
+from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.plan import make_plan
-from learnopt.analysis.settings import make_settings
 from learnopt.simulate.errors import InputError, PluginError
 from learnopt.simulate.optimize.optimizers import OPTIMIZERS
 

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from learnopt.analysis import theory
-from learnopt.analysis.rare import read_failure
-from learnopt.simulate.designs import make_design
-from learnopt.simulate.ranks.trials import RowsNeeded
-from learnopt.simulate.runner import Demand, meet
-from learnopt.simulate.store import Store, encode
+from learnopt.analysis.estimation import theory
+from learnopt.analysis.estimation.rare_failures import read_failure
+from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.engine.runner import Demand, meet
+from learnopt.simulate.engine.store import Store, encode
+from learnopt.simulate.quantities.rank import RowsNeeded
 from learnopt.simulate.tail.experiment import Tail
 
 pytestmark = pytest.mark.usefixtures("undrawn")

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from learnopt.analysis.objectives import load_objective
+from learnopt.analysis.config.objectives import load_objective
 from learnopt.simulate import sample
-from learnopt.simulate.designs import make_design
+from learnopt.simulate.designs.design import make_design
 from learnopt.simulate.errors import InputError
 from learnopt.simulate.optimize import draws, estimates
 from learnopt.simulate.optimize.estimates import Estimates

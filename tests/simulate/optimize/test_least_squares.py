@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from learnopt.simulate import sample
-from learnopt.simulate.bits import pack
+from learnopt.simulate.kernels.bits import pack
 from learnopt.simulate.optimize import least_squares as module
-from learnopt.simulate.optimize import programs
+from learnopt.simulate.optimize import nonnegative_fits as programs
 from learnopt.simulate.optimize.least_squares import by_lsqr, least_squares
 from learnopt.simulate.optimize.sets import from_packed
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from learnopt.analysis.objectives import load_objective
+from learnopt.analysis.config.objectives import load_objective
 from learnopt.simulate import sample
-from learnopt.simulate.bits import pack
-from learnopt.simulate.designs import make_design
+from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.kernels.bits import pack
 from learnopt.simulate.optimize import coverage_fit, draws
 from learnopt.simulate.optimize.objectives import Additive, Facilities
 from learnopt.simulate.optimize.optimizers import OPTIMIZERS, largest

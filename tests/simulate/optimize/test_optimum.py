@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learnopt.analysis.objectives import BUILT_IN, load_objective
-from learnopt.simulate.bits import pack
+from learnopt.analysis.config.objectives import BUILT_IN, load_objective
+from learnopt.simulate.kernels.bits import pack
 from learnopt.simulate.optimize import optimum
 from learnopt.simulate.optimize.objectives import Additive, Facilities
 from learnopt.simulate.optimize.optimum import Optimum, by_enumeration, lazy_greedy, maximize

@@ -1,1 +1,0 @@
-"""From an inequality as it stands in a paper to a verdict."""

@@ -1,0 +1,200 @@
+"""Resolves `objective=`: a name in conf/objective, a YAML file of the same form, a data file, or a plug-in."""
+
+import hashlib
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache, lru_cache
+from os.path import exists
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from ...conf import FOLDER
+from ...simulate import limits
+from ...simulate.errors import InputError, unknown
+from ...simulate.files import read_bytes, read_yaml
+from ...simulate.kernels.jit import Array
+from ...simulate.optimize.draws import LAWS
+from ...simulate.optimize.objectives import Additive, Facilities, Objective, PluggedIn
+from ...simulate.plugins import is_plugin, load_plugin
+from ..formulas.formula import parse
+from ..readers.networks import Coverage, graph_coverage, read_coverage
+
+BUILT_IN = {path.stem: path for path in sorted((FOLDER / "objective").glob("*.yaml"))}
+NETWORKS = "karate_club_graph", "les_miserables_graph", "davis_southern_women_graph", "florentine_families_graph"
+SMALLEST, LARGEST = 1e-50, 1e50  # of a weight other than 0, so that fourth powers stay within a float
+# The key of a law's parameter, its default and its range.
+PARAMETERS = {"pareto": ("shape", "3/2", 0.5, 100.0), "sparse": ("share", "1/10", SMALLEST, 1.0)}
+
+Entry = dict[str, Any]
+
+
+def load_objective(text: str, format: str | None = None) -> Objective:
+    """`format` is that of a data file.
+
+    >>> load_objective("either_or").n, load_objective("pareto").n
+    (3, None)
+    """
+    if is_plugin(text):
+        return PluggedIn(text, load_plugin(text))
+    if text.lower() in BUILT_IN:
+        return _from_yaml(text.lower(), BUILT_IN[text.lower()])
+    if text.lower().endswith((".yaml", ".yml")):
+        return _from_yaml(text, Path(text))
+    if text.endswith(".py"):
+        raise InputError(f"name the plug-in's function too, as in objective={text}:make")
+    if not exists(text) and not {".", "/"} & set(text):  # noqa: PTH110  (Path.exists raises on a long name)
+        raise unknown("objective", text, BUILT_IN)
+    return Facilities.from_matrix(text, *_read(text, format))
+
+
+def _from_yaml(name: str, path: Path) -> Objective:
+    entry = read_yaml(path)
+    try:
+        if "kind" not in entry:
+            raise InputError(f"it needs a kind: one of {', '.join(KINDS)}")
+        build, keys = KINDS[_choice(entry, "kind", KINDS)]
+        for key in entry:
+            if key != "kind" and key not in keys:
+                raise unknown(f"{entry['kind']} key", key, keys)
+        if "file" in entry:
+            entry["file"] = path.parent / Path(_text(entry, "file")).expanduser()
+        objective = build(name, entry)
+        limits.require_at_most("the number of elements", objective.n or 0, limits.COLUMNS)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return objective
+
+
+def _additive(name: str, entry: Entry, power: float | None = None, cap: float | None = None) -> Additive:
+    law = _choice(entry, "law", LAWS) if _one_of(entry, "law", "weights") == "law" else None
+    parameter = None
+    for owner, (key, default, least, most) in PARAMETERS.items():
+        if owner == law:
+            parameter = _number(key, entry.get(key, default), least, most)
+        elif key in entry:
+            raise InputError(f"{key} goes with law: {owner}")
+    return Additive(name, None if law else _weights("weights", entry["weights"]), law, parameter, power, cap)
+
+
+def _concave(name: str, entry: Entry) -> Additive:
+    if "power" not in entry and "cap" not in entry:
+        raise InputError("a concave objective needs a power, a cap, or both")
+    power = _number("power", entry["power"], 0.001, 1) if "power" in entry else None
+    cap = _number("cap", entry["cap"], SMALLEST, LARGEST) if "cap" in entry else None
+    return _additive(name, entry, power, cap)
+
+
+def _coverage(name: str, entry: Entry) -> Facilities:
+    source = _one_of(entry, "covers", "network", "file")
+    for key, owner in ("weights", "covers"), ("format", "file"):
+        if key in entry and source != owner:
+            raise InputError(f"{key} goes with {owner}")
+    if source == "network":
+        return Facilities.from_matrix(name, *_network(_choice(entry, "network", NETWORKS)))
+    if source == "file":
+        format = _text(entry, "format") if "format" in entry else None
+        return Facilities.from_matrix(name, *_read(str(entry["file"]), format))
+
+    covers, given = entry["covers"], entry.get("weights", {})
+    lists = list(covers.values()) if isinstance(covers, dict) else []
+    if not lists or not all(isinstance(own, list) and all(isinstance(item, str) for item in own) for own in lists):
+        raise InputError("covers must give each element a list of items, as in {a: [x, y], b: [y]}")
+    if not isinstance(given, dict):
+        raise InputError("weights must give items their weights, as in {x: 4}")
+    index = {item: place for place, item in enumerate(dict.fromkeys(item for own in lists for item in own))}
+    weights = np.ones(len(index))
+    for item, text in given.items():
+        if item not in index:
+            raise unknown("item in weights", item, index)
+        weights[index[item]] = _weight(f"the weight of {item}", text)
+    pairs = {(element, index[item]) for element, own in enumerate(lists) for item in own}
+    elements, items = np.array(sorted(pairs), int).reshape(-1, 2).T
+    gains = csr_array((weights[items], (elements, items)), (len(lists), len(index)))
+    return Facilities.from_matrix(name, tuple(covers), gains)
+
+
+def _facility_location(name: str, entry: Entry) -> Facilities:
+    if _one_of(entry, "similarity", "network") == "network":
+        from scipy.sparse.csgraph import shortest_path
+
+        names, neighbours = _network(_choice(entry, "network", NETWORKS))
+        return Facilities.from_matrix(name, names, 0.5 ** shortest_path(neighbours, unweighted=True))
+    rows = entry["similarity"]
+    if not isinstance(rows, dict) or not rows:
+        raise InputError("similarity must give each element a list of numbers, as in {a: [1, 0], b: [1/2, 1]}")
+    similarity = [_weights(f"the similarity of {element}", row) for element, row in rows.items()]
+    if len({len(row) for row in similarity}) > 1:
+        raise InputError("the lists of similarity must be equally long: one number for each client")
+    return Facilities.from_matrix(name, tuple(rows), np.array(similarity))
+
+
+KINDS: dict[str, tuple[Callable[[str, Entry], Objective], tuple[str, ...]]] = {
+    "additive": (_additive, ("law", "shape", "share", "weights")),
+    "concave": (_concave, ("law", "shape", "share", "weights", "power", "cap")),
+    "coverage": (_coverage, ("covers", "weights", "network", "file", "format")),
+    "facility_location": (_facility_location, ("similarity", "network")),
+}
+
+
+@cache
+def _network(generator: str) -> Coverage:
+    import networkx
+
+    graph = getattr(networkx, generator)()
+    return graph_coverage(map(str, graph), [(str(u), str(v)) for u, v in graph.edges()])
+
+
+def _read(path: str, format: str | None) -> Coverage:
+    return _parsed(path, format, hashlib.sha256(read_bytes(path)).digest())
+
+
+@lru_cache(maxsize=4)
+def _parsed(path: str, format: str | None, content: bytes) -> Coverage:
+    """`content` is in the key of the cache, so that an edited file is read again."""
+    return read_coverage(path, format)
+
+
+def _one_of(entry: Entry, *keys: str) -> str:
+    present = [key for key in keys if key in entry]
+    if len(present) != 1:
+        raise InputError(f"give exactly one of {', '.join(keys)}")
+    return present[0]
+
+
+def _text(entry: Entry, key: str) -> str:
+    if not isinstance(entry[key], str):
+        raise InputError(f"{key} takes one value")
+    return str(entry[key])
+
+
+def _choice(entry: Entry, key: str, known: Any) -> str:
+    name = _text(entry, key).lower()
+    if name not in known:
+        raise unknown(key, entry[key], known)
+    return name
+
+
+def _weights(what: str, texts: Any) -> Array:
+    if not isinstance(texts, list) or not texts:
+        raise InputError(f"{what} must be a list of numbers, as in [1, 0.5, 1/3]")
+    return np.array([_weight(f"entry {place} of {what}", text) for place, text in enumerate(texts, 1)])
+
+
+def _weight(what: str, text: Any) -> float:
+    return _number(what, text, SMALLEST, LARGEST, or_zero=True)
+
+
+def _number(what: str, text: Any, least: float, most: float, *, or_zero: bool = False) -> float:
+    try:
+        value = parse(text)({}) if isinstance(text, str) else None
+    except InputError:
+        value = None
+    if or_zero and value == 0:
+        return 0.0
+    if not isinstance(value, Fraction) or not Fraction(str(least)) <= value <= Fraction(str(most)):
+        zero = "0 or " if or_zero else ""
+        raise InputError(f"{what} must be {zero}a number from {least:g} to {most:g}, not {str(text)[:40]!r}")
+    return float(value)

@@ -1,0 +1,153 @@
+"""The keys of one run: a study's defaults, composed by Hydra, under a user's YAML file, under the keys given."""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from os.path import isfile
+from pathlib import Path
+from typing import Any
+
+import hydra
+import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from ...conf import FOLDER
+from ...conf.schema import KEYS
+from ...simulate.errors import InputError, unknown
+from ...simulate.files import read_yaml
+
+Text = str | list[str] | None  # a value as it was typed
+STUDIES = sorted(path.stem for path in (FOLDER / "study").glob("*.yaml"))
+HEADING = "# Written by learnopt. To run it again: learnopt --config-name <the path of this file>\n"
+FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Settings:
+    study: str
+    values: dict[str, Text]
+    given: dict[str, Text]  # the keys that the user set
+
+    def __getitem__(self, key: str) -> Any:
+        """A key that is no number: a list where the schema allows many, and None where it is unset."""
+        return read_key(key, self.values.get(key))
+
+    @property
+    def out(self) -> Path:
+        name = "paper-quick" if self["preset"] == "quick" else self.study
+        return Path(self["out"] or f"outputs/{name}").expanduser()
+
+    def as_yaml(self) -> str:
+        """The defaults are comments, since a key that is given may mean more: it replaces a claim's own."""
+        given = yaml.safe_dump({"study": self.study} | self.given, sort_keys=False, allow_unicode=True, width=1000)
+        usual = [f"# {key}: {text}\n" for key, text in self.values.items() if key not in self.given and text]
+        return "".join([given, "# The defaults that apply:\n", *usual])
+
+    def command(self, **more: object) -> str:
+        return command({"study": self.study} | self.given | more)
+
+
+def command(keys: Mapping[str, object]) -> str:
+    texts = {key: ",".join(value) if isinstance(value, list) else str(value) for key, value in keys.items()}
+    return " ".join(["learnopt", *(f"{key}={shlex.quote(text)}" for key, text in texts.items())])
+
+
+def make_settings(keys: Mapping[str, object]) -> Settings:
+    given = {key: as_text(key, value) for key, value in keys.items()}
+    study = str(given.pop("study", None) or "rank").lower()
+    if study not in STUDIES:
+        raise unknown("study", study, STUDIES)
+    values = dict(defaults(study))
+    for key, text in given.items():
+        if key not in values and (study != "claims" or key in KEYS):  # a claim has variables of its own
+            raise unknown(f"{study} key", key, values)
+        if text is not None:
+            values[key] = text
+            read_key(key, text)
+    return Settings(study, values, {key: text for key, text in given.items() if text is not None})
+
+
+def as_text(key: str, value: object) -> Text:
+    if isinstance(value, range):
+        return f"range({value.start},{value.stop},{value.step})"
+    if isinstance(value, Mapping):
+        raise InputError(f"{key} takes a value or a list, not a mapping")
+    if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", None) != 0:
+        return [str(item) for item in value]
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if value is None or value in ("null", "~") else str(value)
+
+
+def read_key(key: str, text: Text) -> Any:
+    schema = KEYS.get(key)
+    if text is None or schema is None or schema.kind in ("whole", "real"):
+        return text
+    names: list[Any] = text if isinstance(text, list) else _split(text) if schema.kind == "name" else [text]
+    if not names or not all(names):
+        raise InputError(f"{key} has an empty value")
+    if choices := FLAGS if schema.kind == "flag" else {choice.lower(): choice for choice in schema.choices}:
+        for name in names:
+            if name.lower() not in choices:
+                raise unknown(f"value of {key}", name, schema.choices or ("true", "false"))
+        names = [choices[name.lower()] for name in names]
+    if len(names) > 1 and not schema.many:
+        raise InputError(f"{key} takes one value, not a list")
+    return list(dict.fromkeys(names)) if schema.many else names[0]
+
+
+def _split(text: str) -> list[str]:
+    """Split a list at its commas, but not at those in the name of a file that exists."""
+    pieces = (text[1:-1] if text[:1] + text[-1:] == "[]" else text).split(",")
+    names = []
+    while pieces:
+        runs = (",".join(pieces[:end]).strip() for end in range(min(len(pieces), 8), 1, -1))
+        # Unlike Path.is_file, isfile does not raise where a name is too long.
+        path = next((run for run in runs if any(map(isfile, (run, run.rpartition(":")[0])))), None)
+        names.append(path or pieces[0].strip())
+        pieces = pieces[names[-1].count(",") + 1 :]
+    return names
+
+
+def defaults(study: str) -> dict[str, Text]:
+    composed = study_config(study)
+    return {key: as_text(key, composed[key]) for key in KEYS if key in composed}
+
+
+@cache
+def study_config(study: str) -> dict[str, Any]:
+    return _compose(FOLDER, "config", [f"study={study}"])
+
+
+def user_config(folder: Path, name: str) -> dict[str, Any]:
+    """The keys in a user's YAML file. Hydra composes it where it has a defaults list or an interpolation."""
+    path = folder / (name if name.endswith((".yaml", ".yml")) else f"{name}.yaml")
+    keys = read_yaml(path)
+    if "defaults" not in keys and ("${" not in str(keys) or path.read_bytes().startswith(HEADING.encode())):
+        return keys
+    study = next(
+        (item["study"] for item in keys.get("defaults", []) if isinstance(item, dict) and "study" in item), None
+    )
+    try:
+        composed = _compose(path.parent.resolve(), path.name, ["hydra.searchpath=[pkg://learnopt.conf]"])
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
+    composed.pop("about", None)
+    return {"study": study} | composed
+
+
+def _compose(folder: Path, name: str, overrides: list[str]) -> dict[str, Any]:
+    # The caller may be a Hydra application itself, whose state must be put back.
+    state = GlobalHydra.instance()
+    theirs = state.hydra
+    state.clear()
+    try:
+        with hydra.initialize_config_dir(str(folder), version_base="1.3"):
+            composed: Any = OmegaConf.to_container(hydra.compose(name, overrides), resolve=True)
+    finally:
+        GlobalHydra.instance().hydra = theirs
+    return dict(composed)

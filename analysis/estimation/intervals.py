@@ -1,0 +1,65 @@
+"""Confidence intervals: exact for counts and for bounded means, and Student's for other means."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from ...simulate.kernels.jit import Array
+
+
+def binomial_interval(successes: Any, trials: Any, confidence: float) -> tuple[Any, Any]:
+    """Clopper and Pearson's exact interval, for one count or an array of counts.
+
+    >>> [round(float(end), 4) for end in binomial_interval(0, 10, 0.95)]
+    [0.0, 0.3085]
+    """
+    tail, successes = (1 - float(confidence)) / 2, np.asarray(successes, float)
+    failures = trials - successes
+    low = np.where(successes > 0, special.betaincinv(np.maximum(successes, 1), failures + 1, tail), 0.0)
+    high = np.where(failures > 0, special.betainccinv(successes + 1, np.maximum(failures, 1), tail), 1.0)
+    return low[()], high[()]
+
+
+@dataclass(frozen=True)
+class Moments:
+    """The size, mean and sum of squared deviations of a sample. Adding two pools them, so memory stays flat."""
+
+    count: int = 0
+    mean: float = 0.0
+    squares: float = 0.0
+
+    @staticmethod
+    def of(values: Array, repeats: Array | None = None) -> "Moments":
+        """Of these values, each taken `repeats` times."""
+        if len(values) == 0:
+            return Moments()
+        values = np.asarray(values, float)
+        weights = np.ones(len(values)) if repeats is None else repeats
+        mean = values[0] + np.average(values - values[0], weights=weights)  # exact where all values are equal
+        return Moments(int(weights.sum()), float(mean), float(np.sum(weights * (values - mean) ** 2)))
+
+    def __add__(self, other: "Moments") -> "Moments":
+        if not (self.count and other.count):
+            return self if self.count else other
+        count, gap = self.count + other.count, other.mean - self.mean
+        squares = self.squares + other.squares + gap**2 * self.count * other.count / count
+        return Moments(count, self.mean + gap * other.count / count, squares)
+
+    def interval(self, confidence: float, least: float = -math.inf, most: float = math.inf) -> tuple[float, float]:
+        """Student's interval for the mean, which is approximate, cut to the range of the values. NaN below 2 values."""
+        if self.count < 2:
+            return math.nan, math.nan
+        quantile = -float(special.stdtrit(self.count - 1, (1 - float(confidence)) / 2))
+        margin = quantile * math.sqrt(self.squares / (self.count - 1) / self.count)
+        return max(least, self.mean - margin), min(most, self.mean + margin)
+
+    def bounded_interval(self, confidence: float, least: float, most: float) -> tuple[float, float]:
+        """The empirical Bernstein interval (Maurer and Pontil, 2009): valid for any law within [least, most]."""
+        if self.count < 2:
+            return least, most
+        level, variance = math.log(4 / (1 - float(confidence))), self.squares / (self.count - 1)
+        margin = math.sqrt(2 * variance * level / self.count) + 7 * (most - least) * level / (3 * (self.count - 1))
+        return max(least, self.mean - margin), min(most, self.mean + margin)

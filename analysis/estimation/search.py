@@ -1,0 +1,33 @@
+"""The search for the least constant that suffices, at any scale that a float can show."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+
+from .estimator import Number
+
+EXPONENTS = 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1000
+SIZES = [Fraction(2) ** (sign * exponent) for exponent in (0, *EXPONENTS) for sign in (1, -1)]
+RUNGS = sorted({Fraction(0), *SIZES, *(-size for size in SIZES)})
+HALVINGS = 30
+
+
+def least(suffices: Callable[[Fraction], bool]) -> Number:
+    """To nine digits, if every larger constant suffices too. ±inf where none or all do."""
+    rung = RUNGS.index(Fraction(1))
+    while not suffices(RUNGS[rung]):
+        rung += 1
+        if rung == len(RUNGS):
+            return math.inf
+    while suffices(RUNGS[rung - 1]):
+        rung -= 1
+        if rung == 0:
+            return -math.inf
+    low, high = RUNGS[rung - 1 : rung + 1]
+    while low * high > 0 and not 1 / 2 <= high / low <= 2:  # find the power of 2 first
+        middle = Fraction(2) ** round((math.log2(abs(low)) + math.log2(abs(high))) / 2) * (1 if low > 0 else -1)
+        low, high = (low, middle) if suffices(middle) else (middle, high)
+    for _ in range(HALVINGS):
+        middle = (low + high) / 2
+        low, high = (low, middle) if suffices(middle) else (middle, high)
+    return high

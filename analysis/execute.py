@@ -1,0 +1,66 @@
+"""One run, from settings to files: plan, compute what is missing, summarise, write."""
+
+import re
+import time
+from dataclasses import replace
+
+from joblib import cpu_count
+
+from ..simulate.engine.backends import open_pool
+from ..simulate.engine.blocks import run_on_one_thread
+from ..simulate.engine.runner import meet
+from ..simulate.engine.store import Store
+from ..simulate.errors import InputError, PluginError
+from .config.grid import number
+from .config.settings import Settings
+from .output import folder
+from .plan import Plan, Result, make_plan, make_table
+
+
+def execute(settings: Settings) -> Result:
+    began = time.perf_counter()
+    jobs, shard = number("jobs", settings["jobs"]) or cpu_count(), _shard(settings["shard"])
+    if settings["scheduler"] and settings["backend"] != "dask":
+        raise InputError("scheduler= needs backend=dask")
+    plan = make_plan(settings)
+    if plan.demands and settings["trial"] is not None:
+        return _one_trial(plan, number("trial", settings["trial"]))
+    store = Store(settings.out / "trials")
+    folder.prepare(settings.out)
+    try:
+        counts = meet(
+            plan.demands, store, jobs=jobs, backend=settings["backend"], scheduler=settings["scheduler"], shard=shard
+        )
+    except PluginError as error:
+        repeat = f"Finished trials are kept. To repeat this one: {settings.command(trial=error.trial)}"
+        raise PluginError(f"{error}\n{repeat}", error.trial) from None
+    if settings["shard"]:
+        store.folder.mkdir(exist_ok=True)  # a shard may have had nothing to do
+        result = Result({}, notes=["This shard is done. Copy the stores together, and run the command without shard=."])
+    else:
+        result = plan.summarise(store, counts)
+        tables = {name: table.drop(columns="at", errors="ignore") for name, table in result.tables.items()}
+        result = replace(result, tables=tables, notes=list(dict.fromkeys(result.notes)))
+        with open_pool("loky", jobs, None):
+            folder.write_results(settings, result, jobs)
+    folder.log_run(settings, time.perf_counter() - began)
+    return replace(result, folder=settings.out)
+
+
+def _shard(text: str | None) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text or "1/1")
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(f"shard must be i/m with 1 ≤ i ≤ m, such as 3/8, not {text}")
+    return int(match[1]), int(match[2])
+
+
+def _one_trial(plan: Plan, trial: int) -> Result:
+    """What one trial shows in each cell, computed afresh in this process. Nothing is written."""
+    rows: dict[str, list[dict[str, object]]] = {}
+    experiments = {experiment.identity: experiment for demand in plan.demands for experiment in demand.experiments}
+    for experiment in experiments.values():
+        shown = run_on_one_thread(experiment, range(trial, trial + 1))
+        values = {name: column.tolist()[0] for name, column in shown.items()}
+        rows.setdefault(experiment.kind, []).append({**experiment.labels, "trial": trial, **values})
+    tables = {kind: make_table(some) for kind, some in rows.items()}
+    return Result(tables, shown={kind: list(table) for kind, table in tables.items()})

@@ -1,0 +1,1 @@
+"""A run's folder: tables, figures, their style, and the report."""

@@ -1,0 +1,121 @@
+"""Writes a run's folder. A manifest lists what the last run wrote, so that this and nothing else is cleared away."""
+
+import hashlib
+import json
+import os
+import platform
+import tempfile
+import warnings
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import joblib
+
+from ...simulate.engine.store import write_atomically
+from ...simulate.errors import InputError
+from ..config.settings import HEADING, Settings
+from ..plan import Plot, Result
+from .report import report
+from .style import render
+from .tables import as_csv, as_latex
+
+MANIFEST = ".written.json"
+PACKAGES = ("learnopt", "numpy", "scipy", "numba", "pandas", "python-flint", "torch", "matplotlib")
+FIGURES_FOR_WORKERS = 12  # fewer are drawn before workers could start
+
+
+def prepare(out: Path) -> None:
+    """Find out before any trial runs whether the results can be written."""
+    config = out / "config.yaml"
+    try:
+        if config.is_file() and not config.read_bytes().startswith(HEADING.encode()):
+            raise InputError(f"{config} is a file of your own, which the run would overwrite: choose another out=")
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise InputError(f"cannot write to out={out}: {error.strerror}") from None
+
+
+def write_results(settings: Settings, result: Result, jobs: int) -> None:
+    out = settings.out
+    before = _manifest(out)
+    files = dict(result.files)
+    for name, table in result.tables.items():
+        files |= {f"tables/{name}.csv": as_csv(table).encode(), f"tables/{name}.tex": as_latex(table).encode()}
+
+    # Drawing is most of a cached run. A figure is kept while its data, the code and its own bytes are unchanged.
+    code = joblib.hash([version("matplotlib"), *(path.read_bytes() for path in _sources())])
+    recipes = {path: f"{code}{joblib.hash(plot.draw)}".encode() for plot in result.plots for path in _paths(plot)}
+    for path, recipe in recipes.items():
+        if (out / path).is_file() and before.get(path) == _stamp(recipe, content := (out / path).read_bytes()):
+            files[path] = content
+    stale = [plot for plot in result.plots if not all(path in files for path in _paths(plot))]
+    drawn = joblib.Parallel(jobs if len(stale) >= FIGURES_FOR_WORKERS else 1)(map(joblib.delayed(render), stale))
+    for plot, formats in zip(stale, drawn, strict=True):
+        files |= {f"figures/{plot.name}.{extension}": content for extension, content in formats.items()}
+
+    pictures = {plot.name: files[f"figures/{plot.name}.png"] for plot in result.plots}
+    files["report.html"] = report(settings, result, pictures).encode()
+    files["config.yaml"] = (HEADING + settings.as_yaml()).encode()
+
+    stamps = {path: _stamp(recipes.get(path, b""), content) for path, content in files.items()}
+    _keep_copies(out, before, files)
+    write_atomically(out / MANIFEST, json.dumps(before | stamps).encode())  # a crash from here on orphans no file
+    for path, content in files.items():
+        (out / path).parent.mkdir(exist_ok=True)
+        write_atomically(out / path, content)
+    for path in before.keys() - files.keys():
+        (out / path).unlink(missing_ok=True)
+    write_atomically(out / MANIFEST, json.dumps(stamps).encode())
+
+
+def log_run(settings: Settings, seconds: float) -> None:
+    record = {
+        "command": settings.command(),
+        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        "seconds": round(seconds, 2),
+        "versions": {"python": platform.python_version()} | {name: version(name) for name in PACKAGES},
+    }
+    with (settings.out / "runs.jsonl").open("a", encoding="utf-8") as log:
+        log.write(json.dumps(record) + "\n")
+
+
+def _keep_copies(out: Path, before: dict[str, str], files: dict[str, bytes]) -> None:
+    """Of the files about to be replaced or removed, copy those that a user made or edited."""
+    theirs = {}
+    for path in before | files:
+        with suppress(FileNotFoundError):
+            content = (out / path).read_bytes()
+            if content != files.get(path) and not before.get(path, "").startswith(stamp := _stamp(b"", content)):
+                theirs[f"{Path(path).stem}-{stamp[:8]}{Path(path).suffix}"] = content
+    for name, content in theirs.items():
+        (out / "replaced").mkdir(exist_ok=True)
+        write_atomically(out / "replaced" / name, content)
+    if theirs:
+        warnings.warn(
+            f"files that the last run did not write are replaced, and kept in {out / 'replaced'}", stacklevel=1
+        )
+
+
+def _manifest(out: Path) -> dict[str, str]:
+    try:
+        listed = dict(json.loads((out / MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+    return {
+        path: str(stamp) for path, stamp in listed.items() if not Path(path).is_absolute() and os.pardir not in path
+    }
+
+
+def _paths(plot: Plot) -> list[str]:
+    return [f"figures/{plot.name}.png", f"figures/{plot.name}.pdf"]
+
+
+def _stamp(recipe: bytes, content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest() + recipe.decode()
+
+
+def _sources() -> list[Path]:
+    return sorted(path for path in Path(__file__).parents[1].rglob("*") if path.suffix in (".py", ".mplstyle"))

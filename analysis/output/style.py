@@ -1,0 +1,142 @@
+"""The look of every figure: the same colour for the same thing, panels, titles and legends."""
+
+import io
+import math
+import re
+import textwrap
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..plan import Plot
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colour-blind safe palette, without its yellow, and three of Paul Tol's muted colours.
+PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#777777", "#999933")
+MARKERS = "os^DP*X<h>"
+SIZES = 4.6, 2.6, 4, 3, 4, 5, 4, 4, 4, 4  # the second fits inside the first, where two curves agree
+OPTIMIZERS = "average_weight inversion coverage_fit mean_difference ridge nnls inversion_squared balcan_harvey random"
+KNOWN = {
+    "field": ["R", "F2"],
+    "design": ["bernoulli", "fixed_size", "at_most_k", "regular_graph", "regular_digraph"],
+    "solver": ["projected", "lbfgs"],
+    "optimizer": [*OPTIMIZERS.split(), "best_sample"],
+}
+SYMBOLS = {
+    "R": r"over $\mathbb{R}$",
+    "F2": r"over $\mathbb{F}_2$",
+    "bernoulli": "Bernoulli",
+    "at_most_k": "at most $k$",
+}
+AXIS_LABELS = {"N": "rows $N$", "n": "columns $n$", "p": "density $p$", "k": "ones in a row $k$"}
+GREEK = "alpha", "beta", "gamma", "delta", "epsilon", "eta", "theta", "mu", "rho", "sigma", "tau"
+MOST_PANELS = 12
+
+
+def plain(text: object) -> str:
+    """A user's text, which must not be read as mathematics."""
+    return str(text).replace("$", r"\$")
+
+
+def describe(at: Mapping[str, str]) -> str:
+    """Keys and their values as a title, such as "Bernoulli, n = 32, over R"."""
+    words = []
+    for key, text in at.items():
+        if key == "k" and text.isdigit() and at.get("design") == "bernoulli" and "p" not in at:
+            key, text = "p", f"{text}/n"
+        if key in KNOWN or key == "objective":
+            built_in = text in KNOWN.get(key, ())
+            words.append(SYMBOLS.get(text, text.replace("_", " ")) if built_in else plain(Path(text).name))
+        elif key == "side":  # of a claim
+            words.append(plain(text))
+        elif (len(key) == 1 or key in GREEK) and re.fullmatch(r"[\w\s.+\-*/(),]*", text, re.ASCII) and "_" not in text:
+            product = re.sub(r"(?<=\d)\s*\*\s*(?=[a-z])", "", re.sub(r"\*\*(\d+)(?![\w.]|\s*\*\*)", r"^{\1}", text))
+            product = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)$", r"*10^{\1\2}", product).removeprefix("1*")
+            upright = re.sub(r"[a-z]\w+", lambda word: _symbol(word[0]), product).replace("*", r"\cdot ")
+            words.append(f"${_symbol(key)} = {upright}$" if "**" not in product else f"{key} = {text}")
+        else:
+            words.append(plain(f"{key} = {text}"))
+    return ", ".join(words)
+
+
+def _symbol(name: str) -> str:
+    return name if len(name) == 1 else f"{{\\{name}}}" if name in GREEK else rf"\mathrm{{{name}}}"
+
+
+def looks(key: str, values: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """A colour and a marker for each value of a key. Built-in names keep theirs in every figure."""
+    known = KNOWN.get(key, [])
+    taken = {known.index(value) for value in values if value in known}
+    free = (place for place in range(len(values) + len(known)) if place not in taken)
+    places = {value: (known.index(value) if value in known else next(free)) % len(PALETTE) for value in values}
+    return {
+        value: {"color": PALETTE[place], "marker": MARKERS[place], "ms": SIZES[place]}
+        for value, place in places.items()
+    }
+
+
+def panels(figure: "Figure", titles: Sequence[str], columns: int | None = None, **share: Any) -> list["Axes"]:
+    """Size the figure for one panel a title: a column's width for one, and a page's for more."""
+    columns = min(len(titles), columns or (2 if len(titles) == 4 else 3))
+    rows = math.ceil(len(titles) / columns)
+    figure.set_size_inches((4.2 if columns == 1 else 7.0), 0.9 + rows * (2.3 if columns < 3 else 1.8))
+    grid = list(figure.subplots(rows, columns, squeeze=False, **share).flat)
+    for axes, title in zip(grid, titles, strict=False):
+        axes.set_title(wrapped(title, 84 // columns if columns > 1 else 56))
+    for place in range(len(titles), len(grid)):
+        grid[place].remove()
+        grid[place - columns].tick_params(labelbottom=True)
+    return grid[: len(titles)]
+
+
+def wrapped(title: str, width: int) -> str:
+    """Break a title at its commas, where that cuts no formula."""
+    lines = [""]
+    for word in re.findall(r"(?:\\\$|\$[^$]*\$|[^,$])+,?", title):
+        if lines[-1] and len(re.sub(r"\\\w+|[${}]", "", lines[-1] + word)) > width:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(line.strip() for line in lines)
+
+
+def label(figure: "Figure", grid: Sequence["Axes"], xlabel: str, ylabel: str, title: str = "") -> None:
+    """Label the outer axes, and put one legend for all panels below them."""
+    columns = grid[0].get_gridspec().ncols  # type: ignore[union-attr]
+    for axes in grid[-columns:]:
+        axes.set_xlabel(xlabel)
+    if len(grid) > columns:
+        figure.supylabel(ylabel)
+    else:
+        grid[0].set_ylabel(ylabel if "$" in ylabel else textwrap.fill(ylabel, 36))
+    if title:
+        figure.suptitle(wrapped(title, 56 if columns == 1 else 100))
+    entries = {text: handle for axes in grid for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)}
+    if entries:
+        longest = max(len(re.sub(r"\\\w+|[${}]", "", text)) for text in entries)
+        across = max(1, min(len(entries), int(figure.get_figwidth() * 17.5 / (longest + 8))))
+        lines = math.ceil(len(entries) / across)
+        figure.set_figheight(figure.get_figheight() + 0.18 * (lines - 1))
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=math.ceil(len(entries) / lines))
+
+
+def render(plot: Plot) -> dict[str, bytes]:
+    """The figure as PDF and PNG, with no date in it, and whatever the user's own matplotlib settings are."""
+    import matplotlib.style
+    from matplotlib.figure import Figure
+
+    files = {}
+    style = Path(__file__).with_name("paper.mplstyle")
+    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure()
+        plot.draw(figure)
+        for extension, metadata in ("png", {"Software": None}), ("pdf", {"CreationDate": None}):
+            buffer = io.BytesIO()
+            figure.savefig(buffer, format=extension, metadata=metadata)
+            figure.set_layout_engine("none")  # the layout is the dear part, and is done
+            files[extension] = buffer.getvalue()
+    return files

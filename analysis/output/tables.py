@@ -1,0 +1,93 @@
+"""A table as CSV, as booktabs LaTeX, and as short text. A user's text stays text in each."""
+
+import re
+from contextlib import suppress
+from functools import cache
+from numbers import Integral, Real
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+
+from ...conf.schema import KEYS
+
+TERMINAL_ROWS = 30
+# Such a letter is written as its code point, so that a table compiles with booktabs alone.
+NEEDS_A_PACKAGE = re.compile(r"(?i)\\(cyr|guil|quot|ding|math(bb|scr|frak)|nicefrac|(k|dh|th|dj|ng)\b)")
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    def inert(value: Any) -> Any:
+        runs = isinstance(value, str) and value.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
+        return f"'{value}" if runs else value
+
+    texts = {name: table[name].map(inert) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
+    return str(table.assign(**texts).rename(columns=inert).to_csv(index=False, lineterminator="\n"))
+
+
+def readable(value: Any) -> str:
+    """Four significant digits: of the distance from 1 where a number is near 1, so that it never looks like 1."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, Integral) or not isinstance(value, Real):
+        return str(value)
+    number = float(value)
+    gap = abs(1 - abs(number))
+    digits = min(16, 2 - int(np.floor(np.log10(gap)))) if 1e-15 < gap < 0.01 else 4
+    return f"{number:.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.{digits}g}"
+
+
+def readable_column(column: pd.Series) -> list[str]:
+    """A logarithm has its digits after the point, however large it is."""
+    is_logarithm = str(column.name).startswith("log10_")
+    return [f"{value:.3f}" if is_logarithm and abs(value) >= 1 else readable(value) for value in column.tolist()]
+
+
+def as_latex(table: pd.DataFrame) -> str:
+    from pylatexenc.latexencode import UnicodeToLatexEncoder
+
+    encoder = UnicodeToLatexEncoder(unknown_char_policy="fail", unknown_char_warning=False)
+
+    @cache
+    def letter(character: str) -> str:
+        with suppress(ValueError):
+            if not NEEDS_A_PACKAGE.search(command := str(encoder.unicode_to_latex(character))):
+                return command
+        return f"(U+{ord(character):04X})"
+
+    def text(value: str) -> str:
+        escaped = re.sub(r"-(?=-)", "-{}", "".join(map(letter, normalize("NFC", " ".join(value.split())))))
+        return f"{{{escaped}}}" if escaped.startswith(("[", "*")) else escaped  # these would be arguments of \\
+
+    def number(value: str) -> str:
+        typeset = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", value).replace("inf", r"\infty")
+        return value and f"${typeset}$"
+
+    columns, alignment = [], ""
+    for name in table:
+        numeric = pd.api.types.is_numeric_dtype(table[name]) and not pd.api.types.is_bool_dtype(table[name])
+        values = readable_column(table[name])
+        typeset = {value: number(value) if numeric else text(value) for value in set(values)}
+        columns.append([text(str(name)), *map(typeset.get, values)])
+        alignment += "r" if numeric else "l"
+    header, *rows = (" & ".join(row) + r" \\" for row in zip(*columns, strict=True))
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
+    return "\n".join([*lines, r"\end{tabular}", ""])
+
+
+def as_terminal(name: str, table: pd.DataFrame, columns: list[str]) -> str:
+    """A table for the terminal: parameters that never change go above it, and a long one is thinned."""
+    from tabulate import tabulate
+
+    columns = [column for column in columns if column in table and table[column].notna().any()]
+    fixed = [column for column in columns[:-1] if column in KEYS and table[column].nunique(dropna=False) == 1]
+    fixed = [column for column in fixed if column not in ("claim", "element", "value")]
+    heading = " ".join([f"{name}:", *(f"{column}={readable(table[column].iloc[0])}" for column in fixed)])
+    varying = [column for column in columns if column not in fixed]
+    whole = len(table) <= (100 if name == "claims" else TERMINAL_ROWS)
+    rows = table if whole else table.iloc[np.linspace(0, len(table) - 1, TERMINAL_ROWS - 6).round().astype(int)]
+    cells = zip(*(readable_column(rows[column]) for column in varying), strict=True)
+    sides = ["right" if pd.api.types.is_numeric_dtype(table[column]) else "left" for column in varying]
+    body = tabulate(list(cells), varying, disable_numparse=True, colalign=sides if len(rows) else None)
+    return f"{heading}\n{body}" + ("" if whole else f"\n({len(rows)} of {len(table):,} rows)")

@@ -1,0 +1,94 @@
+"""Numbers as people type them, taken exactly. An InputError leaves it to the caller to say where the text stands."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+from ...simulate.errors import InputError
+
+DIGITS = 100_000  # of an integer written out
+EXPONENT = 400  # 1e999999999 is short to type, and would fill the memory
+
+TRUTHS = dict.fromkeys(["true", "yes", "wahr", "ja", "vrai", "oui", "verdadero", "sí"], 1)
+TRUTHS |= dict.fromkeys(["false", "no", "falsch", "nein", "faux", "non", "falso"], 0)
+MISSING = re.compile(r"|na|n/a|nan|none|null|[-?.]|#N/A|#[A-Z/0]+[!?]", re.I)
+
+_NUMERAL = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,9})?", re.ASCII)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<group>[.,' ])\d{3}((?P=group)\d{3})*(?!(?P=group))([.,]\d*)?", re.ASCII)
+_TYPOGRAPHY = str.maketrans("−–’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}", "--'   ")
+
+
+def number(text: str, decimal_marks: str = ".") -> Decimal | None:
+    """The value of a numeral, or None. Only 1,234 and 1.234 need `decimal_marks`: the other forms speak for themselves.
+
+    >>> number("1.234,5"), number("1,5"), number("1,234", "."), number("1,234", ",")
+    (Decimal('1234.5'), Decimal('1.5'), Decimal('1234'), Decimal('1.234'))
+    """
+    text = text.translate(_TYPOGRAPHY)
+    grouped = _GROUPED.fullmatch(text)
+    if grouped and not (grouped["group"] in decimal_marks and _NUMERAL.fullmatch(text)):
+        text = text.replace(grouped["group"], "")
+    return Decimal(text.replace(",", ".")) if _NUMERAL.fullmatch(text) else None
+
+
+def integer(text: str, decimal_marks: str = ".") -> int:
+    """The value of 12, 12.0, 1.2e1 or true."""
+    if text.casefold() in TRUTHS:
+        return TRUTHS[text.casefold()]
+    value = number(text, decimal_marks)
+    if value is None:
+        raise InputError(f"{quoted(text)} is not a number" if text else "the entry is missing")
+    if len(text) > DIGITS or value.adjusted() > len(text) + EXPONENT:
+        raise InputError(f"{quoted(text)} is past the limit of {DIGITS:,} digits and an exponent of {EXPONENT}")
+    if value != value.to_integral_value():
+        raise InputError(not_integer(quoted(text)))
+    return int(value)
+
+
+def not_integer(entry: str) -> str:
+    return f"{entry} is not an integer, and rounded entries have no exact rank: scale the matrix to integers"
+
+
+def decimal_marks(texts: Iterable[str], separator: str) -> tuple[str, set[str]]:
+    """Which of point and comma are decimal marks among these numerals, and the numerals that stay ambiguous.
+
+    A mark is decimal if some numeral, such as 1,5, can be read in no other way; the other one then groups thousands.
+    Without such a numeral the file's separator decides: semicolons go with a comma, all else with a point.
+    """
+    marked = {text.translate(_TYPOGRAPHY): text for text in texts if "." in text or "," in text}
+    proved, open_to_doubt = set(), set()
+    for plain, text in marked.items():
+        grouped = _GROUPED.fullmatch(plain)
+        if grouped and _NUMERAL.fullmatch(plain):
+            open_to_doubt.add(text)
+        elif grouped and grouped["group"] in ".,":
+            proved.add("," if grouped["group"] == "." else ".")
+        elif grouped or _NUMERAL.fullmatch(plain):
+            proved.add("." if "." in plain else ",")
+    usual = "," if separator == ";" else "."
+    if len(proved) == 1 and (usual in proved or not any(usual in text for text in open_to_doubt)):
+        return proved.pop(), set()
+    return usual, {text for text in open_to_doubt if proved or usual not in text}
+
+
+def is_entry(text: str) -> bool:
+    return text.casefold() in TRUTHS or number(text) is not None
+
+
+def is_count(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) <= 18
+
+
+def counts_up(texts: list[str]) -> bool:
+    """Whether the texts are 0, 1, 2, … or 1, 2, 3, …, as labels of rows and columns are."""
+    return any(all(text == str(count) for count, text in enumerate(texts, start)) for start in (0, 1))
+
+
+def natural(name: str) -> list[tuple[int, str]]:
+    """A key that sorts x2 before x10."""
+    return [(len(part) if is_count(part) else 0, part) for part in re.split(r"(\d+)", name)]
+
+
+def quoted(text: str) -> str:
+    """The text for a message of one short line."""
+    return repr(text if len(text) <= 40 else text[:39] + "…")

@@ -1,0 +1,137 @@
+"""The figures of study=rank."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ...estimation import theory
+from ...estimation.histogram import Needed
+from ...output import style
+from ...output.curves import At, Curves, curves, facet_panels, facets, sweep, varies
+from ...plan import Plot
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLOUR = "field", "design", "n", "k", "p", "N", "seed"
+PHASE_DENSITIES = 4  # fewer make no diagram
+CAUSE_NAMES = {
+    "few_rows": "too few distinct rows",
+    "zero_column": "a zero column",
+    "equal_columns": "equal columns",
+    "parity": "parity",
+    "other": "another dependency",
+}
+
+
+def euler_label(uniform: bool) -> str:
+    return "Euler bound" if uniform else "Euler bound (proved for uniform rows only)"
+
+
+def rank_plots(tables: dict[str, pd.DataFrame], results: list[Needed]) -> list[Plot]:
+    euler = euler_label(all(theory.has_uniform_rows(needed.experiment.design) for needed in results))
+    plots = _chances(tables["rank"], euler) + _rows_needed(tables["rows_needed"], euler)
+    plots += _phase(tables["rows_needed"], results)
+    if "causes" in tables:
+        x = sweep(tables["causes"])
+        split, shared, remark = facets(tables["causes"], [x])
+        caption = "Why rank fails: the share of trials that fail by each cause, the first that applies."
+        plots.append(Plot("causes", caption + remark, partial(_draw_causes, x, split, shared)))
+    return plots
+
+
+def _chances(table: pd.DataFrame, euler: str) -> list[Plot]:
+    x = sweep(table)
+    lines = {
+        "exact": ("exact", "exact"),
+        "lower_bound": ("bound", "sharper bound"),
+        "euler_bound": ("reference", euler),
+    }
+    log_x = x == "n" and table["n"].max() >= 16 * table["n"].min()
+    success = Curves(
+        x, "estimate", r"$\Pr[\mathrm{rank}(A) = n]$", COLOUR, theory=lines, log_x=log_x, limits=(-0.03, 1.03)
+    )
+    failures = table.assign(**{name: 1 - table[name] for name in ["estimate", "ci_low", "ci_high", *lines]})
+    limits = 0.1 / table["trials"].max(), 1.5
+    failure = Curves(
+        x,
+        "estimate",
+        r"$\Pr[\mathrm{rank}(A) < n]$",
+        COLOUR,
+        ("ci_high", "ci_low"),
+        lines,
+        log_x=log_x,
+        log_y=True,
+        limits=limits,
+    )
+    told = "Points are measured, with exact binomial intervals as bands. Lines are theory."
+    return [
+        curves("full_rank", f"The probability of full column rank. {told}", table, success),
+        curves("failure", f"The probability that the columns are dependent. {told}", failures, failure),
+    ]
+
+
+def _rows_needed(table: pd.DataFrame, euler: str) -> list[Plot]:
+    if table["N95"].isna().all():
+        return []
+    lines = {"mean": ("exact", "mean"), "N95_bound": ("bound", "sharper bound"), "N95_euler": ("reference", euler)}
+    caption = "The least N that gives full rank in 95% of trials, beside the N that the bounds ask for, and the mean."
+    plots = []
+    for x in sweep(table, ["p", "k"]), "n":
+        if varies(table, x):
+            log_x = x != "k" and 0 < 8 * table[x].min() <= table[x].max()
+            band = "N95_low", "N95_high"
+            chart = Curves(x, "N95", "rows for 95% success", COLOUR, band, lines, log_x=log_x, log_y=True)
+            plots.append(curves(f"rows_needed_{x}", caption, table, chart))
+    return plots
+
+
+def _phase(table: pd.DataFrame, results: list[Needed]) -> list[Plot]:
+    """Success over density and N/n, from each cell's whole curve."""
+    last = max((needed.rows[-1] / needed.experiment.design.n for needed in results if len(needed.rows)), default=1)
+    middles = (table["N95"].astype(float) / table["n"]).dropna()
+    heights = np.geomspace(0.9, max(1.5, min(last, 1.3 * middles.max() if len(middles) else last)), 200)
+    shares = []
+    for needed in results:
+        N = np.floor(heights * needed.experiment.design.n)
+        shares.append(np.where(needed.undecided(N) > 0, np.nan, needed.successes(N) / needed.trials))
+    table = table.assign(shares=shares)[[not needed.experiment.design.is_square for needed in results]]
+    if table.empty:
+        return []
+    split, shared, remark = facets(table, ["p"])
+    if min(map(len, split.values())) < PHASE_DENSITIES:
+        return []
+    caption = "The probability of full rank over the density and the number of rows per column."
+    return [Plot("phase", caption + remark, partial(_draw_phase, heights, split, shared))]
+
+
+def _draw_phase(heights: np.ndarray, split: dict[At, pd.DataFrame], shared: dict[str, str], figure: "Figure") -> None:
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    grid = facet_panels(figure, split, sharex=True, sharey=True)
+    for axes, panel in zip(grid, split.values(), strict=True):
+        shares = np.stack(panel["shares"].tolist(), axis=1)
+        mesh = axes.pcolormesh(panel["p"], heights, shares, shading="nearest", vmin=0, vmax=1, rasterized=True)
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if heights[-1] > 5 else (1, 1.5, 2, 3, 4)))
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(NullFormatter())
+        axes.grid(False)
+    figure.colorbar(mesh, ax=grid, label=r"$\Pr[\mathrm{rank}(A) = n]$", aspect=30)
+    style.label(figure, grid, style.AXIS_LABELS["p"], "rows per column $N/n$", style.describe(shared))
+
+
+def _draw_causes(x: str, split: dict[At, pd.DataFrame], shared: dict[str, str], figure: "Figure") -> None:
+    grid = facet_panels(figure, split, sharey=True)
+    for axes, panel in zip(grid, split.values(), strict=True):
+        places, below = np.arange(len(panel)), np.zeros(len(panel))
+        for (cause, name), colour in zip(CAUSE_NAMES.items(), style.PALETTE[2:], strict=False):
+            share = (panel[cause].fillna(0) * panel["failures"] / panel["trials"]).to_numpy(float)
+            axes.bar(places, share, bottom=below, color=colour, label=name)
+            below += share
+        step = -(-len(panel) // 7)
+        axes.set_xticks(places[::step], [style.plain(at.get(x, "")) for at in panel["at"]][::step])
+        axes.grid(False, axis="x")
+    style.label(figure, grid, style.AXIS_LABELS[x], "share of trials that fail", style.describe(shared))

@@ -1,0 +1,140 @@
+"""study=solve: each element's gain, and the elements to choose, from a user's own observations."""
+
+import math
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ....simulate.designs.design import make_design
+from ....simulate.errors import InputError
+from ....simulate.kernels.jit import Array
+from ....simulate.kernels.streams import generator
+from ....simulate.optimize import draws
+from ....simulate.optimize.optimizers import OPTIMIZERS, Problem
+from ....simulate.optimize.sets import Sets
+from ....simulate.optimize.trials import checked_choice
+from ....simulate.plugins import Plugin
+from ...config.grid import number
+from ...config.settings import Settings
+from ...plan import Plan, Plot, Result
+from ...readers.observations import Observations, read_observations
+from ..optimize import load_optimizer
+from .figure import draw_gains
+from .regression import Fit, fit_additive
+
+# These estimate additive weights with f(∅) = 0, so they see the values less the fitted intercept.
+ADDITIVE = ("average_weight", "mean_difference", "ridge", "nnls")
+POOR_FIT, INTERACTION_LEVEL = 0.8, 0.001
+
+
+def plan(settings: Settings) -> Plan:
+    if settings["file"] is None:
+        raise InputError("study=solve needs file=, a table of observations")
+    optimizers = list(dict.fromkeys(map(load_optimizer, settings["optimizer"])))
+    confidence, seed = float(number("confidence", settings["confidence"])), number("seed", settings["seed"])
+    data = read_observations(settings["file"], settings["format"], settings["value"], settings["ignore"] or ())
+    N, n = data.A.shape
+    k = max(1, math.floor(Fraction(data.A.nnz, N) + Fraction(1, 2)))
+    budget = min(n, number("budget", settings["budget"], {"n": n, "N": N, "k": k}))
+    fit = fit_additive(data.A, data.b)
+    # All is computed here, since a plug-in's failure in this study is no trial's.
+    table = pd.concat([_rows(one, data, fit, budget, confidence, seed) for one in optimizers], ignore_index=True)
+    notes = [*_choices(table, budget), *_findings(data, fit), *(f"In the file, {note}." for note in data.notes)]
+    caption = (
+        f"The gain in {data.value} from including each element, with {100 * confidence:g}% intervals for inversion."
+    )
+    plots = [Plot("solve", caption, partial(draw_gains, table, data.value))]
+    return Plan([], lambda store, counts: Result({"solve": table}, plots, notes, {"solve": list(table)}))
+
+
+def _rows(
+    optimizer: str | Plugin, data: Observations, fit: Fit, budget: int, confidence: float, seed: int
+) -> pd.DataFrame:
+    identified = ~np.isnan(fit.gains)
+    if optimizer == "inversion":
+        estimates, (low, high) = fit.gains, fit.intervals(confidence)
+        picked = np.argsort(-estimates, kind="stable")[:budget]
+        helpful = estimates > 0
+    else:
+        picked, estimates = _run(optimizer, data, fit, budget, seed)
+        low = high = np.full(len(estimates), np.nan)
+        counts = data.A.sum(axis=0)
+        harmless = ~(np.where(np.isnan(estimates), fit.gains, estimates) <= 0)
+        helpful = harmless & (counts > 0) & (counts < len(data.b))
+    columns = {
+        "optimizer": optimizer if isinstance(optimizer, str) else optimizer.name,
+        "element": data.names,
+        "estimate": np.where(identified, estimates, np.nan),
+        "ci_low": low,
+        "ci_high": high,
+        "identified": identified,
+        "chosen": np.isin(np.arange(len(estimates)), picked) & helpful,
+    }
+    return pd.DataFrame(columns)
+
+
+def _run(optimizer: str | Plugin, data: Observations, fit: Fit, budget: int, seed: int) -> tuple[Array, Array]:
+    """The choice of one of the study's optimizers, and its weights or NaN, under the design nearest to the data."""
+    N, n = data.A.shape
+    sizes = np.diff(data.A.indptr)
+    if sizes.min() == sizes.max():
+        design = make_design("fixed_size", n, k=int(sizes[0]))
+    else:
+        design = make_design("bernoulli", n, Fraction(data.A.nnz, N * n))
+    rng, none = partial(generator, draws.key("optimizer", seed), 0), np.full(n, np.nan)
+    if isinstance(optimizer, Plugin):
+        design.check_rows(N, dense=True)
+        with optimizer.blamed(0):
+            return checked_choice(optimizer.function(data.A.toarray(), data.b.copy(), budget, rng()), n, budget), none
+    place = draws.shuffle(n, seed, 0)  # the optimizers take the first among equals, which is then a random one
+    A = Sets(data.A.indptr.astype(np.int64), place[data.A.indices], n)
+    b = data.b - np.nan_to_num(fit.baseline) if optimizer in ADDITIVE else data.b.copy()
+    places, weights = OPTIMIZERS[optimizer](Problem(A, b, budget, design, rng))
+    return place.argsort()[places], none if weights is None else weights[place]
+
+
+def _choices(table: pd.DataFrame, budget: int) -> Iterator[str]:
+    for optimizer, rows in table.groupby("optimizer", sort=False):
+        chosen = rows[rows.chosen].sort_values("estimate", ascending=False, kind="stable")
+        fewer = " No more of its picks are estimated to help." if len(chosen) < budget else ""
+        yield f"Chosen by {optimizer}, with a budget of {budget}: {', '.join(chosen.element) or 'none'}.{fewer}"
+        if len(doubtful := chosen[chosen.ci_low < 0]):
+            yield f"The interval includes 0 for {_listed(doubtful.element)}: the gain may be noise."
+        if len(guessed := chosen[~chosen.identified]):
+            yield f"Warning: {optimizer} can only guess at {_listed(guessed.element)}."
+
+
+def _findings(data: Observations, fit: Fit) -> Iterator[str]:
+    N, n = data.A.shape
+    read = f"The file has {N:,} observations of {data.value} on {n:,} elements."
+    if not fit.has_intercept:
+        yield f"{read} These sets cannot tell an intercept from the weights, so the empty set's value is taken as 0."
+    else:
+        yield read + (
+            "" if math.isnan(fit.baseline) else f" The intercept, the empty set's value, is {fit.baseline:.6g}."
+        )
+    counts, unidentified = data.A.sum(axis=0), np.isnan(fit.gains)
+    reasons = {
+        "no set holds them": counts == 0,
+        "every set holds them": counts == N,
+        "their columns are combinations of other columns and a constant": (counts > 0) & (counts < N),
+    }
+    for reason, applies in reasons.items():
+        if names := [data.names[i] for i in np.flatnonzero(unidentified & applies)]:
+            yield f"Warning: the data cannot identify the gains of {_listed(names)}: {reason}."
+    if fit.freedom == 0:
+        yield "Warning: any values would fit these sets exactly, so there are no intervals and no check of the fit."
+    signs = [f"it explains only {max(0, fit.explained):.0%} of the variance"] if fit.explained < POOR_FIT else []
+    signs += (
+        [f"elements interact (p = {max(fit.interaction, 1e-16):.1g})"] if fit.interaction < INTERACTION_LEVEL else []
+    )
+    if signs:
+        yield f"Warning: an additive model fits badly: {', and '.join(signs)}. The chosen set may not be the best."
+
+
+def _listed(names: Iterable[str], most: int = 20) -> str:
+    names = list(names)
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -1,0 +1,64 @@
+"""What a worker does: it runs a block of one experiment's trials for a limited time, and returns them as a part."""
+
+import sys
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib import import_module
+
+from threadpoolctl import ThreadpoolController
+
+from ..errors import PluginError
+from .experiment import Columns, Experiment
+from .store import encode
+
+
+@dataclass(frozen=True)
+class Block:
+    experiment: Experiment
+    trials: range
+    seconds: float  # trials not begun by then are left to a later block
+
+
+@dataclass(frozen=True)
+class Outcome:
+    identity: str
+    trials: range  # the start of the block's trials
+    part: bytes
+    seconds: float
+    rate: float  # trials a second in the fastest step, which is one that compiled and imported nothing
+    error: PluginError | None
+
+
+def run_block(block: Block) -> Outcome:
+    """Run steps that grow fourfold, each cut to the time that is left."""
+    began = time.perf_counter()
+    outcomes: list[Columns] = []
+    start = reached = block.trials.start
+    stop, size, rate, failure = block.trials.stop, 1, 0.0, None
+    while reached < stop and size > 0:
+        step, step_began = range(reached, min(stop, reached + size)), time.perf_counter()
+        try:
+            outcomes.append(run_on_one_thread(block.experiment, step))
+        except PluginError as error:
+            stop, failure = error.trial, error  # the trials before it are run again, and kept
+            continue
+        now = time.perf_counter()
+        reached, rate = step.stop, max(rate, len(step) / (now - step_began))
+        size = min(4 * size, int(rate * (began + block.seconds - now)))
+    done = range(start, reached)
+    part = encode(block.experiment, done, outcomes) if done else b""
+    return Outcome(block.experiment.identity, done, part, time.perf_counter() - began, rate, failure)
+
+
+def run_on_one_thread(experiment: Experiment, trials: range) -> Columns:
+    """BLAS rounds differently on more threads, and no result may depend on `jobs`."""
+    import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
+    with _thread_pools(len(sys.modules)).limit(limits=1):
+        return experiment.run(trials)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_imported: int) -> ThreadpoolController:
+    """Finding the pools takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()

@@ -1,0 +1,65 @@
+"""An experiment is one cell of a grid: a frozen record whose fields decide every one of its trials."""
+
+import dataclasses
+import hashlib
+import json
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..kernels.jit import Array
+
+Columns = dict[str, Array]
+Labels = dict[str, str | int | float | None]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Subclasses name their `kind`, and define `trial`, or `run` where a kernel makes many trials at once."""
+
+    kind: ClassVar[str]  # the folder in the store. All experiments of a kind have the same labels and columns
+    version: ClassVar[int] = 1  # raise it when the same fields come to give other trials
+
+    def trial(self, trial: int) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def run(self, trials: range) -> Columns:
+        """What the trials show, one entry for each. An entry must not depend on which other trials are in the range."""
+        outcomes = [self.trial(trial) for trial in trials]
+        return {name: np.array([outcome[name] for outcome in outcomes]) for name in outcomes[0]}
+
+    @property
+    def labels(self) -> Labels:
+        """The parameters, as columns of the store and of tables. None is a count that does not apply."""
+        labels: Labels = {}
+        for name, value in _fields(self).items():
+            if hasattr(value, "labels"):
+                labels |= value.labels
+            else:
+                labels[name] = float(value) if isinstance(value, Fraction) else getattr(value, "name", value)
+        return labels
+
+    @cached_property
+    def identity(self) -> str:
+        return digest([self.kind, self.version, self])
+
+
+def digest(value: object) -> str:
+    """A hash of content. Fields that are None or have `compare=False`, such as a file's name, do not count."""
+    return hashlib.sha256(json.dumps(value, default=_plain, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, Fraction):
+        return str(value)
+    if isinstance(value, np.ndarray):
+        return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+    counted = {field.name for field in dataclasses.fields(value) if field.compare}
+    return {name: part for name, part in _fields(value).items() if name in counted and part is not None}

@@ -1,0 +1,1 @@
+"""What compiled code is made of: numba's decorator and cache, packed bits, vector lanes, keyed streams and rows."""

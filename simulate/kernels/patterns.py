@@ -1,0 +1,84 @@
+"""The dependencies that show without elimination: repeated rows and constant columns."""
+
+import numpy as np
+
+from .bits import ALL_ONES, ZERO, columns_in_word, popcount, words_for
+from .jit import Array, kernel
+
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def keep_distinct(rows: Array, numbers: Array) -> int:
+    """Move the first copy of each non-zero row, and its entry of `numbers`, to the front. Gives their count."""
+    words, slot_bits = rows.shape[1], 2
+    while 1 << slot_bits < 4 * len(rows):
+        slot_bits += 1
+    table, count = np.zeros(1 << slot_bits, np.uint32), 0  # open addressing: 1 + the place of a kept row, or 0
+    for row in range(len(rows)):
+        hashed = ones = ZERO
+        for word in range(words):
+            rows[count, word] = value = rows[row, word]
+            ones |= value
+            hashed = (hashed ^ value ^ (hashed ^ value) >> np.uint64(32)) * GOLDEN
+        slot, is_new = np.int64(hashed >> np.uint64(64 - slot_bits)), ones != ZERO
+        while is_new and table[slot]:
+            word = 0
+            while word < words and rows[table[slot] - 1, word] == rows[count, word]:
+                word += 1
+            slot, is_new = (slot + 1) & (len(table) - 1), word < words
+        if is_new:
+            numbers[count] = numbers[row]
+            count += 1
+            table[slot] = count
+    return count
+
+
+@kernel
+def least_rows(rows: Array, n: int) -> int:
+    """A lower bound on the rows needed over R, or 0 if all of these are too few.
+
+    The columns are dependent while there are fewer than n rows, or a zero column, or two columns of ones. If every row
+    sums to k and n > 1, one column j of ones is enough: the kernel holds 1 − k·e_j.
+    """
+    words = rows.shape[1]
+    constant = np.empty((2, words), np.uint64)
+    for word in range(words):
+        constant[0, word] = constant[1, word] = columns_in_word(n, word)
+    first_size, ones_allowed = 0, n == 1
+    for row in range(len(rows)):
+        size, of_zeros, of_ones = 0, ZERO, 0
+        for word in range(words):
+            constant[0, word] &= ~rows[row, word]
+            constant[1, word] &= rows[row, word]
+            size += popcount(rows[row, word])
+            of_zeros |= constant[0, word]
+            of_ones += popcount(constant[1, word])
+        first_size = first_size if row else size
+        ones_allowed |= size != first_size
+        if of_zeros == ZERO and of_ones <= ones_allowed:
+            return max(row + 1, n) if len(rows) >= n else 0
+    return 0
+
+
+@kernel
+def transpose(rows: Array, n: int, columns: Array) -> None:
+    """Write column j of the rows into the first words of columns[j], by blocks of 64 × 64 bits."""
+    block = np.empty(64, np.uint64)
+    for down in range(words_for(len(rows))):
+        for across in range(rows.shape[1]):
+            for row in range(64):
+                block[row] = rows[64 * down + row, across] if 64 * down + row < len(rows) else ZERO
+            # Exchange the off-diagonal quarters of the block, then those of each quarter, and so on.
+            mask = ALL_ONES
+            for level in range(6):
+                half = 32 >> level
+                shift = np.uint64(half)
+                mask ^= mask << shift
+                for pair in range(32):
+                    upper = pair + (pair & -half)
+                    differ = (block[upper] >> shift ^ block[upper + half]) & mask
+                    block[upper] ^= differ << shift
+                    block[upper + half] ^= differ
+            for column in range(min(64, n - 64 * across)):
+                columns[64 * across + column, down] = block[column]

@@ -1,0 +1,51 @@
+"""Fits with w ≥ 0, by scipy's solvers."""
+
+import numpy as np
+
+from ..kernels.jit import Array
+from .sets import Sets
+
+ACTIVE_SET_ENTRIES = 10**6  # N·n up to which A is made dense
+SLACK_PENALTY = 100.0
+
+
+def nonnegative_least_squares(A: Sets, b: Array) -> Array:
+    """By Lawson and Hanson's active set method, or by L-BFGS-B where A is large."""
+    from scipy.optimize import Bounds, minimize, nnls
+
+    scale = float(np.abs(b).max()) or 1.0
+
+    def loss(w: Array) -> tuple[float, Array]:
+        residual = A.times(w) - b / scale
+        return float(residual @ residual) / 2, A.transposed_times(residual)
+
+    if A.N * A.n <= ACTIVE_SET_ENTRIES:
+        w: Array = nnls(A.dense(), b / scale, maxiter=100 * A.n)[0]
+    else:
+        options = {"ftol": 0, "gtol": 1e-11}
+        w = minimize(loss, np.zeros(A.n), jac=True, method="L-BFGS-B", bounds=Bounds(0), options=options).x
+    return w * scale
+
+
+def bracketing_weights(A: Sets, y: Array) -> Array:
+    """Balcan and Harvey's program: the least Σw with w ≥ 0 and y ≤ Aw ≤ (n + 1)·y, slack being paid for.
+
+    Its dual has n constraints in place of 2N: maximise y·u − (n + 1)·y·v with Aᵀ(u − v) ≤ 1 and u, v between 0 and
+    the penalty. The multipliers of those constraints are w.
+    """
+    from scipy.optimize import linprog
+    from scipy.sparse import hstack
+
+    scale, transposed = float(y.max()) or 1.0, A.sparse().T
+    result = linprog(
+        np.concatenate([-y, (A.n + 1) * y]) / scale,
+        A_ub=hstack([transposed, -transposed]),
+        b_ub=np.ones(A.n),
+        bounds=(0, SLACK_PENALTY),
+        method="highs-ipm" if A.n > 200 else "highs-ds",
+        options={"presolve": False},
+    )
+    if not result.success:
+        raise ArithmeticError(f"the linear program of balcan_harvey was not solved: {result.message}")
+    w: Array = -result.ineqlin.marginals * scale
+    return w

@@ -1,0 +1,80 @@
+"""Why the first N rows of a trial lack full rank: the first of `CAUSES` that applies."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from ..designs.design import Design
+from ..engine.experiment import Columns, Experiment
+from ..kernels.bits import ZERO, popcount, words_for
+from ..kernels.jit import Array, kernel
+from ..kernels.patterns import keep_distinct, transpose
+from ..kernels.rows import Law, first_rows
+from .rank import RowsNeeded
+
+CAUSES = ("none", "few_rows", "zero_column", "equal_columns", "parity", "other")
+NONE, FEW_ROWS, ZERO_COLUMN, EQUAL_COLUMNS, PARITY, OTHER = range(len(CAUSES))
+
+
+@kernel
+def cause_of_failure(rows: Array, n: int, binary: bool) -> int:
+    """The cause for rows that are known to lack full rank. It overwrites them."""
+    unused_numbers = np.empty(len(rows), np.int64)
+    rows = rows[: keep_distinct(rows, unused_numbers)]
+    if len(rows) < n:
+        return FEW_ROWS
+    covered = 0
+    for word in range(rows.shape[1]):
+        ones = ZERO
+        for row in range(len(rows)):
+            ones |= rows[row, word]
+        covered += popcount(ones)
+    if covered < n:
+        return ZERO_COLUMN
+    columns = np.empty((n, words_for(len(rows))), np.uint64)
+    transpose(rows, n, columns)
+    if keep_distinct(columns, unused_numbers) < n:
+        return EQUAL_COLUMNS
+    for word in range(columns.shape[1]):
+        odd_rows = ZERO
+        for column in range(n):
+            odd_rows ^= columns[column, word]
+        if odd_rows:
+            return OTHER
+    return PARITY if binary else OTHER
+
+
+@kernel
+def causes_of_failures(law: Law, key: Array, trials: Array, N: int, binary: bool) -> Array:
+    causes = np.empty(len(trials), np.int8)
+    for index in range(len(trials)):
+        causes[index] = cause_of_failure(first_rows(law, key, trials[index], N), law.n, binary)
+    return causes
+
+
+@dataclass(frozen=True)
+class Causes(Experiment):
+    """The column `cause`, an index into `CAUSES`.
+
+    In order: fewer than n distinct non-zero rows, a zero column, two equal columns, over F2 every row of even weight,
+    and any other dependency.
+    """
+
+    kind: ClassVar[str] = "causes"
+    design: Design
+    field: str
+    N: int
+    seed: int
+
+    def run(self, trials: range) -> Columns:
+        design, binary = self.design, self.field == "F2"
+        fails = np.ma.getmaskarray(RowsNeeded(design, self.field, self.N, self.seed).run(trials)["rows_needed"])
+        failures = np.arange(trials.start, trials.stop, trials.step)[fails]
+        causes = np.full(len(trials), NONE, np.int8)
+        if design.has_law:
+            causes[fails] = causes_of_failures(design.law, design.key(self.seed), failures, self.N, binary)
+        else:
+            matrices = (design.draw(self.seed, trial, self.N) for trial in failures.tolist())
+            causes[fails] = [cause_of_failure(rows, design.n, binary) for rows in matrices]
+        return {"cause": causes}

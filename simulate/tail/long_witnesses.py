@@ -1,0 +1,149 @@
+"""Long kernel vectors over R: integer vectors of any shape, at every scale up to a reach.
+
+The length of v is t, where t² = E(v·x)² = vᵀΣv. For a long v the local limit theorem gives P(v·x = 0) ≈ 1/(t√(2π)).
+Counting lattice points, the expected number of kernel vectors in a unit of log t is about
+
+    π^(n/2) · t^n · (2πt²)^(−N/2) / (Γ(n/2)·√det Σ).
+
+At N = n every scale carries the same mass, up to the size of a determinant. For dense rows and n from 12 to 32 that
+is much of the failure. The lengths of the left and the right kernel vector then multiply to about a determinant, so
+planting whichever is shorter needs only the square root of that reach.
+
+The formula shares out the trials, and says how much lies past the reach. No weight rests on it.
+A vector is a rounded Gaussian with covariance ∝ Σ⁻¹, drawn entry by entry (Klein's sampler), at a random scale.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..designs.design import Design
+from ..kernels.jit import Array, kernel
+from ..kernels.streams import uniform
+from .events import has_constant_sum, pattern_chances
+
+COLUMNS = 64  # past this n, no long vector is planted
+FARTHEST = 2.0**21  # the largest length that is planted
+NEGLIGIBLE = 1e-4  # the share of the failure that may be left past the reach
+STEP = math.log(2) / 4  # between scales, in log t. One scale spreads over about 1/√(2n)
+FIRST_SPREAD, SMOOTH_SPREAD = 0.3, 0.6  # of an entry: at the least scale, and where the formula starts to hold
+CHEAP = 2.0**7  # the length up to which planting costs less than the rest of a trial
+
+
+class Gaussian(NamedTuple):
+    """From the last entry down, v_i is drawn about −pull[i]·Σ_{j>i} v_j, with the deviation scale·spread[i]."""
+
+    pull: Array
+    spread: Array
+    scales: Array
+    shares: Array
+
+    def length(self, v: list[int]) -> float:
+        entries = np.array([max(-(2**60), min(value, 2**60)) for value in v], float)
+        later = np.cumsum(entries[::-1])[::-1] - entries
+        return math.hypot(*((entries + self.pull * later) / self.spread).tolist())
+
+
+@dataclass(frozen=True)
+class LongVectors:
+    right: Gaussian
+    left: Gaussian
+    reach: float  # the largest length that is planted. 0 where long vectors are negligible
+    log_mass: float  # roughly, of the vectors within the reach
+    log_unreached: float  # and of those past it
+    log_effort: float  # the mass, less a discount for the scales that are slow to plant
+
+
+def long_vectors(design: Design, N: int, log_rest: float) -> LongVectors:
+    """`log_rest` is the mass of all other witnesses."""
+    n, (pull, precision) = design.n, _right_squares(design)
+    log_unit = math.log(n * precision[-1]) / 2  # the length of a vector whose entries have the deviation 1
+    log_t, log_masses = _masses(n, N, log_unit, float(np.log(precision).sum()))
+
+    log_beyond = np.logaddexp.accumulate(log_masses[::-1])[::-1]
+    log_negligible = np.logaddexp(log_rest, log_beyond[0]) + math.log(NEGLIGIBLE)
+    wanted = (log_beyond > log_negligible) | (log_t <= log_unit + 1)
+    count = min(int((wanted & (log_t <= math.log(FARTHEST))).sum()), len(log_t) - 1)
+    if n > COLUMNS or log_beyond[0] < log_negligible - 7:
+        count = 0
+
+    t = np.exp(log_t[:count])
+    efforts = log_masses[:count] - np.log1p(t / CHEAP) / 8
+    if n == N:  # dependencies of three or four rows lie at the least scales, and the formula overlooks them
+        efforts[:2] += 2
+    log_effort = float(np.logaddexp.reduce(efforts))
+    scales, shares = t / math.sqrt(n), np.exp(efforts - log_effort)
+    left_pull, left_precision = _left_squares(design)
+    return LongVectors(
+        right=Gaussian(pull, precision**-0.5, scales, shares),
+        left=Gaussian(left_pull, left_precision**-0.5, scales, shares),
+        reach=float(t.max(initial=0)),
+        log_mass=float(np.logaddexp.reduce(log_masses[:count])),
+        log_unreached=float(log_beyond[count]),
+        log_effort=log_effort,
+    )
+
+
+def _masses(n: int, N: int, log_unit: float, log_det: float) -> tuple[Array, Array]:
+    """The scales, as log t, and the formula's mass at each. At N = n, the mass of both sides together."""
+    sides = 2 if n == N else 1
+    log_determinant = (math.lgamma(n + 1) + log_det) / 2 - math.log(n) / 4  # a typical one
+    log_top = max(log_unit + (log_determinant - log_unit) / sides, log_unit)
+    log_t = np.arange(log_unit + math.log(FIRST_SPREAD), log_top + 4, STEP)
+    smooth = np.maximum(log_t, max(0, log_unit + math.log(SMOOTH_SPREAD)))
+    log_lattice = n / 2 * math.log(math.pi) - math.lgamma(n / 2) - log_det / 2 + math.log(STEP * sides)
+    log_rows = -N / 2 * math.log(2 * math.pi) - 0.75  # the last term is for the kurtosis of v·x
+    return log_t, log_lattice + log_rows + (n - N) * smooth - np.logaddexp(0, 1.5 * sides * (log_t - log_top))
+
+
+def _squares(n: int, a: float, b: float) -> tuple[Array, Array]:
+    """For Σ = aI + b·11ᵀ, complete the squares: t² = Σ_i precision[i]·(v_i + pull[i]·Σ_{j>i} v_j)²."""
+    coupling = b / (1 + np.arange(n) * b / a)
+    return coupling / (a + coupling), a + coupling
+
+
+def _right_squares(design: Design) -> tuple[Array, Array]:
+    pattern = pattern_chances(design, 2)
+    a, b = pattern[2, 1], pattern[2, 2]
+    if not has_constant_sum(design, "R"):
+        return _squares(design.n, a, b)
+    # With ones for column 0, and S = Σ_{i>0} v_i: t² = (v_0 + S·k/n)² + a·(Σ_{i>0} v_i² − S²/n).
+    later = np.arange(design.n - 1, 0, -1)
+    return np.append(float(design.density), -1 / later), np.append(1, a * later / (later + 1))
+
+
+def _left_squares(design: Design) -> tuple[Array, Array]:
+    """A column has independent entries. Where rows sum to k, uᵀA = 0 forces Σu = 0, as a huge b does."""
+    p = design.density
+    return _squares(design.n, float(p * (1 - p)), 1e40 if has_constant_sum(design, "R") else float(p * p))
+
+
+@kernel
+def draw_long(law: Gaussian, stream: Array, v: Array) -> None:
+    level, share = 0, uniform(stream) - law.shares[0]
+    while share >= 0 and level + 1 < len(law.shares):
+        level += 1
+        share -= law.shares[level]
+    total = 0
+    for i in range(len(v) - 1, -1, -1):
+        normal = math.sqrt(-2 * math.log(1 - uniform(stream))) * math.cos(2 * math.pi * uniform(stream))
+        v[i] = math.floor(normal * law.scales[level] * law.spread[i] - law.pull[i] * total + 0.5)
+        total += v[i]
+
+
+@kernel
+def log_drawn(law: Gaussian, v: Array) -> float:
+    """The chance that `draw_long` gives v."""
+    log_chance = -math.inf
+    for level in range(len(law.scales)):
+        term, total = math.log(law.shares[level]), 0
+        for i in range(len(v) - 1, -1, -1):
+            distance, width = abs(v[i] + law.pull[i] * total), math.sqrt(2) * law.scales[level] * law.spread[i]
+            term += math.log((math.erfc((distance - 0.5) / width) - math.erfc((distance + 0.5) / width)) / 2)
+            total += v[i]
+            if term < log_chance - 40:  # it can only fall, and is lost in rounding already
+                break
+        log_chance = np.logaddexp(log_chance, term)
+    return log_chance

@@ -1,0 +1,177 @@
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from learnopt.analysis import run
+from learnopt.analysis.output import folder
+from learnopt.analysis.output.style import render
+from learnopt.simulate import sample
+from learnopt.simulate.errors import InputError, PluginError
+from learnopt.simulate.optimize import optimum
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """Runs the study in this process, and draws no figure."""
+    monkeypatch.setattr(folder, "render", lambda plot: {"png": b"", "pdf": b""})
+    usual = {"n": 8, "N": 20, "trials": 10, "optimizer": "inversion", "jobs": 1, "out": tmp_path / "out"}
+    return lambda **keys: run("optimize", **usual | keys)
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    def write(signature, body):
+        name = signature.partition("(")[0]
+        (tmp_path / f"{name}.py").write_text(f"import numpy as np\ndef {signature}:\n    {body}\n")
+        return f"{tmp_path / name}.py:{name}"
+
+    return write
+
+
+def stored(result, kind="optimize"):
+    return pd.read_parquet(result.folder / "trials" / kind)
+
+
+def test_tables_are_functions_of_the_stored_trials(study):
+    result = study(N=[4, 8, 16, 64], trials=40, optimizer="inversion,average_weight,random")
+    table, trials = result.tables["optimize"], stored(result)
+    assert len(table) == 12
+    for row in table.itertuples():
+        own = trials[(trials.optimizer == row.optimizer) & trials.N.eq(row.N)]
+        ratio = own.value / own.optimum
+        margin = stats.t.ppf(0.975, 39) * stats.sem(ratio)
+        assert (row.ratio, row.ci_low) == pytest.approx((ratio.mean(), ratio.mean() - margin))
+        assert (row.optimal, row.learned) == pytest.approx(((ratio == 1).mean(), own.learned.mean()), nan_ok=True)
+        assert row.max_error == pytest.approx(own.max_error.mean(), nan_ok=True)
+        assert (row.against, row.budget) == ("optimum", 3)
+    for row in result.tables["samples_needed"].itertuples():
+        own = table[table.optimizer == row.optimizer]
+        assert [str(row.N90), str(row.N99)] == [str(own.N[own.ratio >= target].min()) for target in (0.9, 0.99)]
+    assert trials.groupby("trial").optimum.nunique().max() == 1
+    assert all(render(plot)["png"] for plot in result.plots)
+
+
+def test_tables_depend_neither_on_workers_nor_on_topping_up(study, tmp_path):
+    keys = {"objective": "pareto,either_or", "optimizer": "ridge,best_sample", "noise": 0.5}
+    study(**keys, trials=7)
+    first, second = study(**keys, trials=30), study(**keys, trials=30, jobs=2, out=tmp_path / "other")
+    assert (first.folder / "tables/optimize.csv").read_bytes() == (second.folder / "tables/optimize.csv").read_bytes()
+
+
+def test_a_fixed_objective_sets_n_and_has_one_optimum_with_names(study):
+    result = study(objective="les_miserables", k=2, N="n,2*n", optimizer="inversion,random")
+    assert result.tables["optimize"][["n", "reference"]].drop_duplicates().to_numpy().tolist() == [[77, 50]]
+    assert result.tables["optimum"].elements.tolist() == ["Valjean; Gavroche"]
+    assert len(stored(result, "optimum")) == 1
+    assert "les_miserables has its own n = 77." in result.notes
+
+
+def test_the_table_and_the_axis_say_when_the_reference_is_greedy(study, monkeypatch):
+    monkeypatch.setattr(optimum, "PROGRAM_ENTRIES", 0)
+    result = study(objective="les_miserables")
+    row = result.tables["optimize"].iloc[0]
+    assert (row.against, np.isnan(row.optimal)) == ("greedy", True)
+    assert result.plots[0].draw.args[0].ylabel == "ratio to lazy greedy"
+
+
+@pytest.mark.parametrize("text", ["{kind: additive, weights: [0, 0]}", "{kind: coverage, covers: {a: [], b: []}}"])
+def test_an_optimum_of_zero_gives_the_ratio_one(study, tmp_path, text):
+    (tmp_path / "zero.yaml").write_text(text)
+    row = study(objective=tmp_path / "zero.yaml", noise=1).tables["optimize"].iloc[0]
+    assert (row.ratio, row.ci_low, row.optimal, row.reference) == (1, 1, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"optimizer": "inversoin"}, "did you mean inversion"),
+        ({"budget": 9}, "budget must be from 1 to n = 8"),
+        ({"design": "regular_digraph"}, "square"),
+        ({"n": 10_000, "p": 0.5, "N": 100_000}, "past the limit"),
+    ],
+)
+def test_bad_input_is_refused_before_any_trial(study, tmp_path, keys, message):
+    with pytest.raises(InputError, match=message):
+        study(**keys)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("file", ["window_design.py", "sensor_objective.py", "elite_optimizer.py", "skills.yaml"])
+def test_the_command_in_each_example_runs(study, root, monkeypatch, tmp_path, file):
+    monkeypatch.chdir(root)
+    command = re.search(r"learnopt (.*)", (root / "examples" / file).read_text())[1]
+    keys = dict(word.split("=") for word in shlex.split(command))
+    tables = run(**keys, trials=20, jobs=1, out=tmp_path / "out").tables
+    if "rank" in tables:
+        assert tables["rank"].estimate.max() == 1
+    else:
+        curves = tables["optimize"].query("optimizer not in ('random', 'best_sample')").groupby("optimizer").ratio
+        assert (curves.last() > 0.8).all()
+        assert tables["optimize"].ratio.max() <= 1
+
+
+def test_a_plugin_sees_the_samples_of_every_other_optimizer(study, plugin, tmp_path):
+    body = f"np.save({str(tmp_path / 'A')!r}, A); return np.argsort(np.linalg.lstsq(A, b)[0])[-budget:]"
+    table = study(optimizer=["inversion", plugin("pick(A, b, budget, rng)", body)], noise=1, N=40).tables["optimize"]
+    assert table.ratio[0] == table.ratio[1] < 1
+    assert np.array_equal(np.load(tmp_path / "A.npy"), sample("bernoulli", 8, 40, k=3, trial=9))
+
+
+def test_a_careless_plugin_changes_no_other_result(study, plugin, tmp_path):
+    careless = plugin("pick(A, b, budget, rng)", "np.random.seed(0); A[:] = 0; b[:] = 0; rng.random(9); return [0]")
+    beside = study(optimizer=[careless, "ridge", "random"], noise=1).tables["optimize"].ratio[1:]
+    alone = study(optimizer=["ridge", "random"], noise=1, out=tmp_path / "alone").tables["optimize"].ratio
+    assert beside.tolist() == alone.tolist()
+    wiping = plugin("make(rng, n)", "return lambda A: (A @ np.arange(n), A.fill(0))[0]")
+    assert study(objective=wiping, N=60).tables["optimize"].ratio[0] == 1
+
+
+def test_an_edited_plugin_or_file_reuses_no_trial(study, plugin, tmp_path):
+    for element in 0, 7:
+        result = study(objective="staircase", budget=1, optimizer=plugin("pick(*arguments)", f"return [{element}]"))
+        assert result.tables["optimize"].ratio[0] == (element + 1) / 8
+    for edges, best in ("a b\nb c\nc d\n", 3), ("a b\na c\na d\n", 4):
+        (tmp_path / "edges.txt").write_text(edges)
+        assert study(objective=tmp_path / "edges.txt", budget=1).tables["optimize"].reference[0] == best
+
+
+def test_a_plugin_objective_need_not_be_monotone_and_a_large_one_meets_greedy(study, plugin):
+    peaked = study(objective=plugin("make(rng, n)", "return lambda A: 1.0 * (A.sum(axis=1) == 1)"))
+    assert set(stored(peaked).optimum) == {1}
+    large = study(objective=plugin("make(rng, n)", "return lambda A: A @ np.arange(n)"), n=60, k=6, N=200)
+    assert large.tables["optimize"][["against", "ratio"]].to_numpy().tolist() == [["greedy", 1]]
+
+
+@pytest.mark.parametrize(
+    ("key", "body", "message"),
+    [
+        ("optimizer", "return range(4)", "more than the budget of 3"),
+        ("optimizer", "return [[0, 1]]", "shape"),
+        ("optimizer", "return None", "shape"),
+        ("optimizer", "return [1, 1]", "twice"),
+        ("optimizer", "return [-1]", "from 0 to 7"),
+        ("optimizer", "return [0.5]", "whole numbers"),
+        ("objective", "return 3", "not a function"),
+        ("objective", "return lambda A: A", "shape"),
+        ("objective", "return lambda A: A[:, 0] * np.nan", "not finite"),
+        ("objective", "return lambda A: A[:, 0] - 2", "negative optimum"),
+        ("objective", "w = np.random.default_rng().random(8); return lambda A: A @ w", "two values"),
+    ],
+)
+def test_a_wrong_answer_names_the_plugin(study, plugin, key, body, message):
+    with pytest.raises(PluginError, match=rf"(?s)own\.py:own failed in trial 0.*{message}"):
+        study(**{key: plugin("own(*arguments)", body)})
+
+
+def test_a_failure_keeps_finished_trials_and_can_be_repeated(study, plugin, tmp_path):
+    fragile = plugin("pick(A, b, budget, rng)", "return [1 // int(A[0].sum() != 5)]")
+    trial = next(trial for trial in range(100) if sample("bernoulli", 8, 1, k=3, trial=trial).sum() == 5)
+    with pytest.raises(PluginError, match=rf"(?s)trial {trial}:.*line 3, in pick.*ZeroDivisionError.*trial={trial}"):
+        study(optimizer=fragile, trials=100)
+    assert len(pd.read_parquet(tmp_path / "out/trials/optimize")) == trial > 0
+    with pytest.raises(PluginError, match="ZeroDivisionError"):
+        study(optimizer=fragile, trial=trial)

@@ -1,0 +1,213 @@
+"""Real processes, stopped and killed. Whatever happens, the tables are those of an undisturbed run."""
+
+import os
+import resource
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+BIN = Path(sys.executable).parent
+# A design whose trials are slow while the file `slow` exists, and which kills its worker while `fatal` does.
+DESIGN = """
+import os, signal, time
+def rows(rng, count, n, p, k):
+    if os.path.exists("{folder}/slow"):
+        time.sleep(0.02)
+    if os.path.exists("{folder}/fatal"):
+        open("{folder}/fatal", "a").write("x")
+        os.kill(os.getpid(), signal.SIGKILL)
+    return rng.random((count, n)) < p
+"""
+TRIALS = 600
+SWEEP = ["design=design.py:rows", "n=6", "N=6,8", "field=F2", f"trials={TRIALS}"]
+BUILT_IN = ["design=bernoulli,fixed_size", "n=16", "k=3", "trials=3e5"]
+
+
+@contextmanager
+def running(program, *arguments, cwd):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    # A shell's background job, as the tests may be, hands down a Ctrl-C that is ignored.
+    own = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen([BIN / program, *arguments], cwd=cwd, **own, **pipes) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def learnopt(*arguments, cwd, code=0, **options):
+    done = subprocess.run(
+        [BIN / "learnopt", *arguments], cwd=cwd, capture_output=True, text=True, timeout=300, **options
+    )
+    assert done.returncode == code, done.stderr
+    return done.stderr
+
+
+def tables(out):
+    found = {path.name: path.read_bytes() for path in out.glob("tables/*")}
+    assert found
+    return found
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def stored(out):
+    return sorted(out.glob("trials/rank/*.parquet"))
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("processes")
+    (folder / "design.py").write_text(DESIGN.format(folder=folder))
+    learnopt(*SWEEP, "jobs=1", "out=undisturbed", cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def slow(home):
+    (home / "slow").touch()
+    yield home / "slow"
+    (home / "slow").unlink(missing_ok=True)
+
+
+def test_tables_do_not_depend_on_workers_top_ups_shards_or_back_ends(tmp_path):
+    learnopt(*BUILT_IN, "jobs=1", "out=one", cwd=tmp_path)
+    learnopt(*BUILT_IN, "jobs=2", "out=two", cwd=tmp_path)
+    learnopt(*BUILT_IN, "jobs=2", "backend=dask", "out=dask", cwd=tmp_path)
+    learnopt(*BUILT_IN[:-1], "trials=1234", "out=topped", cwd=tmp_path)
+    learnopt(*BUILT_IN, "out=topped", cwd=tmp_path)
+    for i in 1, 2:
+        learnopt(*BUILT_IN, f"shard={i}/2", f"out=shard{i}", cwd=tmp_path)
+        assert not (tmp_path / f"shard{i}" / "tables").exists()
+        shutil.copytree(tmp_path / f"shard{i}" / "trials", tmp_path / "merged" / "trials", dirs_exist_ok=True)
+    parts = stored(tmp_path / "merged")
+    learnopt(*BUILT_IN, "out=merged", cwd=tmp_path)
+    assert stored(tmp_path / "merged") == parts
+    for name in "two", "dask", "topped", "merged":
+        assert tables(tmp_path / name) == tables(tmp_path / "one"), name
+
+
+def test_fits_do_not_depend_on_whether_their_kernels_were_just_compiled(tmp_path):
+    """A fit magnifies a difference in the last bit."""
+    own_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for out, jobs in ("compiled", 1), ("cached", 2):
+        keys = "study=rnnsvd", "n=8,12,17", "k=1,3", "trials=20", f"jobs={jobs}", f"out={out}"
+        learnopt(*keys, cwd=tmp_path, env=own_cache)
+    assert tables(tmp_path / "compiled") == tables(tmp_path / "cached")
+
+
+@pytest.mark.parametrize(
+    ("stop", "backend"),
+    [(signal.SIGINT, "loky"), (signal.SIGTERM, "loky"), (signal.SIGKILL, "loky"), (signal.SIGKILL, "dask")],
+)
+def test_a_stopped_parent_loses_no_finished_block_and_leaves_no_worker(home, slow, tmp_path, stop, backend):
+    with running("learnopt", *SWEEP, "jobs=2", f"backend={backend}", f"out={tmp_path}", cwd=home) as parent:
+        wait_for(lambda: len(stored(tmp_path)) >= 3)
+        children, kept = psutil.Process(parent.pid).children(recursive=True), stored(tmp_path)
+        (os.killpg if stop == signal.SIGINT else os.kill)(parent.pid, stop)  # Ctrl-C reaches the whole group
+        _, error = parent.communicate(timeout=60)
+        wait_for(lambda: all(map(is_gone, children)))
+    assert len(children) >= 2
+    assert len(pd.read_parquet(tmp_path / "trials")) < TRIALS
+    if stop != signal.SIGKILL:
+        assert (parent.returncode, "Traceback" in error) == (130, False)
+        assert "run the same command again" in error
+    slow.unlink()
+    learnopt(*SWEEP, "jobs=1", f"out={tmp_path}", cwd=home)
+    assert set(kept) <= set(stored(tmp_path))
+    assert len(pd.read_parquet(tmp_path / "trials")) == TRIALS
+    assert tables(tmp_path) == tables(home / "undisturbed")
+
+
+def test_a_killed_worker_is_replaced(home, slow, tmp_path):
+    with running("learnopt", *SWEEP, "jobs=2", f"out={tmp_path}", cwd=home) as parent:
+        wait_for(lambda: len(stored(tmp_path)) >= 3)
+        next(child for child in psutil.Process(parent.pid).children() if "LokyProcess" in str(child.cmdline())).kill()
+        slow.unlink()
+        _, error = parent.communicate(timeout=120)
+    assert parent.returncode == 0, error
+    assert "a worker died" in error
+    assert tables(tmp_path) == tables(home / "undisturbed")
+
+
+def test_a_block_that_kills_every_worker_is_given_up(tmp_path):
+    (tmp_path / "design.py").write_text(DESIGN.format(folder=tmp_path))
+    (tmp_path / "fatal").touch()
+    assert "a worker died 4 times" in learnopt(*SWEEP, "jobs=2", cwd=tmp_path, code=2)
+    assert 4 <= len((tmp_path / "fatal").read_text()) <= 8
+
+
+def test_two_runs_at_once_corrupt_nothing(home, slow, tmp_path):
+    arguments = *SWEEP, "jobs=1", f"out={tmp_path}"
+    with running("learnopt", *arguments, cwd=home) as first, running("learnopt", *arguments, cwd=home) as second:
+        wait_for(lambda: len(stored(tmp_path)) >= 5)
+        slow.unlink()
+        assert [first.wait(120), second.wait(120)] == [0, 0]
+    assert tables(tmp_path) == tables(home / "undisturbed")
+    assert pd.read_parquet(tmp_path / "trials").groupby("trial")["rows_needed"].nunique().tolist() == [1] * TRIALS
+
+
+def test_a_write_that_fails_gets_one_line_and_leaves_no_broken_part(home, tmp_path):
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+    error = learnopt(*SWEEP, "jobs=1", f"out={tmp_path}", cwd=home, code=2, preexec_fn=fill_the_disk)
+    assert "File too large" in error.splitlines()[-1]
+    assert "Traceback" not in error
+    assert not list(tmp_path.glob("trials/rank/*"))
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+def test_a_dask_cluster_without_a_shared_disk_survives_a_killed_worker(home, slow, tmp_path):
+    address, out = free_address(), tmp_path / "out"
+    quiet = "--no-dashboard", "--dashboard-address=127.0.0.1:0"
+    worker = "dask", "worker", address, "--nthreads=1", "--no-nanny", "--host=127.0.0.1", *quiet
+    with (
+        running("dask", "scheduler", f"--host={address}", *quiet, cwd=tmp_path) as scheduler,
+        running(*worker, cwd=tmp_path) as victim,
+        running(*worker, cwd=tmp_path),
+    ):
+        for _ in range(2):
+            next(line for line in scheduler.stderr if "Register worker" in line)
+        with running("learnopt", *SWEEP, "backend=dask", f"scheduler={address}", f"out={out}", cwd=home) as parent:
+            wait_for(lambda: len(stored(out)) >= 3)
+            victim.kill()
+            slow.unlink()
+            _, error = parent.communicate(timeout=120)
+    assert parent.returncode == 0, error
+    assert tables(out) == tables(home / "undisturbed")
+
+
+def test_an_unreachable_scheduler_and_a_missing_extra_get_a_message(cli, monkeypatch):
+    monkeypatch.setattr("learnopt.simulate.engine.backends.CONNECT_SECONDS", 0.5)
+    code, _, error = cli(f"backend=dask scheduler={free_address()}")
+    assert (code, "cannot reach the Dask scheduler" in error) == (2, True)
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    code, _, error = cli("backend=dask")
+    assert (code, "[dask]" in error) == (2, True)

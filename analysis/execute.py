@@ -8,7 +8,7 @@ from joblib import cpu_count
 
 from ..simulate.engine.backends import open_pool
 from ..simulate.engine.blocks import run_on_one_thread
-from ..simulate.engine.runner import meet
+from ..simulate.engine.runner import collect
 from ..simulate.engine.store import Store
 from ..simulate.errors import InputError, PluginError
 from .config.grid import number
@@ -23,13 +23,13 @@ def execute(settings: Settings) -> Result:
     if settings["scheduler"] and settings["backend"] != "dask":
         raise InputError("scheduler= needs backend=dask")
     plan = make_plan(settings)
-    if plan.demands and settings["trial"] is not None:
+    if plan.requests and settings["trial"] is not None:
         return _one_trial(plan, number("trial", settings["trial"]))
     store = Store(settings.out / "trials")
     folder.prepare(settings.out)
     try:
-        counts = meet(
-            plan.demands, store, jobs=jobs, backend=settings["backend"], scheduler=settings["scheduler"], shard=shard
+        counts = collect(
+            plan.requests, store, jobs=jobs, backend=settings["backend"], scheduler=settings["scheduler"], shard=shard
         )
     except PluginError as error:
         repeat = f"Finished trials are kept. To repeat this one: {settings.command(trial=error.trial)}"
@@ -57,7 +57,7 @@ def _shard(text: str | None) -> tuple[int, int]:
 def _one_trial(plan: Plan, trial: int) -> Result:
     """What one trial shows in each cell, computed afresh in this process. Nothing is written."""
     rows: dict[str, list[dict[str, object]]] = {}
-    experiments = {experiment.identity: experiment for demand in plan.demands for experiment in demand.experiments}
+    experiments = {experiment.identity: experiment for request in plan.requests for experiment in request.experiments}
     for experiment in experiments.values():
         shown = run_on_one_thread(experiment, range(trial, trial + 1))
         values = {name: column.tolist()[0] for name, column in shown.items()}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..simulate.engine.runner import Counts, Demand
+from ..simulate.engine.runner import Counts, TrialRequest
 from ..simulate.engine.store import Store
 from .config.settings import Settings
 
@@ -40,7 +40,7 @@ class Result:
 class Plan:
     """Making a plan validates all input. No trial has run by then."""
 
-    demands: list[Demand]
+    requests: list[TrialRequest]
     summarise: Callable[[Store, Counts], Result]
 
 

@@ -22,7 +22,7 @@ from learnopt.analysis import run
 from learnopt.analysis.config.objectives import load_objective
 from learnopt.analysis.estimation.intervals import Moments
 from learnopt.simulate.designs.design import make_design
-from learnopt.simulate.engine.runner import Demand, meet
+from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
 from learnopt.simulate.optimize.optimizers import OPTIMIZERS
 from learnopt.simulate.optimize.optimum import Optimum
@@ -93,13 +93,13 @@ def large_inversion() -> list[str]:
 def own_sweep(p: float, trials: int) -> None:
     """Through the product's runner, into an empty store."""
     objective, design = load_objective("uniform"), make_design("bernoulli", SWEEP_n, p)
-    demands = [
-        Demand((Optimize(objective, design, N, BUDGET, 0.0, optimizer, 0),), (trials,))
+    requests = [
+        TrialRequest((Optimize(objective, design, N, BUDGET, 0.0, optimizer, 0),), (trials,))
         for N in SWEEP_N
         for optimizer in ("average_weight", "inversion")
     ]
     with tempfile.TemporaryDirectory() as folder:
-        meet(demands, Store(Path(folder)), jobs=1)
+        collect(requests, Store(Path(folder)), jobs=1)
 
 
 def numpy_sweep(p: float, trials: int) -> list[float]:

@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from learnopt.simulate import limits
 from learnopt.simulate.designs.design import Design, make_design
-from learnopt.simulate.engine.runner import Demand, meet
+from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
 from learnopt.simulate.kernels.bits import unpack
 from learnopt.simulate.quantities.rank import RowsNeeded
@@ -66,7 +66,7 @@ def trials_in(budget: float, experiment: RowsNeeded) -> int:
 def trial_seconds(experiment: RowsNeeded, count: int) -> float:
     """Through the product's runner, into an empty store."""
     with tempfile.TemporaryDirectory() as folder:
-        return seconds(partial(meet, [Demand((experiment,), (count,))], Store(Path(folder)), jobs=1)) / count
+        return seconds(partial(collect, [TrialRequest((experiment,), (count,))], Store(Path(folder)), jobs=1)) / count
 
 
 @cache

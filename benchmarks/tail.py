@@ -17,7 +17,7 @@ from tabulate import tabulate
 from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.plan import make_plan
 from learnopt.simulate.designs.design import make_design
-from learnopt.simulate.engine.runner import meet
+from learnopt.simulate.engine.runner import collect
 from learnopt.simulate.engine.store import Store
 from learnopt.simulate.tail.events import log_least_failure
 
@@ -36,7 +36,7 @@ def measure(**keys: object) -> dict[str, object]:
     with tempfile.TemporaryDirectory() as folder:
         began, store = time.process_time(), Store(Path(folder))
         plan = make_plan(make_settings({"study": "tail", "trials": MOST_TRIALS, **keys}))
-        [row] = plan.summarise(store, meet(plan.demands, store, jobs=1)).tables["tail"].to_dict("records")
+        [row] = plan.summarise(store, collect(plan.requests, store, jobs=1)).tables["tail"].to_dict("records")
     seconds = time.process_time() - began
     met = row["reliable"] and row["relative_error"] <= 0.02 and seconds <= TARGET_SECONDS
     return keys | {"seconds": seconds, "relative_error": row["relative_error"], "reliable": row["reliable"], "met": met}

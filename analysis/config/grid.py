@@ -13,7 +13,7 @@ from ...simulate import limits
 from ...simulate.designs.design import SQUARE_DESIGNS, Design, make_design, simplest
 from ...simulate.errors import EmptyDesignError, InputError
 from ...simulate.plugins import is_plugin
-from ..formulas.arithmetic import show, snapped, spell
+from ..formulas.arithmetic import format_exact, show, snapped
 from ..formulas.formula import Formula, parse
 from .settings import Settings, Text, read_key
 
@@ -151,7 +151,7 @@ class _Axis:
                 values = _blame(self.key, formula, cell)
                 symbolic = not isinstance(values, list) and formula.names
                 for value in map(self._checked, _flattened(values)):
-                    spelling = formula.text if symbolic else spell(value)
+                    spelling = formula.text if symbolic else format_exact(value)
                     found.setdefault(value, spelling if self.schema.many and not self.derived else "")
                 limits.require_at_most(f"the number of values of {self.key}", len(found), limits.GRID_POINTS)
             if not found or (len(found) > 1 and not self.schema.many):

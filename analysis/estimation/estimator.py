@@ -50,7 +50,7 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Probe:
+class Estimator:
     """A measurement at a point, by plain trials or by its exact value, which those trials then check."""
 
     measurement: Measurement
@@ -58,7 +58,7 @@ class Probe:
     design: Design
 
     @staticmethod
-    def at(measurement: Measurement, point: Point) -> "Probe":
+    def at(measurement: Measurement, point: Point) -> "Estimator":
         cell = dict(point.cell)
         for key, formula in measurement.overrides.items():
             if KEYS[key].kind == "name":
@@ -69,7 +69,7 @@ class Probe:
             cell["n"] = objective_n(cell["objective"], cell.get("format")) or cell["n"]
         densities = {"p", "k"} & measurement.overrides.keys() or {"p", "k"} & point.at.keys()
         design = make_design(cell["design"], cell["n"], **{key: cell[key] for key in densities})
-        return Probe(measurement, cell | {"p": design.density, "k": design.k or cell["k"]}, design)
+        return Estimator(measurement, cell | {"p": design.density, "k": design.k or cell["k"]}, design)
 
     @cached_property
     def quantities(self) -> dict[str, Experiment]:
@@ -96,7 +96,7 @@ class Probe:
             chance = theory.exact(self.design, self.cell["field"], self.cell["N"])
             return None if chance is None else chance.fraction if self.rank_event else 1 - chance.fraction
         if self.measurement.expression.text == "rows_needed" and not self.measurement.given:
-            never = theory.obstacle(self.design, self.cell["field"])
+            never = theory.why_never_full_rank(self.design, self.cell["field"])
             return math.inf if never else theory.exact_mean_rows(self.design, self.cell["field"])
         return None
 
@@ -176,7 +176,7 @@ class Probe:
 
 
 @dataclass(frozen=True)
-class RareProbe(Probe):
+class RareEstimator(Estimator):
     """P(full_rank) or its complement, by the estimator of study=tail."""
 
     @cached_property

@@ -20,7 +20,7 @@ def rank_experiment(design: Design, field: str, seed: int, largest_N: int, max_r
     """
     if design.is_square:
         max_rows = design.n
-    elif theory.obstacle(design, field):
+    elif theory.why_never_full_rank(design, field):
         max_rows = min(max_rows or 2 * design.n, 2 * design.n)
     elif max_rows is None:
         usual = max(10_000 if design.has_law else 1_000, 100 * design.n)
@@ -59,7 +59,7 @@ class Needed:
         """The trials that were cut off before N rows, and so may or may not have full rank by then."""
         design, field = self.experiment.design, self.experiment.field
         beyond = np.asarray(N) > max(self.experiment.max_rows, design.n - 1)
-        return np.where(beyond & (theory.obstacle(design, field) is None), self.censored, 0)
+        return np.where(beyond & (theory.why_never_full_rank(design, field) is None), self.censored, 0)
 
     def interval(self, N: Any, confidence: float) -> tuple[Array, Array]:
         successes = self.successes(N)

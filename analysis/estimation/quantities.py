@@ -41,7 +41,7 @@ def _rank_seconds(cell: Cell) -> float:
 
 def _show_rank(experiment: Any, cell: Cell, stored: Columns, store: Store) -> Columns:
     needed, N = stored["rows_needed"].astype(float), cell.get("N") or 0
-    if theory.obstacle(experiment.design, experiment.field):
+    if theory.why_never_full_rank(experiment.design, experiment.field):
         needed[np.isnan(needed)] = np.inf
     return {
         "rows_needed": needed,

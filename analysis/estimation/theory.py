@@ -17,7 +17,7 @@ from ..formulas.arithmetic import BITS, ball, euler_phi, fraction
 
 
 @dataclass(frozen=True)
-class Chance:
+class Probability:
     """A probability and its complement, each accurate relative to its own size."""
 
     success: arb
@@ -35,10 +35,10 @@ class Chance:
         return fraction(self.success) if self.success < 0.5 else 1 - fraction(self.failure)
 
 
-NEVER = Chance(arb(0), arb(1))
+NEVER = Probability(arb(0), arb(1))
 
 
-def obstacle(design: Design, field: str) -> str | None:
+def why_never_full_rank(design: Design, field: str) -> str | None:
     """Why no number of rows gives full rank, if that is so."""
     if not isinstance(design.family, str):
         return None
@@ -55,8 +55,8 @@ def has_uniform_rows(design: Design) -> bool:
     return design.family in ("bernoulli", "at_most_k") and design.density == Fraction(1, 2)
 
 
-def exact(design: Design, field: str, N: int) -> Chance | None:
-    if design.n > N or obstacle(design, field):
+def exact(design: Design, field: str, N: int) -> Probability | None:
+    if design.n > N or why_never_full_rank(design, field):
         return NEVER
     if field == "F2" and has_uniform_rows(design):
         return _product(Fraction(1, 2), design.n, N)
@@ -67,7 +67,7 @@ def exact(design: Design, field: str, N: int) -> Chance | None:
     while True:  # the sum cancels, by how much is not known beforehand
         with ctx.workprec(bits):
             failure = -sum((count * ball(mass) ** N for mass, count in terms.items()), arb(0))
-            chance = Chance(1 - failure, failure)
+            chance = Probability(1 - failure, failure)
         if min(chance.success.rel_accuracy_bits(), failure.rel_accuracy_bits()) >= BITS:
             return chance
         bits *= 2
@@ -75,7 +75,7 @@ def exact(design: Design, field: str, N: int) -> Chance | None:
 
 def exact_mean_rows(design: Design, field: str) -> Fraction | None:
     """The mean number of rows needed, which is the sum over N ≥ 0 of the chance of failure."""
-    if obstacle(design, field):
+    if why_never_full_rank(design, field):
         return None
     if field == "F2" and has_uniform_rows(design):
         terms = {Fraction(1, 2**j): -1 for j in range(1, design.n + 1)}
@@ -85,14 +85,14 @@ def exact_mean_rows(design: Design, field: str) -> Fraction | None:
         return fraction(-sum((count / ball(1 - mass) for mass, count in terms.items()), arb(0)))
 
 
-def euler_bound(n: int, N: int) -> Chance:
+def euler_bound(n: int, N: int) -> Probability:
     """1 − (1 − φ(1/2))^⌊N/n⌋. It is proved for uniform rows only."""
     with ctx.workprec(BITS):
         failure = (1 - _phi_of_half()) ** (N // n)
-        return Chance(1 - failure, failure)
+        return Probability(1 - failure, failure)
 
 
-def lower_bound(design: Design, field: str, N: int) -> Chance | None:
+def lower_bound(design: Design, field: str, N: int) -> Probability | None:
     """The sharper bound: each row leaves a proper subspace with probability at least min(p, 1−p), or at least q."""
     n, k = design.n, design.k or 0
     if design.family == "bernoulli" or has_uniform_rows(design):
@@ -106,10 +106,10 @@ def lower_bound(design: Design, field: str, N: int) -> Chance | None:
         term, odds, failure = ball(1 - q) ** N, ball(q / (1 - q)), arb(0)
         for j in range(n):
             failure, term = failure + term, term * odds * (N - j) / (j + 1)
-        return Chance(1 - failure, failure) if (1 - failure).rel_accuracy_bits() > 53 else NEVER
+        return Probability(1 - failure, failure) if (1 - failure).rel_accuracy_bits() > 53 else NEVER
 
 
-def least_rows(bound: Callable[[int], Chance | None], n: int, level: float) -> int | None:
+def least_rows(bound: Callable[[int], Probability | None], n: int, level: float) -> int | None:
     """The least N at which a bound promises this chance of success, if there is one within the limit on rows."""
 
     def enough(N: int) -> bool:
@@ -130,7 +130,7 @@ def _phi_of_half() -> arb:
 
 
 @lru_cache(maxsize=4096)
-def _product(x: Fraction, n: int, N: int) -> Chance:
+def _product(x: Fraction, n: int, N: int) -> Probability:
     """∏_{i<n} (1 − x^(N−i)). Both chances are sums and products of positive terms, so nothing cancels."""
     if n > N or x == 1:
         return NEVER
@@ -142,7 +142,7 @@ def _product(x: Fraction, n: int, N: int) -> Chance:
         for _ in range(n if x > 0.5 else min(n, BITS + 32)):
             success, failure = success * hit, failure + success * miss
             hit, miss = hit + miss * leave, miss * stay
-        return Chance(success, failure)
+        return Probability(success, failure)
 
 
 @lru_cache(maxsize=64)

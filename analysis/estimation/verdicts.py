@@ -61,7 +61,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Finding:
+class PointVerdict:
     """A claim at one point."""
 
     statement: Statement

@@ -81,7 +81,7 @@ def show(number: Fraction | float, digits: int = 4) -> str:
     return f"{'-' * (number < 0)}{10**rest:.{digits}g}e{exponent:.0f}"
 
 
-def spell(number: Fraction | int) -> str:
+def format_exact(number: Fraction | int) -> str:
     """Text that reads back as this number, unless it is a rounded one: 12, 0.05, 1/3, 1e-400."""
     if number.denominator == 1 or Fraction(decimal := show(Fraction(number), 6).replace("1 - ", "-")) != number:
         return str(number) if size(Fraction(number)) <= 64 else show(Fraction(number), 17)

@@ -85,17 +85,17 @@ def _draw(chart: Curves, colour: str, split: dict[At, pd.DataFrame], shared: dic
 
     grid = facet_panels(figure, split, sharey=chart.share_y)
     values = list(dict.fromkeys(at.get(colour, "") for panel in split.values() for at in panel["at"]))
-    looks = style.looks(colour, values)
-    for value, look in looks.items():
+    styles = style.styles(colour, values)
+    for value, marks in styles.items():
         name = style.describe({colour: value}) if value else chart.measured
-        grid[0].plot([], [], linestyle="", label=f" {name}" if name.startswith("_") else name, **look)
+        grid[0].plot([], [], linestyle="", label=f" {name}" if name.startswith("_") else name, **marks)
     for axes, panel in zip(grid, split.values(), strict=True):
         panel = panel.assign(_x=panel[chart.position or chart.x].astype(float)).sort_values("_x", kind="stable")
         series = {value: panel[[at.get(colour, "") == value for at in panel["at"]]] for value in values}
         series = {value: rows for value, rows in series.items() if len(rows)}
         for value, rows in series.items():
-            _measured(axes, chart, rows, looks[value])
-        _theory(axes, chart, series, looks)
+            _measured(axes, chart, rows, styles[value])
+        _theory(axes, chart, series, styles)
         if chart.log_x and (panel["_x"] > 0).all():
             _log_ticks(axes, panel["_x"].unique())
         else:
@@ -115,16 +115,16 @@ def _column(rows: pd.DataFrame, name: str, chart: Curves) -> Any:
     return np.where(np.isfinite(values) & ((values > 0) | (not chart.log_y)), values, np.nan)
 
 
-def _measured(axes: "Axes", chart: Curves, rows: pd.DataFrame, look: dict[str, Any]) -> None:
-    x, y, colour = rows["_x"].to_numpy(), _column(rows, chart.y, chart), look["color"]
+def _measured(axes: "Axes", chart: Curves, rows: pd.DataFrame, marks: dict[str, Any]) -> None:
+    x, y, colour = rows["_x"].to_numpy(), _column(rows, chart.y, chart), marks["color"]
     thinned = np.arange(len(x)) % -(-len(x) // MOST_MARKERS) == 0
     marked = rows[chart.hollow[0]].to_numpy(bool) if chart.hollow else np.zeros(len(x), bool)
     axes.plot(x, y, color=colour, linewidth=0.5, alpha=0.6)
     spacing = None if thinned.all() else 0.04  # of the panel's diagonal, so that steep parts keep their markers
     shown = ~marked & np.isfinite(y)
-    axes.plot(x[shown], y[shown], linestyle="", markevery=spacing, **look)
+    axes.plot(x[shown], y[shown], linestyle="", markevery=spacing, **marks)
     if chart.hollow and marked.any():
-        axes.plot(x[marked], y[marked], linestyle="", markerfacecolor="white", **look | {"ms": look["ms"] + 2})
+        axes.plot(x[marked], y[marked], linestyle="", markerfacecolor="white", **marks | {"ms": marks["ms"] + 2})
         axes.plot([], [], "o", color="0.3", markerfacecolor="white", markersize=5, label=chart.hollow[1])
     if chart.band:
         low, high = (_column(rows, name, chart) for name in chart.band)
@@ -138,7 +138,7 @@ def _measured(axes: "Axes", chart: Curves, rows: pd.DataFrame, look: dict[str, A
             axes.plot([], [], "v", color="0.3", markerfacecolor="none", label="none seen: upper limit")
 
 
-def _theory(axes: "Axes", chart: Curves, series: dict[str, pd.DataFrame], looks: dict[str, dict[str, Any]]) -> None:
+def _theory(axes: "Axes", chart: Curves, series: dict[str, pd.DataFrame], styles: dict[str, dict[str, Any]]) -> None:
     """A line has the colour of its curve, or is grey where all curves share it."""
     for name, (kind, text) in chart.theory.items():
         lines = {value: (rows["_x"].to_numpy(), _column(rows, name, chart)) for value, rows in series.items()}
@@ -146,7 +146,7 @@ def _theory(axes: "Axes", chart: Curves, series: dict[str, pd.DataFrame], looks:
         common = all(np.array_equal(line, first, equal_nan=True) for line in lines.values())
         for value, (x, y) in lines.items():
             if np.isfinite(y).any():
-                colour, known = "0.25" if common else looks[value]["color"], np.isfinite(np.r_[np.nan, y, np.nan])
+                colour, known = "0.25" if common else styles[value]["color"], np.isfinite(np.r_[np.nan, y, np.nan])
                 alone = known[1:-1] & ~known[:-2] & ~known[2:]
                 axes.plot(x, y, DASHES[kind], color=colour, linewidth=1, zorder=1.5)
                 if alone.any() and (len(x) == 1 or kind == "exact"):

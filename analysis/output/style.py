@@ -67,7 +67,7 @@ def _symbol(name: str) -> str:
     return name if len(name) == 1 else f"{{\\{name}}}" if name in GREEK else rf"\mathrm{{{name}}}"
 
 
-def looks(key: str, values: Sequence[str]) -> dict[str, dict[str, Any]]:
+def styles(key: str, values: Sequence[str]) -> dict[str, dict[str, Any]]:
     """A colour and a marker for each value of a key. Built-in names keep theirs in every figure."""
     known = KNOWN.get(key, [])
     taken = {known.index(value) for value in values if value in known}
@@ -137,6 +137,6 @@ def render(plot: Plot) -> dict[str, bytes]:
         for extension, metadata in ("png", {"Software": None}), ("pdf", {"CreationDate": None}):
             buffer = io.BytesIO()
             figure.savefig(buffer, format=extension, metadata=metadata)
-            figure.set_layout_engine("none")  # the layout is the dear part, and is done
+            figure.set_layout_engine("none")  # the layout is the expensive part, and is done
             files[extension] = buffer.getvalue()
     return files

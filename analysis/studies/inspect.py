@@ -62,8 +62,8 @@ def _inspect(matrix: Matrix, fitted: Callable[[], Factors]) -> Result:
     row = {"rows": N, "columns": n} | {f"rank_{field}": ranks[field] for field in FIELDS}
 
     factors, plots, files = None, [], {}
-    if obstacle := _obstacle_to_fit(matrix):
-        notes.append(f"Skipped the RNNSVD fit: {obstacle}.")
+    if reason := _obstacle_to_fit(matrix):
+        notes.append(f"Skipped the RNNSVD fit: {reason}.")
     else:
         factors = fitted()
         plots.append(factors_plot(A.astype(float), factors))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ...simulate.designs.design import Design
 from ...simulate.engine.experiment import Columns
-from ...simulate.engine.runner import Counts, Demand
+from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.errors import InputError, unknown
 from ...simulate.optimize.objectives import Objective
@@ -42,9 +42,9 @@ def experiment(cell: Cell, design: Design, load: Callable[[str, str | None], Obj
     return Optimize(objective, design, cell["N"], cell["budget"], float(cell["noise"]), optimizer, cell["seed"])
 
 
-def extra_demands(experiment: Optimize) -> list[Demand]:
+def extra_requests(experiment: Optimize) -> list[TrialRequest]:
     """What `measurements` needs in the store besides the experiment's own trials."""
-    return [Demand((Optimum(experiment.objective, experiment.budget),), (1,))] * experiment.objective.is_fixed
+    return [TrialRequest((Optimum(experiment.objective, experiment.budget),), (1,))] * experiment.objective.is_fixed
 
 
 def measurements(experiment: Optimize, chunk: Columns, store: Store) -> Columns:
@@ -73,12 +73,12 @@ def measurements(experiment: Optimize, chunk: Columns, store: Store) -> Columns:
 def plan(settings: Settings) -> Plan:
     grid, load = make_grid(settings, {"k": SMALL_K}), cache(load_objective)
     cells = [(point, experiment(point.cell, point.design, load)) for point in grid.points]
-    demands = [Demand((own,), (point.cell["trials"],)) for point, own in cells]
+    requests = [TrialRequest((own,), (point.cell["trials"],)) for point, own in cells]
     # The optima come first, so that a slow one runs beside the trials and not after them.
-    optima = {demand.experiments: demand for _, own in cells for demand in extra_demands(own)}
+    optima = {request.experiments: request for _, own in cells for request in extra_requests(own)}
     sized = {own.objective.name: own.design.n for _, own in cells if own.objective.is_fixed and "n" in settings.given}
     notes = grid.notes + [f"{name} has its own n = {n}." for name, n in sized.items()]
-    return Plan([*optima.values(), *demands], partial(_summarise, cells, notes))
+    return Plan([*optima.values(), *requests], partial(_summarise, cells, notes))
 
 
 def load_optimizer(name: str) -> str | Plugin:

@@ -24,7 +24,7 @@ def plan(settings: Settings) -> Plan:
             keys = {"study": study, "seed": settings.values["seed"]} | run["keys"]
             keys |= run.get("quick", {}) if settings["preset"] == "quick" else {}
             runs.append((make_plan(make_settings(keys)), run.get("figures")))
-    return Plan([demand for part, _ in runs for demand in part.demands], partial(_summarise, runs))
+    return Plan([request for part, _ in runs for request in part.requests], partial(_summarise, runs))
 
 
 def _summarise(runs: list[tuple[Plan, Figures]], store: Store, counts: Counts) -> Result:

@@ -10,7 +10,7 @@ import pandas as pd
 from ...simulate import limits
 from ...simulate.designs.design import Design
 from ...simulate.engine.experiment import Columns
-from ...simulate.engine.runner import Counts, Demand
+from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.plugins import is_plugin
 from ...simulate.rnnsvd.fit import check_size, check_solver
@@ -45,14 +45,14 @@ def plan(settings: Settings) -> Plan:
         check_solver("projected", settings["device"])  # a device that nothing would use is a mistake
     for point in grid.points:
         limits.require_at_most("trials", point.cell["trials"], limits.RANKED_TRIALS)
-    demands = [Demand((experiment(point.cell, point.design),), (point.cell["trials"],)) for point in grid.points]
-    return Plan(demands, partial(_summarise, grid, demands))
+    requests = [TrialRequest((experiment(point.cell, point.design),), (point.cell["trials"],)) for point in grid.points]
+    return Plan(requests, partial(_summarise, grid, requests))
 
 
-def _summarise(grid: Grid, demands: list[Demand], store: Store, counts: Counts) -> Result:
+def _summarise(grid: Grid, requests: list[TrialRequest], store: Store, counts: Counts) -> Result:
     rows, cut_off = [], 0
-    for point, demand in zip(grid.points, demands, strict=True):
-        shown = store.read(demand.experiments[0], counts[demand])
+    for point, request in zip(grid.points, requests, strict=True):
+        shown = store.read(request.experiments[0], counts[request])
         rows.append(_row(point, shown))
         cut_off += int((~shown["converged"]).sum())
     table, notes = make_table(rows), list(grid.notes)

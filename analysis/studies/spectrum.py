@@ -8,7 +8,7 @@ import numpy as np
 
 from ...simulate import limits
 from ...simulate.designs.design import Design
-from ...simulate.engine.runner import Counts, Demand
+from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.quantities.spectrum import Spectrum
 from ..config.grid import Cell, Grid, Point, make_grid
@@ -50,12 +50,12 @@ def plan(settings: Settings) -> Plan:
     grid = make_grid(settings)
     for point in grid.points:
         limits.require_at_most("trials", point.cell["trials"], limits.RANKED_TRIALS)
-    demands = [Demand((experiment(point.cell, point.design),), (point.cell["trials"],)) for point in grid.points]
-    return Plan(demands, partial(_summarise, grid, demands))
+    requests = [TrialRequest((experiment(point.cell, point.design),), (point.cell["trials"],)) for point in grid.points]
+    return Plan(requests, partial(_summarise, grid, requests))
 
 
-def _summarise(grid: Grid, demands: list[Demand], store: Store, counts: Counts) -> Result:
-    trials = (store.read(demand.experiments[0], counts[demand]) for demand in demands)
+def _summarise(grid: Grid, requests: list[TrialRequest], store: Store, counts: Counts) -> Result:
+    trials = (store.read(request.experiments[0], counts[request]) for request in requests)
     table = make_table(row for point, shown in zip(grid.points, trials, strict=True) for row in _rows(point, shown))
     x, plots = sweep(table), []
     for quantity, (symbol, meaning) in QUANTITIES.items():
@@ -65,7 +65,7 @@ def _summarise(grid: Grid, demands: list[Demand], store: Store, counts: Counts) 
             chart = Curves(x, "median", symbol, colour, ("q05", "q95"), log_x=log_x, log_y=log_y, measured="median")
             caption = f"{meaning} Points are medians, and bands hold the middle 90% of trials."
             plots.append(curves(quantity, caption, rows, chart))
-    unknown = ["A plug-in's second moment is unknown, so it has no deviation."] * (len(table) < 3 * len(demands))
+    unknown = ["A plug-in's second moment is unknown, so it has no deviation."] * (len(table) < 3 * len(requests))
     return Result({"spectrum": table}, plots, grid.notes + unknown, {"spectrum": SHOWN})
 
 

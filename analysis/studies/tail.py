@@ -10,7 +10,7 @@ import numpy as np
 
 from ...simulate import limits
 from ...simulate.designs.design import Design
-from ...simulate.engine.runner import Counts, Demand, looks_between
+from ...simulate.engine.runner import Counts, TrialRequest, checkpoints_between
 from ...simulate.engine.store import Store
 from ...simulate.quantities.rank import RowsNeeded
 from ...simulate.tail.events import known_failure, log_least_failure
@@ -23,7 +23,7 @@ from ..output.curves import Curves, curves, sweep
 from ..plan import Plan, Result, make_table
 from .rank.figures import COLOUR, euler_label
 
-FIRST_LOOK = 1000  # enough to meet the strata that get the least share of the trials
+FIRST_CHECKPOINT = 1000  # enough to meet the strata that get the least share of the trials
 CURVE_POINTS, CURVE_FLOOR = 16, 1e-100
 CURVE_ROWS = 10**5  # or 300·n, where rows of size 1 reach the floor
 MEASURES = ["log10_failure", "log10_low", "log10_high", "relative_error", "reliable", "log10_exact"]
@@ -35,13 +35,13 @@ class Target:
     point: Point
     N: int
     experiment: Tail | RowsNeeded
-    demand: Demand
+    request: TrialRequest
 
 
 def plan(settings: Settings) -> Plan:
     grid = make_grid(settings)
     targets = [_target(point, N) for point in grid.points for N in _values_of_N(point)]
-    return Plan([target.demand for target in targets], partial(_summarise, targets, grid.notes))
+    return Plan([target.request for target in targets], partial(_summarise, targets, grid.notes))
 
 
 def _values_of_N(point: Point) -> list[int]:
@@ -61,11 +61,16 @@ def _target(point: Point, N: int) -> Target:
     def settled(store: Store, count: int) -> bool:
         return known or Weights.read(store, experiment, count).relative_error <= float(cell["precision"])
 
-    return Target(point, N, experiment, Demand((experiment,), looks_between(FIRST_LOOK, cell["trials"]), settled))
+    return Target(
+        point,
+        N,
+        experiment,
+        TrialRequest((experiment,), checkpoints_between(FIRST_CHECKPOINT, cell["trials"]), settled),
+    )
 
 
 def _summarise(targets: list[Target], notes: list[str], store: Store, counts: Counts) -> Result:
-    table = make_table(_row(target, store, counts[target.demand]) for target in targets)
+    table = make_table(_row(target, store, counts[target.request]) for target in targets)
     euler = euler_label(all(theory.has_uniform_rows(target.point.design) for target in targets))
     chart = Curves(
         sweep(table),
@@ -121,5 +126,5 @@ def _known(target: Target) -> str | None:
         return None
     if not known:
         return "Failure is impossible where the only column is all ones."
-    reason = theory.obstacle(design, field)
+    reason = theory.why_never_full_rank(design, field)
     return f"Failure over {field} is certain where {reason}." if reason else "Failure is certain where N < n."

@@ -14,7 +14,7 @@ from ..engine.experiment import Labels, digest
 from ..errors import EmptyDesignError, InputError, unknown
 from ..kernels.bits import ALL_ONES, pack, unpack
 from ..kernels.jit import Array
-from ..kernels.rows import AT_MOST_K, BERNOULLI, FIXED_SIZE, Law, first_rows
+from ..kernels.rows import AT_MOST_K, BERNOULLI, FIXED_SIZE, RowSampler, first_rows
 from ..kernels.streams import generator, stream_key
 from ..plugins import Plugin, is_plugin, load_plugin
 from .switch_chain import regular_rows
@@ -50,7 +50,7 @@ class Design:
 
     @cached_property
     def density(self) -> Fraction:
-        """The chance that an entry is 1."""
+        """The probability that an entry is 1."""
         if self.k is None or self.p is not None:
             return Fraction(self.p or 0)
         if self.family == "at_most_k":
@@ -68,10 +68,10 @@ class Design:
         return f"{self.name} n={self.n} " + (f"p={float(self.density):g}" if self.k is None else f"k={self.k}")
 
     @cached_property
-    def law(self) -> Law:
+    def sampler(self) -> RowSampler:
         digits = f"{math.ceil(Fraction(self.p or 0) * 2**DIGITS_OF_P) - (self.p == 1):0{DIGITS_OF_P}b}".rstrip("0")
         masks = (np.frombuffer(digits.encode(), np.uint8) == ord("1")) * ALL_ONES
-        return Law(ROW_DESIGNS[self.name], self.n, self.k or 0, masks)
+        return RowSampler(ROW_DESIGNS[self.name], self.n, self.k or 0, masks)
 
     def key(self, seed: int, purpose: str = "rows") -> Array:
         """The key of the rows' streams, or of streams kept apart from them for another purpose."""
@@ -90,7 +90,7 @@ class Design:
             return self._plugin_rows(self.family, seed, trial, N)
         if self.is_square:
             return regular_rows(self.key(seed), trial, self.n, self.k or 0, self.family == "regular_graph")[:N]
-        return first_rows(self.law, self.key(seed), trial, N)
+        return first_rows(self.sampler, self.key(seed), trial, N)
 
     def _plugin_rows(self, plugin: Plugin, seed: int, trial: int, N: int) -> Array:
         # Batches have one size whatever N is, so that a shorter matrix is the start of a longer one.

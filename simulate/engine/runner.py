@@ -1,4 +1,4 @@
-"""The one runner: it computes the trials that are demanded and not yet stored, in blocks, on joblib's workers."""
+"""The one runner: it computes the trials that are requested and not yet stored, in blocks, on joblib's workers."""
 
 import math
 import warnings
@@ -25,29 +25,29 @@ RETRIES = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Demand:
-    """The first trials of some experiments: as many as the first of `looks` at which `settled` holds, or the last.
+class TrialRequest:
+    """The first trials of some experiments, up to the first checkpoint at which `settled` holds, or else the last.
 
-    The looks are fixed beforehand, so where a demand stops depends neither on workers nor on what is stored.
+    The checkpoints are fixed beforehand, so where a request stops depends neither on workers nor on what is stored.
     """
 
     experiments: tuple[Experiment, ...]
-    looks: tuple[int, ...]
+    checkpoints: tuple[int, ...]
     settled: Callable[[Store, int], bool] = lambda store, count: False
-    everywhere: bool = False  # whether every shard needs all of it, to settle other demands
+    everywhere: bool = False  # whether every shard needs all of it, to settle other requests
 
 
-Counts = dict[Demand, int]
+Counts = dict[TrialRequest, int]
 Gap = tuple[Experiment, range]
 
 
-def looks_between(first: int, last: int, factor: int = 2) -> tuple[int, ...]:
+def checkpoints_between(first: int, last: int, factor: int = 2) -> tuple[int, ...]:
     """Trial counts that grow geometrically from `first`, and end at `last`."""
-    return (first, *looks_between(first * factor, last, factor)) if first < last else (last,)
+    return (first, *checkpoints_between(first * factor, last, factor)) if first < last else (last,)
 
 
-def meet(
-    demands: list[Demand],
+def collect(
+    requests: list[TrialRequest],
     store: Store,
     *,
     jobs: int | None = None,
@@ -55,26 +55,28 @@ def meet(
     scheduler: str | None = None,
     shard: tuple[int, int] = (1, 1),
 ) -> Counts:
-    """Fill the store, and return the number of trials at which each demand stopped.
+    """Fill the store, and return the number of trials at which each request stopped.
 
-    Shard i of m takes its slice of each fixed number of trials, and every m-th of the demands that decide their own.
+    Shard i of m takes its slice of each fixed number of trials, and every m-th of the requests that decide their own.
     """
     i, m = shard
-    look = {demand: 0 for place, demand in enumerate(demands) if len(demand.looks) == 1 or place % m == i - 1}
+    checkpoint = {
+        request: 0 for place, request in enumerate(requests) if len(request.checkpoints) == 1 or place % m == i - 1
+    }
     counts: Counts = {}
     with closing(_Runner(store, backend, jobs, scheduler)) as runner:
-        while look:
+        while checkpoint:
             wanted: list[Gap] = []
-            for demand, index in look.items():
-                count = counts[demand] = demand.looks[index]
-                sliced = len(demand.looks) == 1 and not demand.everywhere
+            for request, index in checkpoint.items():
+                count = counts[request] = request.checkpoints[index]
+                sliced = len(request.checkpoints) == 1 and not request.everywhere
                 share = range(count * (i - 1) // m, count * i // m) if sliced else range(count)
-                wanted += [(experiment, share) for experiment in demand.experiments]
+                wanted += [(experiment, share) for experiment in request.experiments]
             runner.compute(wanted)
-            look = {
-                demand: index + 1
-                for demand, index in look.items()
-                if index + 1 < len(demand.looks) and not demand.settled(store, counts[demand])
+            checkpoint = {
+                request: index + 1
+                for request, index in checkpoint.items()
+                if index + 1 < len(request.checkpoints) and not request.settled(store, counts[request])
             }
     return counts
 

@@ -108,14 +108,14 @@ class Store:
 
 def encode(experiment: Experiment, trials: range, outcomes: list[Columns]) -> bytes:
     """The bytes of a part. Workers make them, which leaves the coordinator only the write."""
-    shown = pa.concat_tables(pa.table(columns) for columns in outcomes)
+    values = pa.concat_tables(pa.table(columns) for columns in outcomes)
     first = pa.array(np.zeros(len(trials), np.int32))
     labels = {
         name: pa.nulls(len(trials), pa.int64()) if value is None else pa.DictionaryArray.from_arrays(first, [value])
         for name, value in {"cell": experiment.identity, **experiment.labels}.items()
     }
     numbers = {"trial": np.arange(trials.start, trials.stop)}
-    table = pa.table(labels | numbers | dict(zip(shown.column_names, shown.columns, strict=True)))
+    table = pa.table(labels | numbers | dict(zip(values.column_names, values.columns, strict=True)))
     sink = pa.BufferOutputStream()
     pq.write_table(
         table,

@@ -6,16 +6,16 @@ need only be multiplied by its basis, so time and memory for the rest depend on 
 
 import numpy as np
 
-from ..kernels.bits import ZERO, Word, bit, borrowing, popcount, words_for
+from ..kernels.bits import ZERO, Word, bit, no_refcount, popcount, words_for
 from ..kernels.jit import Array, inlined, kernel
-from ..kernels.rows import Law, draw_rows
+from ..kernels.rows import RowSampler, draw_rows
 from ..kernels.streams import new_stream, rewind
 from .echelon import NO_PIVOT, Echelon, eliminate, new_echelon
 
 SPARE_ROWS = 4
 
 
-@borrowing
+@no_refcount
 @inlined
 def product(left: Array, i: int, right: Array, j: int, start: int, stop: int) -> int:
     """The inner product mod 2 of left[i] and right[j], over these words."""
@@ -25,7 +25,7 @@ def product(left: Array, i: int, right: Array, j: int, start: int, stop: int) ->
     return int(popcount(both) & 1)
 
 
-@borrowing
+@no_refcount
 @inlined
 def eliminate_rows(echelon: Echelon, rows: Array, n: int) -> int:
     matrix = echelon.matrix
@@ -51,7 +51,7 @@ def solve_kernel(echelon: Echelon, n: int, rank: int) -> Array:
     return basis
 
 
-@borrowing
+@no_refcount
 @kernel
 def shrink_kernel(basis: Array, nullity: int, rows: Array) -> tuple[int, int]:
     """Cut the span of basis[:nullity] down to the vectors that every row kills. Gives (nullity, rows read)."""
@@ -80,7 +80,7 @@ def shrink_kernel(basis: Array, nullity: int, rows: Array) -> tuple[int, int]:
     return nullity, len(rows)
 
 
-@borrowing
+@no_refcount
 @inlined
 def last_pivot(pivots: Array, n: int) -> int:
     last = 0
@@ -115,14 +115,14 @@ def binary_rows_needed(rows: Array, n: int) -> int:
 
 
 @kernel
-def binary_trials(law: Law, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
+def binary_trials(sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
     """Fill `needed` with the rows needed over F2 by consecutive trials, or 0 where `max_rows` are too few."""
-    n, stream = law.n, new_stream(key, first_trial)
+    n, stream = sampler.n, new_stream(key, first_trial)
     rows = np.empty((min(n + SPARE_ROWS, max_rows), words_for(n)), np.uint64)
     echelon = new_echelon(len(rows), rows.shape[1])
     for index in range(len(needed)):
         rewind(stream, first_trial + index)
-        draw_rows(law, stream, rows)
+        draw_rows(sampler, stream, rows)
         rank = eliminate_rows(echelon, rows, n)
         if rank == n:
             needed[index] = last_pivot(echelon.pivots, n) + 1
@@ -130,7 +130,7 @@ def binary_trials(law: Law, key: Array, first_trial: int, max_rows: int, needed:
         basis, nullity, drawn = solve_kernel(echelon, n, rank), n - rank, len(rows)
         while nullity and drawn < max_rows:
             batch = rows[: min(max_rows - drawn, SPARE_ROWS + drawn // 8)]
-            draw_rows(law, stream, batch)
+            draw_rows(sampler, stream, batch)
             nullity, read = shrink_kernel(basis, nullity, batch)
             drawn += read
         needed[index] = 0 if nullity else drawn

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.bits import ONE, ZERO, Word, borrowing, trailing_zeros, words_for
+from ..kernels.bits import ONE, ZERO, Word, no_refcount, trailing_zeros, words_for
 from ..kernels.jit import Array, inlined, kernel
 from ..kernels.lanes import LANES, Lanes, after, is_zero, load, lowest_bits, padded, spread, store, where, xor, zeros
 
@@ -42,7 +42,7 @@ def clear(words: Lanes, sums: Lanes, targets: Lanes, pivot: Lanes, pivot_sum: La
     return xor(words, where(targets, lowest, pivot)), xor(sums, where(targets, lowest, xor(pivot_sum, lowest)))
 
 
-@borrowing
+@no_refcount
 @inlined
 def eliminate_panel(panel: Array, count: int, note_sums: bool) -> None:
     """Make each non-zero word in turn a pivot: eight among themselves, then those eight against all that follow."""
@@ -65,7 +65,7 @@ def eliminate_panel(panel: Array, count: int, note_sums: bool) -> None:
                 store(panel, SUM, start, sums)
 
 
-@borrowing
+@no_refcount
 @inlined
 def fill_tables(tables: Array, matrix: Array, start: int, pivots: Array, first_column: int, found: Word) -> None:
     """Entry 16·t + s is the sum of the pivot rows of columns 4·t, …, 4·t + 3 that the bits of s choose."""
@@ -79,7 +79,7 @@ def fill_tables(tables: Array, matrix: Array, start: int, pivots: Array, first_c
             store(tables, known + size, 0, xor(load(tables, known, 0), pivot))
 
 
-@borrowing
+@no_refcount
 @inlined
 def add_sums(tables: Array, matrix: Array, start: int, panel: Array, count: int) -> None:
     for place in range(count):
@@ -91,7 +91,7 @@ def add_sums(tables: Array, matrix: Array, start: int, panel: Array, count: int)
             store(matrix, row, start, total)
 
 
-@borrowing
+@no_refcount
 @kernel
 def eliminate(echelon: Echelon, count: int, n: int, words: int) -> int:
     """Bring `count` rows of `words` words into echelon form in their first n columns, and give the rank.

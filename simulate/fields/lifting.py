@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernels.bits import ALL_ONES, ZERO, bit, borrowing, popcount, trailing_zeros, words_for
+from ..kernels.bits import ALL_ONES, ZERO, bit, no_refcount, popcount, trailing_zeros, words_for
 from ..kernels.jit import Array, inlined, kernel
 from ..kernels.lanes import LANES, load, store, xor, zeros
 from ..kernels.patterns import transpose
@@ -50,7 +50,7 @@ def original_columns(rows: Array) -> Columns:
     return Columns(rows, masks, np.empty(MOST_REPLACED, np.int64), np.empty((MOST_REPLACED + 1, len(rows)), np.int64))
 
 
-@borrowing
+@no_refcount
 @inlined
 def replace(columns: Columns, place: int, newest: int) -> None:
     columns.masks[ORIGINAL, place >> 6] &= ~bit(place)
@@ -60,7 +60,7 @@ def replace(columns: Columns, place: int, newest: int) -> None:
     columns.places[newest] = place
 
 
-@borrowing
+@no_refcount
 @inlined
 def log_hadamard(rows: Array, n: int) -> float:
     """At least log₂ of any n × n minor: by the columns' mean square length, or by the bound for zeros and ones."""
@@ -71,14 +71,14 @@ def log_hadamard(rows: Array, n: int) -> float:
     return float(min(n / 2 * np.log2(max(1.0, ones / n)), (n + 1) / 2 * np.log2(n + 1.0) - n) + 1)
 
 
-@borrowing
+@no_refcount
 @inlined
 def add_row(matrix: Array, target: int, source: int, first_word: int) -> None:
     for start in range(first_word & -LANES, matrix.shape[1], LANES):
         store(matrix, target, start, xor(load(matrix, target, start), load(matrix, source, start)))
 
 
-@borrowing
+@no_refcount
 @kernel
 def isolate(matrix: Array, vector: int, terms: int) -> int:
     """Choose a term of this sum, and add the sum to every other that has that term. Gives the term."""
@@ -92,7 +92,7 @@ def isolate(matrix: Array, vector: int, terms: int) -> int:
     return int(64 * (word - terms) + term)
 
 
-@borrowing
+@no_refcount
 @kernel
 def halve(columns: Columns, newest: int, matrix: Array, vector: int, terms: int, N: int) -> int:
     """Add the terms of matrix[vector] to the newest column and halve it. matrix[vector] becomes that column mod 2.
@@ -120,7 +120,7 @@ def halve(columns: Columns, newest: int, matrix: Array, vector: int, terms: int,
     return UNDECIDED if size >> ENTRY_BITS else HALVED if change else DEPENDENT
 
 
-@borrowing
+@no_refcount
 @kernel
 def reduce(matrix: Array, pivots: Array, vector: int, N: int) -> int:
     """Clear the first N bits of matrix[vector] up to one that is nobody's pivot. Gives that bit, or NO_PIVOT."""

@@ -5,7 +5,7 @@ import numpy as np
 from ..kernels.bits import words_for
 from ..kernels.jit import Array, kernel
 from ..kernels.patterns import keep_distinct, least_rows
-from ..kernels.rows import Law, draw_rows
+from ..kernels.rows import RowSampler, draw_rows
 from ..kernels.streams import new_stream, rewind
 from .lifting import UNDECIDED, descend
 
@@ -49,12 +49,12 @@ def enlarged(rows: Array, numbers: Array, kept: int, room: int) -> tuple[Array, 
 
 
 @kernel
-def real_trials(law: Law, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
+def real_trials(sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
     """Fill `needed` as `real_rows_needed` would for the first `max_rows` rows of consecutive trials.
 
     Rows come in batches, and only the distinct ones are kept, each with its number in the trial.
     """
-    n, stream = law.n, new_stream(key, first_trial)
+    n, stream = sampler.n, new_stream(key, first_trial)
     rows, numbers = np.empty((n, words_for(n)), np.uint64), np.empty(n, np.int64)
     for index in range(len(needed)):
         rewind(stream, first_trial + index)
@@ -63,7 +63,7 @@ def real_trials(law: Law, key: Array, first_trial: int, max_rows: int, needed: A
             batch = min((drawn // 2 if drawn else n) + SPARE_ROWS, n + LARGEST_BATCH, max_rows - drawn)
             if kept + batch > len(rows):
                 rows, numbers = enlarged(rows, numbers, kept, 2 * (kept + batch))
-            draw_rows(law, stream, rows[kept : kept + batch])
+            draw_rows(sampler, stream, rows[kept : kept + batch])
             for row in range(batch):
                 numbers[kept + row] = drawn + row + 1
             drawn, before, kept = drawn + batch, kept, keep_distinct(rows[: kept + batch], numbers)

@@ -15,7 +15,7 @@ ONE = np.uint64(1)
 ALL_ONES = ~ZERO
 
 
-def borrowing(compiled: Function) -> Function:
+def no_refcount(compiled: Function) -> Function:
     """For a kernel that neither makes nor returns an array: do not count references to the arrays that it is given.
 
     numba leaves atomic counts in some inner loops, where they cost more than the work.
@@ -66,7 +66,7 @@ def bit(column: int) -> Word:
     return ONE << np.uint64(column & 63)
 
 
-@borrowing
+@no_refcount
 @inlined
 def entry(rows: Array, row: int, column: int) -> bool:
     return bool(rows[row, column >> 6] & bit(column))

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .bits import ZERO, Word, bit, borrowing, columns_in_word, popcount, words_for
+from .bits import ZERO, Word, bit, columns_in_word, no_refcount, popcount, words_for
 from .jit import Array, inlined, kernel
 from .streams import below, new_stream, next_word
 
 BERNOULLI, FIXED_SIZE, AT_MOST_K = range(3)
 
 
-class Law(NamedTuple):
+class RowSampler(NamedTuple):
     """A row design, as kernels take it."""
 
     kind: int
@@ -20,7 +20,7 @@ class Law(NamedTuple):
     digits: Array  # of p in base 2, after the point: one all-ones word for a 1, and a zero word for a 0
 
 
-@borrowing
+@no_refcount
 @inlined
 def bernoulli_word(stream: Array, digits: Array, columns: Word) -> Word:
     """For each of `columns`, whether a uniform U is below p: compare their binary digits until they differ."""
@@ -34,7 +34,7 @@ def bernoulli_word(stream: Array, digits: Array, columns: Word) -> Word:
     return ones
 
 
-@borrowing
+@no_refcount
 @inlined
 def draw_uniform(stream: Array, rows: Array, row: int, n: int) -> int:
     """Make the row a uniform subset, and return its size."""
@@ -45,7 +45,7 @@ def draw_uniform(stream: Array, rows: Array, row: int, n: int) -> int:
     return size
 
 
-@borrowing
+@no_refcount
 @inlined
 def draw_subset(stream: Array, rows: Array, row: int, n: int, k: int) -> None:
     """Start from the empty, a uniform or the full set, and add or remove random elements until there are k.
@@ -66,13 +66,13 @@ def draw_subset(stream: Array, rows: Array, row: int, n: int, k: int) -> None:
         size += moves * (-1 if size > k else 1)
 
 
-@borrowing
+@no_refcount
 @inlined
 def size_at_most(stream: Array, n: int, k: int) -> int:
     """A size j ≤ k ≤ n/2, in proportion to C(n, j), without large integers.
 
-    Walk down from k. Go on with chance r(j) = C(n, j−1)/C(n, j) = j/(n−j+1), stop with chance 1 − r(k), and else
-    start again. A walk then stops at j with chance (1 − r(k))·C(n, j)/C(n, k).
+    Walk down from k. Go on with probability r(j) = C(n, j−1)/C(n, j) = j/(n−j+1), stop with probability 1 − r(k),
+    and else start again. A walk then stops at j with probability (1 − r(k))·C(n, j)/C(n, k).
     """
     size = k
     while True:
@@ -82,26 +82,26 @@ def size_at_most(stream: Array, n: int, k: int) -> int:
         size = size - 1 if draw < size * (n - k + 1) else k
 
 
-@borrowing
+@no_refcount
 @kernel
-def draw_rows(law: Law, stream: Array, rows: Array) -> None:
+def draw_rows(sampler: RowSampler, stream: Array, rows: Array) -> None:
     """Fill `rows` with the next rows of the stream."""
-    n, k, digits = law.n, law.k, law.digits
-    if law.kind == BERNOULLI:
+    n, k, digits = sampler.n, sampler.k, sampler.digits
+    if sampler.kind == BERNOULLI:
         for row in range(len(rows)):
             for word in range(rows.shape[1]):
                 rows[row, word] = bernoulli_word(stream, digits, columns_in_word(n, word))
-    elif law.kind == AT_MOST_K and 2 * k > n:
+    elif sampler.kind == AT_MOST_K and 2 * k > n:
         for row in range(len(rows)):
             while draw_uniform(stream, rows, row, n) > k:
                 pass
     else:
         for row in range(len(rows)):
-            draw_subset(stream, rows, row, n, k if law.kind == FIXED_SIZE else size_at_most(stream, n, k))
+            draw_subset(stream, rows, row, n, k if sampler.kind == FIXED_SIZE else size_at_most(stream, n, k))
 
 
 @kernel
-def first_rows(law: Law, key: Array, trial: int, N: int) -> Array:
-    rows = np.empty((N, words_for(law.n)), np.uint64)
-    draw_rows(law, new_stream(key, trial), rows)
+def first_rows(sampler: RowSampler, key: Array, trial: int, N: int) -> Array:
+    rows = np.empty((N, words_for(sampler.n)), np.uint64)
+    draw_rows(sampler, new_stream(key, trial), rows)
     return rows

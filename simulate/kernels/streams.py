@@ -8,7 +8,7 @@ import hashlib
 
 import numpy as np
 
-from .bits import ONE, Word, borrowing, wide_product
+from .bits import ONE, Word, no_refcount, wide_product
 from .jit import Array, inlined, kernel
 
 # A stream is one uint64 array: a buffer of words, then these fields.
@@ -38,7 +38,7 @@ def new_stream(key: Array, trial: int) -> Array:
     return stream
 
 
-@borrowing
+@no_refcount
 @inlined
 def rewind(stream: Array, trial: int) -> None:
     """Move to the start of a trial."""
@@ -55,7 +55,7 @@ def philox(position: Word, trial: Word, key0: Word, key1: Word) -> tuple[Word, W
     return a, b, c, d
 
 
-@borrowing
+@no_refcount
 @kernel
 def refill(stream: Array) -> None:
     for start in range(0, BUFFER, 4):
@@ -65,7 +65,7 @@ def refill(stream: Array) -> None:
     stream[USED] = 0
 
 
-@borrowing
+@no_refcount
 @inlined
 def next_word(stream: Array) -> Word:
     if stream[USED] == BUFFER:
@@ -75,7 +75,7 @@ def next_word(stream: Array) -> Word:
     return stream[used]
 
 
-@borrowing
+@no_refcount
 @inlined
 def below(stream: Array, bound: int) -> int:
     """Exactly uniform on 0, …, bound − 1, by Lemire's multiply and reject."""
@@ -86,7 +86,7 @@ def below(stream: Array, bound: int) -> int:
             return np.int64(high)  # type: ignore[return-value]
 
 
-@borrowing
+@no_refcount
 @inlined
 def uniform(stream: Array) -> float:
     """Uniform on [0, 1), with 53 random bits."""

@@ -1,4 +1,4 @@
-"""Weights from averages. Let ρ be the chance that a set holds j, given that it holds i. For an additive f,
+"""Weights from averages. Let ρ be the probability that a set holds j, given that it holds i. For an additive f,
 
     E[f(S) | i ∈ S] = w_i + ρ·(w − w_i),    so    w_i ≈ (mean_i − ρw)/(1 − ρ).
 
@@ -16,7 +16,7 @@ from ..kernels.jit import Array
 
 
 @lru_cache(maxsize=256)
-def company(design: Design) -> float:
+def co_occurrence(design: Design) -> float:
     """ρ. NaN where averages tell no weight: every set is empty or full, or a plug-in draws them by an unknown law."""
     n, k = design.n, design.k or 0
     if not isinstance(design.family, str) or design.density == 0:

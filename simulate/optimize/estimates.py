@@ -11,10 +11,10 @@ from ..engine.experiment import Columns, Experiment
 from ..errors import InputError
 from ..kernels.bits import ONE, trailing_zeros, words_for
 from ..kernels.jit import Array, kernel
-from ..kernels.rows import Law, draw_rows
+from ..kernels.rows import RowSampler, draw_rows
 from ..kernels.streams import new_stream, rewind
 from . import draws
-from .averages import company, means, weights_from_means
+from .averages import co_occurrence, means, weights_from_means
 from .objectives import Additive, Objective
 from .trials import check_samples
 
@@ -44,7 +44,7 @@ class Estimates(Experiment):
             raise InputError(f"the objective {self.objective.name} is not additive, so it has no weights to estimate")
         if not 1 <= self.element <= self.design.n:
             raise InputError(f"element must be from 1 to n = {self.design.n}, not {self.element}")
-        if math.isnan(company(self.design)):
+        if math.isnan(co_occurrence(self.design)):
             raise InputError("weights can be estimated from averages only with a built-in design and 0 < p < 1")
 
     def run(self, trials: range) -> Columns:
@@ -58,13 +58,13 @@ class Estimates(Experiment):
             raise TypeError("only an additive objective has weights")
         w = self.objective.weights_of(design.n, self.seed, trials)
         if design.has_law:
-            rows = rows_of_trials(design.law, design.key(self.seed), trials.start, len(trials), N)
+            rows = rows_of_trials(design.sampler, design.key(self.seed), trials.start, len(trials), N)
         else:
             rows = np.stack([design.draw(self.seed, trial, N) for trial in trials])
         noise = self.noise * draws.noise(N, self.seed, trials) if self.noise else np.zeros((1, N))
         sums, counts = (by_pattern if 2**design.n <= N else by_row)(rows, w, noise)
         mean, total = means(sums, counts), w.sum(axis=1)
-        estimate = weights_from_means(mean, total[:, None], company(design))
+        estimate = weights_from_means(mean, total[:, None], co_occurrence(design))
         error = np.where(counts, np.abs(estimate - w), np.inf)
         with np.errstate(divide="ignore", invalid="ignore"):
             relative = np.where(error == 0, 0.0, error / w)  # any error at all in a zero weight is infinite
@@ -81,12 +81,12 @@ class Estimates(Experiment):
 
 
 @kernel
-def rows_of_trials(law: Law, key: Array, first: int, trials: int, N: int) -> Array:
-    rows = np.empty((trials, N, words_for(law.n)), np.uint64)
+def rows_of_trials(sampler: RowSampler, key: Array, first: int, trials: int, N: int) -> Array:
+    rows = np.empty((trials, N, words_for(sampler.n)), np.uint64)
     stream = new_stream(key, first)
     for trial in range(trials):
         rewind(stream, first + trial)
-        draw_rows(law, stream, rows[trial])
+        draw_rows(sampler, stream, rows[trial])
     return rows
 
 

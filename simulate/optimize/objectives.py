@@ -95,10 +95,10 @@ class Weighted:
     objective: Additive
 
     def __call__(self, A: Sets) -> Array:
-        values: Array = self.bend(A.times(self.w))
+        values: Array = self.apply_concave(A.times(self.w))
         return values
 
-    def bend(self, total: Any) -> Any:
+    def apply_concave(self, total: Any) -> Any:
         """The value of a set, from the sum of its weights."""
         power, cap = self.objective.power, self.objective.cap
         capped = total if cap is None else np.minimum(total, cap)

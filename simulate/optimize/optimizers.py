@@ -12,7 +12,7 @@ import numpy as np
 
 from ..designs.design import Design
 from ..kernels.jit import Array, kernel
-from .averages import company, means, weights_from_means
+from .averages import co_occurrence, means, weights_from_means
 from .coverage_fit import fit_and_maximize
 from .least_squares import least_squares
 from .nonnegative_fits import bracketing_weights, nonnegative_least_squares
@@ -29,7 +29,7 @@ class Problem(NamedTuple):
     b: Array
     budget: int
     design: Design
-    rng: Callable[[], np.random.Generator]  # made on demand: one costs as much as a small trial
+    rng: Callable[[], np.random.Generator]  # made on request: one costs as much as a small trial
 
 
 class Choice(NamedTuple):
@@ -39,7 +39,7 @@ class Choice(NamedTuple):
 
 def average_weight(problem: Problem) -> Choice:
     A, b, budget, design, _ = problem
-    mean, rho = means(A.transposed_times(b), A.counts()), company(design)
+    mean, rho = means(A.transposed_times(b), A.counts()), co_occurrence(design)
     weights = None if math.isnan(rho) else weights_from_means(mean, _total(problem), rho)
     return Choice(largest(mean, budget), weights)
 
@@ -49,7 +49,7 @@ def mean_difference(problem: Problem) -> Choice:
     sums, counts = A.transposed_times(b), A.counts()
     difference = means(sums, counts) - means(b.sum() - sums, A.N - counts)
     # The difference tends to (E[f(S) | i ∈ S] − pw)/(1 − p), which is w_i itself under D_p.
-    p, rho = float(design.density), company(design)
+    p, rho = float(design.density), co_occurrence(design)
     weights = None if math.isnan(rho) else weights_from_means((1 - p) * difference + b.mean(), _total(problem), rho)
     return Choice(largest(difference, budget), weights)
 

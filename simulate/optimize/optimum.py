@@ -57,7 +57,7 @@ def maximize(f: SetFunction, n: int, budget: int) -> Best:
 def value_of(f: SetFunction, n: int, elements: Array) -> float:
     """A set has one value to the last bit, in whatever order its elements come."""
     if isinstance(f, Weighted):
-        return float(f.bend(math.fsum(f.w[elements].tolist())))
+        return float(f.apply_concave(math.fsum(f.w[elements].tolist())))
     return float(f(from_table([np.sort(elements)], n))[0])
 
 

@@ -10,7 +10,7 @@ from ..engine.experiment import Columns, Experiment
 from ..kernels.bits import ZERO, popcount, words_for
 from ..kernels.jit import Array, kernel
 from ..kernels.patterns import keep_distinct, transpose
-from ..kernels.rows import Law, first_rows
+from ..kernels.rows import RowSampler, first_rows
 from .rank import RowsNeeded
 
 CAUSES = ("none", "few_rows", "zero_column", "equal_columns", "parity", "other")
@@ -46,10 +46,10 @@ def cause_of_failure(rows: Array, n: int, binary: bool) -> int:
 
 
 @kernel
-def causes_of_failures(law: Law, key: Array, trials: Array, N: int, binary: bool) -> Array:
+def causes_of_failures(sampler: RowSampler, key: Array, trials: Array, N: int, binary: bool) -> Array:
     causes = np.empty(len(trials), np.int8)
     for index in range(len(trials)):
-        causes[index] = cause_of_failure(first_rows(law, key, trials[index], N), law.n, binary)
+        causes[index] = cause_of_failure(first_rows(sampler, key, trials[index], N), sampler.n, binary)
     return causes
 
 
@@ -73,7 +73,7 @@ class Causes(Experiment):
         failures = np.arange(trials.start, trials.stop, trials.step)[fails]
         causes = np.full(len(trials), NONE, np.int8)
         if design.has_law:
-            causes[fails] = causes_of_failures(design.law, design.key(self.seed), failures, self.N, binary)
+            causes[fails] = causes_of_failures(design.sampler, design.key(self.seed), failures, self.N, binary)
         else:
             matrices = (design.draw(self.seed, trial, self.N) for trial in failures.tolist())
             causes[fails] = [cause_of_failure(rows, design.n, binary) for rows in matrices]

@@ -41,7 +41,7 @@ class RowsNeeded(Experiment):
         design, needed = self.design, np.full(len(trials), UNDECIDED, np.int32)
         if design.has_law and trials.step == 1:
             fill = binary_trials if self.field == "F2" else real_trials
-            fill(design.law, design.key(self.seed), trials.start, self.max_rows, needed)
+            fill(design.sampler, design.key(self.seed), trials.start, self.max_rows, needed)
         for index in np.flatnonzero(needed == UNDECIDED):
             needed[index] = self._from_drawn_rows(trials[index])
         return {"rows_needed": np.ma.masked_array(needed, needed == 0)}

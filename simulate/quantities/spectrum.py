@@ -19,7 +19,7 @@ ILL_CONDITIONED = 1e-7
 
 
 def pair_chance(design: Design) -> Fraction | None:
-    """The chance that two given entries of a row are both 1. It is unknown for a plug-in."""
+    """The probability that two given entries of a row are both 1. It is unknown for a plug-in."""
     n, k = design.n, design.k or 0
     if design.family == "bernoulli":
         return design.density**2

@@ -22,7 +22,7 @@ import numpy as np
 from ..designs.design import Design
 from ..kernels.jit import Array, kernel
 from ..kernels.streams import uniform
-from .events import has_constant_sum, pattern_chances
+from .events import has_constant_sum, pattern_probabilities
 
 COLUMNS = 64  # past this n, no long vector is planted
 FARTHEST = 2.0**21  # the largest length that is planted
@@ -105,7 +105,7 @@ def _squares(n: int, a: float, b: float) -> tuple[Array, Array]:
 
 
 def _right_squares(design: Design) -> tuple[Array, Array]:
-    pattern = pattern_chances(design, 2)
+    pattern = pattern_probabilities(design, 2)
     a, b = pattern[2, 1], pattern[2, 2]
     if not has_constant_sum(design, "R"):
         return _squares(design.n, a, b)
@@ -121,26 +121,29 @@ def _left_squares(design: Design) -> tuple[Array, Array]:
 
 
 @kernel
-def draw_long(law: Gaussian, stream: Array, v: Array) -> None:
-    level, share = 0, uniform(stream) - law.shares[0]
-    while share >= 0 and level + 1 < len(law.shares):
+def draw_long(gaussian: Gaussian, stream: Array, v: Array) -> None:
+    level, share = 0, uniform(stream) - gaussian.shares[0]
+    while share >= 0 and level + 1 < len(gaussian.shares):
         level += 1
-        share -= law.shares[level]
+        share -= gaussian.shares[level]
     total = 0
     for i in range(len(v) - 1, -1, -1):
         normal = math.sqrt(-2 * math.log(1 - uniform(stream))) * math.cos(2 * math.pi * uniform(stream))
-        v[i] = math.floor(normal * law.scales[level] * law.spread[i] - law.pull[i] * total + 0.5)
+        v[i] = math.floor(normal * gaussian.scales[level] * gaussian.spread[i] - gaussian.pull[i] * total + 0.5)
         total += v[i]
 
 
 @kernel
-def log_drawn(law: Gaussian, v: Array) -> float:
-    """The chance that `draw_long` gives v."""
+def log_drawn(gaussian: Gaussian, v: Array) -> float:
+    """The probability that `draw_long` gives v."""
     log_chance = -math.inf
-    for level in range(len(law.scales)):
-        term, total = math.log(law.shares[level]), 0
+    for level in range(len(gaussian.scales)):
+        term, total = math.log(gaussian.shares[level]), 0
         for i in range(len(v) - 1, -1, -1):
-            distance, width = abs(v[i] + law.pull[i] * total), math.sqrt(2) * law.scales[level] * law.spread[i]
+            distance, width = (
+                abs(v[i] + gaussian.pull[i] * total),
+                math.sqrt(2) * gaussian.scales[level] * gaussian.spread[i],
+            )
             term += math.log((math.erfc((distance - 0.5) / width) - math.erfc((distance + 0.5) / width)) / 2)
             total += v[i]
             if term < log_chance - 40:  # it can only fall, and is lost in rounding already

@@ -1,7 +1,7 @@
 """Plants a long vector of length t, for n ≤ 64, in time √t where rejection would take t.
 
 To draw x given v·x = target, draw M first halves and M second halves, and pick at random among the M² pairs that hit
-the target. The share of pairs that do is an unbiased estimate of the chance, and weighting the pick by it gives
+the target. The share of pairs that do is an unbiased estimate of the probability, and weighting the pick by it gives
 E[share·f(pick)] = E[f(x); v·x = target] for every f. So a product of such shares is an exact weight for the matrix.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from ..kernels.bits import ALL_ONES, ONE, ZERO, Word, bit, high_product, popcount
 from ..kernels.jit import Array, inlined, kernel
-from ..kernels.rows import Law, draw_rows
+from ..kernels.rows import RowSampler, draw_rows
 from ..kernels.streams import KEY_STEPS, next_word, uniform
 
 SIZE = 2**44  # added to each entry of v, so that one sum tells both v·x and the size of x
@@ -19,7 +19,7 @@ SIZE = 2**44  # added to each entry of v, so that one sum tells both v·x and th
 
 @inlined
 def coin_word(stream: Array, p: float) -> Word:
-    """64 coins of chance p, by comparing binary digits as `bernoulli_word` does."""
+    """64 coins of probability p, by comparing binary digits as `bernoulli_word` does."""
     ones, undecided = ZERO, ALL_ONES
     while undecided != ZERO and p > 0:
         differs = next_word(stream) & undecided
@@ -41,14 +41,14 @@ def slot_of(keys: Array, counts: Array, key: int) -> int:
 
 
 @kernel
-def meet(stream: Array, values: Array, chances: Array, target: int, blocks: int) -> tuple[float, Word]:
-    """For independent entries with these chances, and M = 64·blocks: the share of pairs that hit, and one of them."""
+def hit_target(stream: Array, values: Array, probabilities: Array, target: int, blocks: int) -> tuple[float, Word]:
+    """The share of pairs that hit, and one of them. Entries have these probabilities, and M = 64·blocks."""
     n, M = len(values), 64 * blocks
     coins, sums = np.empty((n, blocks), np.uint64), np.zeros((2, M), np.int64)
     for i in range(n):
         half, value = i & 1, values[i]
         for block in range(blocks):
-            word = coin_word(stream, chances[i])
+            word = coin_word(stream, probabilities[i])
             coins[i, block] = word
             for lane in range(64):
                 sums[half, np.uint64(64 * block + lane)] += value if word & bit(lane) else 0
@@ -74,28 +74,30 @@ def meet(stream: Array, values: Array, chances: Array, target: int, blocks: int)
 
 
 @inlined
-def blocks_for(chance: float, draws: int) -> int:
+def blocks_for(probability: float, draws: int) -> int:
     """Enough for 3·draws hits, so that the product of that many shares has a relative variance near 1/3."""
-    return 1 + int(math.sqrt(3 * draws / chance) / 64)
+    return 1 + int(math.sqrt(3 * draws / probability) / 64)
 
 
 @kernel
-def plant_right(law: Law, stream: Array, v: Array, length: float, constant: bool, rows: Array) -> float:
+def plant_right(sampler: RowSampler, stream: Array, v: Array, length: float, constant: bool, rows: Array) -> float:
     """Fill rows with Av = 0, and give their log weight. With `constant`, column 0 is then set to ones.
 
     A row takes its size from the design. Given its size, it is a row of independent entries that has that size.
     """
-    n, log_weight = law.n, 0.0
-    values, chances = np.empty(n, np.int64), np.empty(n)
-    draw_rows(law, stream, rows)
+    n, log_weight = sampler.n, 0.0
+    values, probabilities = np.empty(n, np.int64), np.empty(n)
+    draw_rows(sampler, stream, rows)
     for row in range(len(rows)):
         size = popcount(rows[row, 0])
         for i in range(n):
-            values[i], chances[i] = SIZE + (0 if constant and i == 0 else v[i]), size / n
+            values[i], probabilities[i] = SIZE + (0 if constant and i == 0 else v[i]), size / n
         of_size = math.exp(math.lgamma(n + 1) - math.lgamma(size + 1) - math.lgamma(n - size + 1))
         of_size *= (size / n) ** size * (1 - size / n) ** (n - size)
         target = SIZE * size - (v[0] if constant else 0)
-        share, x = meet(stream, values, chances, target, blocks_for(of_size / (1 + 2.5 * length), len(rows)))
+        share, x = hit_target(
+            stream, values, probabilities, target, blocks_for(of_size / (1 + 2.5 * length), len(rows))
+        )
         if share == 0:
             return -math.inf
         rows[row, 0] = x | ONE if constant else x
@@ -107,14 +109,14 @@ def plant_right(law: Law, stream: Array, v: Array, length: float, constant: bool
 def plant_left(pattern: Array, stream: Array, u: Array, length: float, columns: Array) -> float:
     """Fill the columns of a square matrix with uᵀA = 0, and give their log weight.
 
-    Given the columns before it, a column has independent entries, whose chances follow from `pattern_chances`.
+    Given the columns before it, a column has independent entries. Their law follows from `pattern_probabilities`.
     """
     n, log_weight = len(u), 0.0
-    sizes, chances = np.zeros(n, np.int64), np.empty(n)
+    sizes, probabilities = np.zeros(n, np.int64), np.empty(n)
     for column in range(n):
         for row in range(n):
-            chances[row] = pattern[column + 1, sizes[row] + 1] / pattern[column, sizes[row]]
-        share, x = meet(stream, u, chances, 0, blocks_for(1 / (1 + 2.5 * length), n))
+            probabilities[row] = pattern[column + 1, sizes[row] + 1] / pattern[column, sizes[row]]
+        share, x = hit_target(stream, u, probabilities, 0, blocks_for(1 / (1 + 2.5 * length), n))
         if share == 0:
             return -math.inf
         columns[column, 0] = x

@@ -5,15 +5,16 @@ first dependent column in terms of those before it. So
 
     P(failure) = Σ_v P(v·x = 0)^N · P(the columns before the last entry of v are independent | Av = 0).
 
-A trial draws v with a known chance, then A given Av = 0, and tests that independence exactly (Karp and Luby's union
-estimator). Each witness belongs to one stratum: short, long, or past the reach, where plain draws cover it.
+A trial draws v with a known probability, then A given Av = 0, and tests that independence exactly
+(Karp and Luby's union estimator).
+Each witness belongs to one stratum: short, long, or past the reach, where plain draws cover it.
 
 Where rows sum to k, a column of ones stands for column 0. That keeps the real rank, and turns Av = c·1 into Av = 0.
 
-Over R near N = n, a dependency among a few rows has an enormous witness. So the chance of too few distinct non-zero
-rows is added exactly, and trials count only the other matrices. And a square matrix is counted from its simpler side:
-by v, or by the witness u of its transpose. A square Bernoulli matrix has the law of its transpose, so there the right
-side counts twice, and neither the left side nor the exact part is needed.
+Over R near N = n, a dependency among a few rows has an enormous witness. So the probability of too few distinct
+non-zero rows is added exactly, and trials count only the other matrices. A square matrix is counted from its simpler
+side: by v, or by the witness u of its transpose. With independent entries it has the law of its transpose, so the
+right side counts twice, and neither the left side nor the exact part is needed.
 """
 
 import math
@@ -24,7 +25,7 @@ from ..designs.design import Design
 from ..kernels.jit import Array
 from ..kernels.streams import uniform
 from ..quantities.rank import rows_needed
-from .events import has_constant_sum, pattern_chances
+from .events import has_constant_sum, pattern_probabilities
 from .long_witnesses import Gaussian, draw_long, log_drawn, long_vectors
 from .meet_in_the_middle import plant_left, plant_right
 from .planting import leading_columns, planted_rows, too_few_rows, transposed, witness
@@ -68,7 +69,7 @@ class Mixture:
             log_effort = self.long.log_effort + math.log(LONG_EFFORT)
             share = math.exp(log_effort - np.logaddexp(log_effort, self.log_guess))
             self.long_share = min(max(share, LEAST_SHARE), 0.8)
-            self.pattern = pattern_chances(self.design, self.n)
+            self.pattern = pattern_probabilities(self.design, self.n)
         self.log_guess = float(np.logaddexp.reduce([self.log_guess, self.long.log_mass, self.log_unreached]))
 
     def log_weight(self, stream: Array) -> float:
@@ -93,7 +94,7 @@ class Mixture:
         if length is None or is_short(v.tolist(), self.constant):
             return NOTHING
         rows = np.empty((self.N, 1), np.uint64)
-        log_weight = plant_right(self.design.law, stream, v, length, self.constant, rows)
+        log_weight = plant_right(self.design.sampler, stream, v, length, self.constant, rows)
         if log_weight == NOTHING:
             return NOTHING
         return log_weight + self._log_count(rows, v.tolist()) - log_drawn(self.long.right, v) - math.log(2)  # ±v
@@ -137,10 +138,10 @@ class Mixture:
         lead = by_columns - by_rows if by_rows or by_columns else self._left_length(rows) - self.long.left.length(v)
         return math.log(2) if lead > 0 else 0.0 if lead == 0 else NOTHING
 
-    def _draw_long(self, law: Gaussian, stream: Array, v: Array) -> float | None:
+    def _draw_long(self, gaussian: Gaussian, stream: Array, v: Array) -> float | None:
         """Fill v and give its length, or None if it is no witness within the reach."""
-        draw_long(law, stream, v)
-        length = law.length(v.tolist())
+        draw_long(gaussian, stream, v)
+        length = gaussian.length(v.tolist())
         return length if length <= self.long.reach and math.gcd(*v.tolist()) == 1 else None
 
     def _deficient_rows(self, stream: Array, v: Array, columns: int) -> Array | None:
@@ -153,7 +154,7 @@ class Mixture:
         return None
 
     def _rows(self, stream: Array, v: Array, count: int) -> Array:
-        return planted_rows(self.design.law, stream, v, self.field == "R", self.constant, count)
+        return planted_rows(self.design.sampler, stream, v, self.field == "R", self.constant, count)
 
     def _independent(self, rows: Array, columns: int) -> bool:
         return columns == 0 or rows_needed(leading_columns(rows, columns), columns, self.field) > 0

@@ -7,22 +7,22 @@ import numpy as np
 from ..fields.matrix import flint_matrix
 from ..kernels.bits import ONE, ZERO, bit, columns_in_word, pack, trailing_zeros, unpack, words_for
 from ..kernels.jit import Array, kernel
-from ..kernels.rows import Law, draw_rows
+from ..kernels.rows import RowSampler, draw_rows
 
 BATCH = 32
 
 
 @kernel
-def planted_rows(law: Law, stream: Array, v: Array, real: bool, constant: bool, count: int) -> Array:
+def planted_rows(sampler: RowSampler, stream: Array, v: Array, real: bool, constant: bool, count: int) -> Array:
     """The next `count` rows of the design that have v·x = 0. With `constant`, column 0 is first set to ones."""
-    words = words_for(law.n)
+    words = words_for(sampler.n)
     rows, batch = np.empty((count, words), np.uint64), np.empty((BATCH, words), np.uint64)
     support = np.zeros(words, np.uint64)
-    for column in range(law.n):
+    for column in range(sampler.n):
         support[column >> 6] |= bit(column) if v[column] else ZERO
     kept = 0
     while kept < count:
-        draw_rows(law, stream, batch)
+        draw_rows(sampler, stream, batch)
         for row in range(BATCH):
             batch[row, 0] |= ONE if constant else ZERO
             product = 0

@@ -1,7 +1,7 @@
-"""The exact chance that N rows hold fewer than n distinct non-zero ones.
+"""The exact probability that N rows hold fewer than n distinct non-zero ones.
 
-Call a row wasted if it is zero or repeats an earlier one. With z marking rows and t wasted ones, and p_x the chance
-of the row x, the exponential generating function is
+Call a row wasted if it is zero or repeats an earlier one. With z marking rows and t wasted ones, and p_x the
+probability of the row x, the exponential generating function is
 
     exp(p_0·z·t) · ∏_{x≠0} (1 + u + t·u²/2! + t²·u³/3! + …),    u = p_x·z.
 
@@ -23,9 +23,9 @@ def log_too_few_rows(design: Design, N: int) -> float:
     try:
         while True:  # the subtraction cancels, by how much is not known beforehand
             with ctx.workprec(bits):
-                chance = arb(1) - sum(_wasted_chances(design, N, N - design.n))
-                if chance.rel_accuracy_bits() >= 60:
-                    return float(chance.log())
+                probability = arb(1) - sum(_waste_probabilities(design, N, N - design.n))
+                if probability.rel_accuracy_bits() >= 60:
+                    return float(probability.log())
             bits *= 2
     finally:
         ctx.cap = usual_length
@@ -37,8 +37,8 @@ def log_expected_waste(design: Design) -> float:
     return float((design.n * zero + math.comb(design.n, 2) * power_sums[2]).log())
 
 
-def _wasted_chances(design: Design, N: int, most: int) -> list[Any]:
-    """The chance that exactly j of N rows are wasted, for j ≤ most. Each list here is by powers of t."""
+def _waste_probabilities(design: Design, N: int, most: int) -> list[Any]:
+    """The probability that exactly j of N rows are wasted, for j ≤ most. Each list here is by powers of t."""
     zero, power_sums = _power_sums(design, N)
     u = arb_series([0, 1])
     factor = [u ** (j + 1) / math.factorial(j + 1) / (1 + u) for j in range(most + 1)]  # over its first term, 1 + u
@@ -56,7 +56,9 @@ def _wasted_chances(design: Design, N: int, most: int) -> list[Any]:
 def _power_sums(design: Design, most: int) -> tuple[Any, list[Any]]:
     """p_0, and Σ_{x≠0} p_x^m for m ≤ most."""
     if design.family == "bernoulli":
-        p, q = (arb(chance.numerator) / chance.denominator for chance in (design.density, 1 - design.density))
+        p, q = (
+            arb(probability.numerator) / probability.denominator for probability in (design.density, 1 - design.density)
+        )
         zero = q**design.n
         return zero, [(p**m + q**m) ** design.n - zero**m for m in range(most + 1)]
     rows, zeros = arb(possible_rows(design)), int(design.family == "at_most_k")

@@ -12,7 +12,7 @@ import numpy as np
 from ..designs.design import Design
 from ..kernels.jit import Array, kernel
 from ..kernels.streams import below, uniform
-from .events import even_chances, has_constant_sum, pattern_chances
+from .events import even_probabilities, has_constant_sum, pattern_probabilities
 
 SUPPORT = 64  # the most non-zero entries of a short real vector
 
@@ -26,11 +26,13 @@ class ShortVectors:
 
 def short_vectors(design: Design, field: str, N: int) -> ShortVectors:
     n = design.n
-    types, chances = _binary_types(design) if field == "F2" else _real_types(design)
-    types, chances = types[chances > 0], chances[chances > 0]
+    types, probabilities = _binary_types(design) if field == "F2" else _real_types(design)
+    types, probabilities = types[probabilities > 0], probabilities[probabilities > 0]
     a, b = types[:, 0], types[:, 1]
     log_factorial = np.array([math.lgamma(count + 1) for count in range(n + 1)])
-    log_masses = log_factorial[n] - log_factorial[a] - log_factorial[b] - log_factorial[n - a - b] + N * np.log(chances)
+    log_masses = (
+        log_factorial[n] - log_factorial[a] - log_factorial[b] - log_factorial[n - a - b] + N * np.log(probabilities)
+    )
     if has_constant_sum(design, field):
         log_masses -= math.log(2) * ((b > 0) | (2 * a == n))  # the table has both v and −v, or both v and 1 − v
     elif field == "R":
@@ -42,11 +44,11 @@ def short_vectors(design: Design, field: str, N: int) -> ShortVectors:
 def _binary_types(design: Design) -> tuple[Array, Array]:
     types = np.zeros((design.n, 3), np.int64)
     types[:, 0] = np.arange(1, design.n + 1)
-    return types, even_chances(design)
+    return types, even_probabilities(design)
 
 
 def _real_types(design: Design) -> tuple[Array, Array]:
-    """The types, and for each the chance that one row x has v·x = c."""
+    """The types, and for each the probability that one row x has v·x = c."""
     n, constant = design.n, has_constant_sum(design, "R")
     width = min(n, SUPPORT)
     pairs = [(a, b) for a in range(width + 1) for b in range(width + 1 - a) if a + b]
@@ -54,23 +56,23 @@ def _real_types(design: Design) -> tuple[Array, Array]:
         pairs = [(a, b) for a, b in pairs if a and (a + b < n if b else 2 * a <= n)]
     choose = np.array([[float(math.comb(top, count)) for count in range(width + 1)] for top in range(width + 1)])
     signs = np.array(pairs)
-    chances = sum_chances(signs, choose, pattern_chances(design, width))
+    probabilities = sum_probabilities(signs, choose, pattern_probabilities(design, width))
     sums = np.arange(-width, width + 1) if constant else np.zeros(1, np.int64)
     types = np.column_stack([np.repeat(signs, len(sums), axis=0), np.tile(sums, len(signs))])
-    return types, chances[:, width + sums].ravel()
+    return types, probabilities[:, width + sums].ravel()
 
 
 @kernel
-def sum_chances(signs: Array, choose: Array, pattern: Array) -> Array:
+def sum_probabilities(signs: Array, choose: Array, pattern: Array) -> Array:
     """For each (a, b), the law of v·x, with the value 0 in the middle."""
     width = len(choose) - 1
-    chances = np.zeros((len(signs), 2 * width + 1))
+    probabilities = np.zeros((len(signs), 2 * width + 1))
     for index in range(len(signs)):
         a, b = signs[index, 0], signs[index, 1]
         for i in range(a + 1):
             for j in range(b + 1):
-                chances[index, width + i - j] += choose[a, i] * choose[b, j] * pattern[a + b, i + j]
-    return chances
+                probabilities[index, width + i - j] += choose[a, i] * choose[b, j] * pattern[a + b, i + j]
+    return probabilities
 
 
 @kernel

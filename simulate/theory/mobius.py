@@ -1,4 +1,4 @@
-"""The exact chance of full rank for small n, by Möbius inversion over flats.
+"""The exact probability of full rank for small n, by Möbius inversion over flats.
 
 A flat is the set of all 0/1 rows in the span of some of them. N rows lie in the flat F with probability P(F)^N, so they
 span everything with probability Σ_F μ(F, everything)·P(F)^N. P(F) depends only on how many rows of each size F has.

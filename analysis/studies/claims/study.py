@@ -9,7 +9,7 @@ from ....simulate.errors import InputError
 from ...config.settings import Settings
 from ...plan import Plan, Result, make_table
 from . import summary
-from .check import Inquiry
+from .check import PointCheck
 from .figure import claim_plot, file_names
 from .ledger import Claim, read_claims
 
@@ -22,18 +22,18 @@ def plan(settings: Settings) -> Plan:
     measurements = sum(len(claim.grid.points) * len(claim.statement.measurements) for claim in claims)
     limits.require_at_most("the number of measurements", measurements, limits.GRID_POINTS)
     inquiries = [_inquiries(claim, FALSE_VERDICT / max(SHARES, measurements)) for claim in claims]
-    demands = [demand for some in inquiries for inquiry in some for demand in inquiry.demands]
-    return Plan(demands, partial(_summarise, claims, inquiries))
+    requests = [request for some in inquiries for inquiry in some for request in inquiry.requests]
+    return Plan(requests, partial(_summarise, claims, inquiries))
 
 
-def _inquiries(claim: Claim, miss: float) -> list[Inquiry]:
+def _inquiries(claim: Claim, alpha: float) -> list[PointCheck]:
     try:
-        return [Inquiry.at(claim, point, miss) for point in claim.grid.points]
+        return [PointCheck.at(claim, point, alpha) for point in claim.grid.points]
     except InputError as error:
         raise InputError(str(error) if claim.name == "check" else f"claim {claim.name}: {error}") from None
 
 
-def _summarise(claims: list[Claim], inquiries: list[list[Inquiry]], store: Store, counts: Counts) -> Result:
+def _summarise(claims: list[Claim], inquiries: list[list[PointCheck]], store: Store, counts: Counts) -> Result:
     answers = [summary.answers(some, store, counts) for some in inquiries]
     rows = [summary.claim_row(found) for found in answers]
     points = [summary.point_row(answer) for found in answers for answer in found]

@@ -10,19 +10,19 @@ from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ...config.settings import command, defaults
 from ...estimation.estimator import Estimate, Number
-from ...estimation.verdicts import Finding, overall
+from ...estimation.verdicts import PointVerdict, overall
 from ...formulas.arithmetic import log10, show
 from ...formulas.formula import parse
-from .check import Inquiry
+from .check import PointCheck
 
 ANY_CONSTANT = Fraction(2)
 
 
 @dataclass(frozen=True)
 class Answer:
-    inquiry: Inquiry
+    inquiry: PointCheck
     trials: int
-    finding: Finding
+    finding: PointVerdict
     constant: tuple[Number, Number, Number] | None  # the least value of `smallest`, and its interval
 
     @property
@@ -51,11 +51,11 @@ def _is_formula(text: str, cell: dict[str, Any]) -> bool:
     return any(name in cell for name in parse(text).names)
 
 
-def answers(inquiries: list[Inquiry], store: Store, counts: Counts) -> list[Answer]:
+def answers(inquiries: list[PointCheck], store: Store, counts: Counts) -> list[Answer]:
     """With `smallest`, each point is judged at its own least constant, if it has one."""
     found = []
     for inquiry in inquiries:
-        trials = counts[inquiry.demand]
+        trials = counts[inquiry.request]
         constant = inquiry.least_constant(store, trials) if inquiry.claim.smallest else None
         finite = [value for value in constant or () if isinstance(value, Fraction)]
         found.append(
@@ -126,7 +126,7 @@ def _size(answer: Answer) -> tuple[int, int]:
     return cell["n"], cell.get("N") or 0
 
 
-def _numbers(finding: Finding) -> str:
+def _numbers(finding: PointVerdict) -> str:
     """Both numbers, with as many digits as it takes to tell them apart."""
     values = finding.measured.value, finding.bound.value
     digits = next((count for count in range(4, 17) if len({show(value or 0, count) for value in values}) == 2), 4)

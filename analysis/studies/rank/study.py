@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ....simulate.designs.design import Design
-from ....simulate.engine.runner import Counts, Demand, looks_between
+from ....simulate.engine.runner import Counts, TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
 from ....simulate.quantities.causes import CAUSES, Causes
@@ -34,8 +34,8 @@ class Curve:
 
     points: list[Point]
     experiment: RowsNeeded
-    demand: Demand
-    confidence: float  # of each look, so that the stated one holds wherever sampling stops
+    request: TrialRequest
+    confidence: float  # of each checkpoint, so that the stated one holds wherever sampling stops
 
     def labels(self, point: Point) -> dict[str, Any]:
         return {**point.labels, "field": self.experiment.field}
@@ -49,7 +49,7 @@ def plan(settings: Settings) -> Plan:
     for point in grid.points:
         groups.setdefault((point.design, point.cell["field"], point.cell["seed"]), []).append(point)
     curves = [_curve(points) for points in groups.values()]
-    return Plan([curve.demand for curve in curves], partial(_summarise, curves, grid.notes))
+    return Plan([curve.request for curve in curves], partial(_summarise, curves, grid.notes))
 
 
 def _curve(points: list[Point]) -> Curve:
@@ -63,27 +63,27 @@ def _curve(points: list[Point]) -> Curve:
             raise InputError(f"{key} cannot depend on N, since all N of a cell share their trials")
     experiment = rank_experiment(design, cell["field"], cell["seed"], max(given, default=0), cell["max_rows"])
     causes = [Causes(design, cell["field"], N, cell["seed"]) for N in given if cell["causes"]]
-    precision, miss = cell["precision"], 1 - float(cell["confidence"])
+    precision, alpha = cell["precision"], 1 - float(cell["confidence"])
     if precision is None:
-        return Curve(points, experiment, Demand((experiment, *causes), (cell["trials"] or TRIALS,)), 1 - miss)
+        return Curve(points, experiment, TrialRequest((experiment, *causes), (cell["trials"] or TRIALS,)), 1 - alpha)
 
     if cell["max_rows"] and max(given, default=0) > cell["max_rows"]:
         raise InputError("precision needs max_rows of at least N: no number of censored trials narrows an interval")
-    # By Hoeffding's inequality, any interval is narrow enough after `ample` trials, with up to 64 looks.
-    ample = math.ceil(math.log(2 * 64 / miss) / 2 / precision**2)
-    looks = looks_between(math.ceil(2 / precision), min(ample, cell["trials"] or TRIALS_WITH_PRECISION))
-    confidence = 1 - miss / len(looks)
+    # By Hoeffding's inequality, any interval is narrow enough after `ample` trials, with up to 64 checkpoints.
+    ample = math.ceil(math.log(2 * 64 / alpha) / 2 / precision**2)
+    checkpoints = checkpoints_between(math.ceil(2 / precision), min(ample, cell["trials"] or TRIALS_WITH_PRECISION))
+    confidence = 1 - alpha / len(checkpoints)
 
     def settled(store: Store, count: int) -> bool:
         needed = Needed.read(store, experiment, count)
         low, high = binomial_interval(needed.successes(given or [0, *needed.rows]), count, confidence)
         return bool((high - low).max() / 2 <= precision)
 
-    return Curve(points, experiment, Demand((experiment, *causes), looks, settled), confidence)
+    return Curve(points, experiment, TrialRequest((experiment, *causes), checkpoints, settled), confidence)
 
 
 def _summarise(curves: list[Curve], notes: list[str], store: Store, counts: Counts) -> Result:
-    results = [(curve, Needed.read(store, curve.experiment, counts[curve.demand])) for curve in curves]
+    results = [(curve, Needed.read(store, curve.experiment, counts[curve.request])) for curve in curves]
     seen: dict[Design, list[int]] = {}
     for _, needed in results:
         seen.setdefault(needed.experiment.design, []).extend(needed.rows.tolist())
@@ -91,7 +91,7 @@ def _summarise(curves: list[Curve], notes: list[str], store: Store, counts: Coun
         "rank": make_table(row for curve, needed in results for row in _rank_rows(curve, needed, seen)),
         "rows_needed": make_table(_rows_needed(curve, needed) for curve, needed in results),
     }
-    if causes := [row for curve in curves for row in _cause_rows(curve, store, counts[curve.demand])]:
+    if causes := [row for curve in curves for row in _cause_rows(curve, store, counts[curve.request])]:
         tables["causes"] = make_table(causes)
 
     remarks = [remark for curve, needed in results for remark in _remarks(curve, needed, store)]
@@ -154,7 +154,7 @@ def _rows_needed(curve: Curve, needed: Needed) -> dict[str, Any]:
 def _cause_rows(curve: Curve, store: Store, trials: int) -> list[dict[str, Any]]:
     """Each cause's share of the failures."""
     rows = []
-    for point, experiment in zip(curve.points, curve.demand.experiments[1:], strict=False):
+    for point, experiment in zip(curve.points, curve.request.experiments[1:], strict=False):
         chunks = store.chunks(experiment, trials)
         _, *counts = np.sum([np.bincount(chunk["cause"], minlength=len(CAUSES)) for chunk in chunks], axis=0).tolist()
         failures = sum(counts)
@@ -171,13 +171,13 @@ def _cause_rows(curve: Curve, store: Store, trials: int) -> list[dict[str, Any]]
 def _remarks(curve: Curve, needed: Needed, store: Store) -> list[str]:
     design, field, cell = curve.experiment.design, curve.experiment.field, curve.points[0].cell
     name, remarks = f"{design.description} over {field}", []
-    if reason := theory.obstacle(design, field):
+    if reason := theory.why_never_full_rank(design, field):
         remarks.append(f"{name} never reaches full rank: {reason}.")
     elif needed.censored and not design.is_square:
         remarks.append(
             f"{name}: {needed.censored:,} of {needed.trials:,} trials are censored at max_rows="
             f"{curve.experiment.max_rows}. What they leave unknown is empty: raise max_rows to fill it."
         )
-    if cell["precision"] and not curve.demand.settled(store, needed.trials):
+    if cell["precision"] and not curve.request.settled(store, needed.trials):
         remarks.append(f"{name}: {needed.trials:,} trials did not reach the precision. Raise trials.")
     return remarks

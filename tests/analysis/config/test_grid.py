@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from learnopt.analysis.config.grid import make_grid
 from learnopt.analysis.config.settings import make_settings
-from learnopt.analysis.formulas.arithmetic import log10, show, spell
+from learnopt.analysis.formulas.arithmetic import format_exact, log10, show
 from learnopt.analysis.formulas.formula import parse
 from learnopt.simulate.errors import InputError
 
@@ -73,7 +73,7 @@ def test_bounds_near_one_keep_their_distance_from_it():
 
 @given(st.fractions(max_denominator=10**6, min_value=-(10**9), max_value=10**9))
 def test_a_spelling_reads_back(number):
-    assert parse(spell(number))({}) == number
+    assert parse(format_exact(number))({}) == number
 
 
 @pytest.mark.parametrize(

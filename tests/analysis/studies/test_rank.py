@@ -13,7 +13,7 @@ from learnopt.analysis.estimation.histogram import Needed, rank_experiment
 from learnopt.analysis.plan import make_plan
 from learnopt.simulate import rank, sample
 from learnopt.simulate.designs.design import make_design
-from learnopt.simulate.engine.runner import Demand, meet
+from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -26,7 +26,7 @@ def test_estimates_agree_with_every_reference_row(data, tmp_path):
     for (name, n, p, k, field), rows in reference.groupby(["design", "n", "p", "k", "field"], dropna=False):
         design = make_design(name, int(n), **{"p": p} if name == "bernoulli" else {"k": int(k)})
         experiment = rank_experiment(design, field, 0, 0)
-        meet([Demand((experiment,), (100_000,))], store, jobs=1)
+        collect([TrialRequest((experiment,), (100_000,))], store, jobs=1)
         low, high = Needed.read(store, experiment, 100_000).interval(rows["N"].to_numpy(), 1 - ALARM / len(reference))
         assert ((low <= rows["probability"]) & (rows["probability"] <= high)).all(), (design, field)
 
@@ -96,7 +96,7 @@ def test_precision_stops_early_where_it_can(tables):
 def test_intervals_cover_under_stopping(tmp_path):
     keys = {"n": 3, "N": 6, "field": "F2", "precision": 0.05, "confidence": 0.8, "seed": range(100)}
     plan, store = make_plan(make_settings(keys)), Store(tmp_path)
-    table = plan.summarise(store, meet(plan.demands, store, jobs=1)).tables["rank"]
+    table = plan.summarise(store, collect(plan.requests, store, jobs=1)).tables["rank"]
     missed = ((table["exact"] < table["ci_low"]) | (table["exact"] > table["ci_high"])).sum()
     assert table["trials"].nunique() > 1
     assert stats.binom.sf(missed - 1, 100, 0.2) > ALARM

@@ -11,7 +11,7 @@ from scipy import stats
 from learnopt.analysis.estimation import theory
 from learnopt.analysis.estimation.rare_failures import read_failure
 from learnopt.simulate.designs.design import make_design
-from learnopt.simulate.engine.runner import Demand, meet
+from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store, encode
 from learnopt.simulate.quantities.rank import RowsNeeded
 from learnopt.simulate.tail.experiment import Tail
@@ -98,7 +98,7 @@ def test_intervals_cover_at_their_rate(tmp_path, design, field, N, truth):
     """Of 300 intervals at 80%, too many or too few cover with probability 1e-4."""
     store, covered = Store(tmp_path), 0
     experiments = tuple(Tail(design, field, N, seed) for seed in range(300))
-    meet([Demand(experiments, (400,))], store, jobs=1)
+    collect([TrialRequest(experiments, (400,))], store, jobs=1)
     for experiment in experiments:
         failure = read_failure(store, experiment, 400, 0.8)
         covered += failure.log10_low <= math.log10(truth) <= failure.log10_high

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learnopt.simulate.engine.experiment import Experiment
-from learnopt.simulate.engine.runner import Demand, meet
+from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store, encode
 from learnopt.simulate.errors import InputError
 
@@ -41,7 +41,7 @@ def test_overlapping_parts_count_each_trial_once(tmp_path_factory, pieces):
 
 def test_stores_merge_by_copying(tmp_path):
     for name, count in ("a", 200), ("b", 300):
-        meet([Demand((Squares(),), (count,))], Store(tmp_path / name), jobs=1)
+        collect([TrialRequest((Squares(),), (count,))], Store(tmp_path / name), jobs=1)
     shutil.copytree(tmp_path / "a", tmp_path / "b", dirs_exist_ok=True)
     for part in list((tmp_path / "b" / "squares").iterdir()):
         shutil.copy(part, part.with_stem(f"{part.stem} (copy)"))
@@ -51,7 +51,7 @@ def test_stores_merge_by_copying(tmp_path):
 
 
 def test_pandas_opens_the_store_as_it_is(tmp_path):
-    meet([Demand((Squares(9007199254740993),), (5,))], Store(tmp_path), jobs=1)
+    collect([TrialRequest((Squares(9007199254740993),), (5,))], Store(tmp_path), jobs=1)
     trials = pd.read_parquet(tmp_path).sort_values("trial")
     assert trials["seed"].tolist() == [9007199254740993] * 5
     assert (trials["square"] - trials["seed"]).tolist() == [0, 1, 4, 9, 16]
@@ -66,7 +66,7 @@ def test_a_damaged_part_is_set_aside_and_computed_again(tmp_path, damage):
     part.write_bytes(damage(part.read_bytes()))
     store = Store(tmp_path)
     with pytest.warns(UserWarning, match="damaged"):
-        meet([Demand((Squares(),), (100,))], store, jobs=1)
+        collect([TrialRequest((Squares(),), (100,))], store, jobs=1)
     assert (tmp_path / "_damaged" / part.name).exists()
     assert store.read(Squares(), 100)["square"][-1] == 99**2
 
@@ -78,17 +78,17 @@ def test_a_newer_format_is_refused(tmp_path):
 
 
 def test_a_demand_stops_at_the_same_look_whatever_is_stored(tmp_path):
-    demand = Demand(
+    request = TrialRequest(
         (Squares(),), (10, 20, 40, 80), lambda store, count: store.read(Squares(), count)["square"].max() > 999
     )
-    assert meet([demand], Store(tmp_path), jobs=1)[demand] == 40
+    assert collect([request], Store(tmp_path), jobs=1)[request] == 40
     put(Store(tmp_path), range(500))
-    assert meet([demand], Store(tmp_path), jobs=1)[demand] == 40
+    assert collect([request], Store(tmp_path), jobs=1)[request] == 40
 
 
 def test_shards_are_disjoint_and_complete(tmp_path):
-    demands = [Demand((Squares(),), (100,)), *(Demand((Squares(seed),), (4, 8)) for seed in range(1, 6))]
+    requests = [TrialRequest((Squares(),), (100,)), *(TrialRequest((Squares(seed),), (4, 8)) for seed in range(1, 6))]
     for i in 1, 2, 3:
-        meet(demands, Store(tmp_path / str(i)), jobs=1, shard=(i, 3))
+        collect(requests, Store(tmp_path / str(i)), jobs=1, shard=(i, 3))
     trials = pd.concat(pd.read_parquet(tmp_path / str(i)) for i in (1, 2, 3))
     assert len(trials) == len(trials.drop_duplicates(["cell", "trial"])) == 100 + 5 * 8

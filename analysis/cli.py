@@ -11,9 +11,20 @@ from typing import Any, NoReturn
 
 from ..conf import FOLDER
 from ..conf.schema import KEYS
+from ..simulate.designs.registry import OWN_KEYS
 from ..simulate.errors import InputError, PluginError
 from ..simulate.files import read_yaml
-from .config.settings import STUDIES, Settings, as_text, defaults, make_settings, read_key, study_config, user_config
+from .config.settings import (
+    DEFAULT_STUDY,
+    STUDIES,
+    Settings,
+    as_text,
+    defaults,
+    make_settings,
+    read_key,
+    study_config,
+    user_config,
+)
 
 USAGE = """\
 learnopt: Monte Carlo tests of what can be learned, and optimised, from random pairs (set, value).
@@ -43,7 +54,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Exits with 0, with 1 when strict=true and a claim is refuted, and with 2 on bad input or a failure."""
+    """Exits with the study's own code, which is 0 unless it says otherwise, and with 2 on bad input or a failure."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a letter of a user's names
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -126,19 +137,19 @@ def _run(settings: Settings) -> int:
     from .output.tables import as_terminal
 
     result = execute(settings)
-    parts = [as_terminal(name, result.tables[name], columns) for name, columns in result.shown.items()]
+    parts = [as_terminal(name, result.tables[name], view) for name, view in result.views.items()]
     parts.append("\n".join(result.notes))
     if result.folder and result.tables:
         parts.append(f"Tables, figures and report.html are in {result.folder}")
     elif result.folder:
         parts.append(f"The trials are in {result.folder / 'trials'}")
     print("\n\n".join(filter(None, parts)), flush=True)
-    return int(bool(settings["strict"]) and "refuted" in list(result.tables.get("claims", {}).get("verdict", [])))
+    return result.exit_code
 
 
 def _help() -> str:
     lines = ["studies:"]
-    for study in sorted(STUDIES, key=lambda name: name != "rank"):
+    for study in sorted(STUDIES, key=lambda name: name != DEFAULT_STUDY):
         about = read_yaml(FOLDER / "study" / f"{study}.yaml")["about"]
         lines += [f"  {study:9} {about['answers']}", f"  {'':9}   learnopt {about['example']}"]
     return USAGE.format(studies="\n".join(lines))
@@ -149,7 +160,7 @@ def _study_help(study: str) -> str:
     lines = [f"study={study}: {about['answers']}", "", f"  learnopt {about['example']}", "", "keys and defaults:"]
     for key, text in defaults(study).items():
         default = ",".join(text) if isinstance(text, list) else text
-        unset = about.get("unset", {}).get(key)
-        setting = f"{key}={default}" if default else f"{key} ({unset})" if unset else key
+        unset = OWN_KEYS[key].default if key in OWN_KEYS else about.get("unset", {}).get(key)
+        setting = f"{key}={default}" if default else f"{key} ({unset})" if unset is not None else key
         lines.append(f"  {setting:36} {KEYS[key].meaning}")
     return "\n".join(lines)

@@ -11,10 +11,11 @@ from ..simulate.engine.blocks import run_on_one_thread
 from ..simulate.engine.runner import collect
 from ..simulate.engine.store import Store
 from ..simulate.errors import InputError, PluginError
-from .config.grid import number
+from .config.axes import number
 from .config.settings import Settings
 from .output import folder
-from .plan import Plan, Result, make_plan, make_table
+from .output.result import Result, View, make_table
+from .plan import Plan, make_plan
 
 
 def execute(settings: Settings) -> Result:
@@ -57,10 +58,11 @@ def _shard(text: str | None) -> tuple[int, int]:
 def _one_trial(plan: Plan, trial: int) -> Result:
     """What one trial shows in each cell, computed afresh in this process. Nothing is written."""
     rows: dict[str, list[dict[str, object]]] = {}
+    views = {}
     experiments = {experiment.identity: experiment for request in plan.requests for experiment in request.experiments}
     for experiment in experiments.values():
-        shown = run_on_one_thread(experiment, range(trial, trial + 1))
-        values = {name: column.tolist()[0] for name, column in shown.items()}
-        rows.setdefault(experiment.kind, []).append({**experiment.labels, "trial": trial, **values})
-    tables = {kind: make_table(some) for kind, some in rows.items()}
-    return Result(tables, shown={kind: list(table) for kind, table in tables.items()})
+        columns = run_on_one_thread(experiment, range(trial, trial + 1))
+        row = {**experiment.labels, "trial": trial} | {name: column.tolist()[0] for name, column in columns.items()}
+        rows.setdefault(experiment.kind, []).append(row)
+        views[experiment.kind] = View(list(row), kept=list(columns))
+    return Result({kind: make_table(some) for kind, some in rows.items()}, views=views)

@@ -21,11 +21,11 @@ from threadpoolctl import threadpool_limits
 from learnopt.analysis import run
 from learnopt.analysis.config.objectives import load_objective
 from learnopt.analysis.estimation.intervals import Moments
-from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
-from learnopt.simulate.optimize.optimizers import OPTIMIZERS
 from learnopt.simulate.optimize.optimum import Optimum
+from learnopt.simulate.optimize.registry import OPTIMIZERS
 from learnopt.simulate.optimize.trials import Optimize
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

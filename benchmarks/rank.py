@@ -23,9 +23,11 @@ from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 from learnopt.simulate import limits
-from learnopt.simulate.designs.design import Design, make_design
+from learnopt.simulate.designs.design import Design
+from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
+from learnopt.simulate.fields.registry import FIELDS
 from learnopt.simulate.kernels.bits import unpack
 from learnopt.simulate.quantities.rank import RowsNeeded
 
@@ -118,7 +120,7 @@ def duration(value: float) -> str:
 
 
 def density(design: Design) -> str:
-    return f"size {design.k}" if design.k else f"p = {float(design.density):g}"
+    return f"size {design.row_sum}" if design.row_sum else f"p = {float(design.density):g}"
 
 
 def markdown(rows: list[list[object]], headers: list[str]) -> str:
@@ -128,7 +130,7 @@ def markdown(rows: list[list[object]], headers: list[str]) -> str:
 def against_peers() -> str:
     rows = []
     for field, design, target in TARGETS:
-        experiment = RowsNeeded(design, field, limits.ROWS, 0)
+        experiment = RowsNeeded(design, FIELDS[field], limits.ROWS, 0)
         count = trials_in(TRIAL_SECONDS, experiment)
         rounds = [
             (trial_seconds(experiment, count), peer_seconds(design, field), flint_seconds(design, field))
@@ -148,7 +150,7 @@ def growth() -> str:
             cells = []
             for n in GROWTH:
                 design = make_design(name, n, k=k)
-                experiment = RowsNeeded(design, field, limits.ROWS, 0)
+                experiment = RowsNeeded(design, FIELDS[field], limits.ROWS, 0)
                 count = trials_in(TRIAL_SECONDS / 2, experiment)
                 best = min(trial_seconds(experiment, count) for _ in range(ROUNDS))
                 cells.append(f"{duration(best)}, {peak_bytes(experiment) / 1e6:.2f} MB")

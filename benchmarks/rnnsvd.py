@@ -13,7 +13,7 @@ import numpy as np
 from tabulate import tabulate
 
 from learnopt.simulate import sample
-from learnopt.simulate.kernels.jit import Array
+from learnopt.simulate.kernels import Array
 from learnopt.simulate.rnnsvd.fit import Factors, fit
 from learnopt.simulate.rnnsvd.stopping import EXACT
 

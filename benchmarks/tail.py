@@ -16,7 +16,7 @@ from tabulate import tabulate
 
 from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.plan import make_plan
-from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import collect
 from learnopt.simulate.engine.store import Store
 from learnopt.simulate.tail.events import log_least_failure

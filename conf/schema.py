@@ -2,9 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal
 
 from ..simulate import limits
+from ..simulate.designs.registry import DESIGNS, OWN_KEYS
+from ..simulate.fields.registry import FIELDS
+from ..simulate.optimize.registry import OPTIMIZERS
+from ..simulate.rnnsvd import SOLVERS
 
 
 @dataclass(frozen=True)
@@ -17,19 +22,29 @@ class Key:
     exclusive: bool = False  # whether `least` and `most` themselves are refused
     choices: tuple[str, ...] = ()
 
+    def allows(self, number: Fraction) -> bool:
+        return self.least < number < self.most if self.exclusive else self.least <= number <= self.most
+
+    @property
+    def allowed(self) -> str:
+        if math.isinf(self.most):
+            return f"at least {self.least}"
+        return f"from {self.least:,} to {self.most:,}{' (exclusive)' if self.exclusive else ''}"
+
 
 KEYS = {
     "objective": Key("name", "a built-in objective, a YAML or data file, or a plug-in", many=True),
-    "design": Key("name", "bernoulli, fixed_size, at_most_k, regular_graph, regular_digraph, or a plug-in", many=True),
+    "design": Key("name", f"{', '.join(DESIGNS)}, or a plug-in", many=True),
     "n": Key("whole", "columns (elements)", many=True, least=1, most=limits.COLUMNS),
     "p": Key("real", "density; follows from k as k/n", many=True, least=0, most=1),
     "k": Key("whole", "elements in a row; follows from p as p·n, rounded", many=True, least=1, most=10**9),
-    "field": Key("name", "R or F2", many=True, choices=("R", "F2")),
+    **{key: Key(own.kind, own.meaning, many=True, least=own.least, most=own.most) for key, own in OWN_KEYS.items()},
+    "field": Key("name", " or ".join(FIELDS), many=True, choices=tuple(FIELDS)),
     "budget": Key("whole", "the most elements to choose", many=True, least=1, most=10**9),
     "noise": Key("real", "standard deviation of Gaussian noise on the values", many=True, least=0, most=1e100),
     "N": Key("whole", "rows (samples)", many=True, least=1, most=limits.ROWS),
-    "optimizer": Key("name", "a built-in optimizer or a plug-in", many=True),
-    "solver": Key("name", "projected or lbfgs", many=True, choices=("projected", "lbfgs")),
+    "optimizer": Key("name", f"{', '.join(OPTIMIZERS)}, or a plug-in", many=True),
+    "solver": Key("name", " or ".join(SOLVERS), many=True, choices=SOLVERS),
     "device": Key("text", "torch's device, for lbfgs"),
     "seed": Key("whole", "names the random streams", many=True, least=0, most=2**63 - 1),
     "trials": Key("whole", "trials per cell", least=1, most=limits.TRIALS),
@@ -55,3 +70,6 @@ KEYS = {
     "shard": Key("text", "i/m: compute share i of m, and no tables"),
     "out": Key("text", "the folder of results; outputs/<study> by default"),
 }
+
+
+VARIABLE = Key("real", "a variable of your own", many=True)

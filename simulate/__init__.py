@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 # Imported on first use: numba and torch take seconds to load, and `--help` needs neither.
-_HOMES = {"sample": ".designs.design", "rank": ".fields.matrix", "RNNSVD": ".rnnsvd.module"}
+_HOMES = {"sample": ".designs.sample", "rank": ".fields.matrix", "RNNSVD": ".rnnsvd.module"}
 __all__ = list(_HOMES)
 
 

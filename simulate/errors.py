@@ -1,6 +1,7 @@
 """The failures that a user can mend. The command line prints their message and exits with 2."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -29,3 +30,12 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     nearest = get_close_matches(name.lower(), spellings, n=1)
     hint = f"did you mean {spellings[nearest[0]]}?" if nearest else f"choose from {', '.join(known)}"
     return InputError(f"unknown {what} {name!r}: {hint}")
+
+
+@contextmanager
+def blamed(subject: object) -> Iterator[None]:
+    """Say what the bad input that is found inside belongs to."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
 from .errors import InputError, PluginError, unknown
 from .files import read_text
@@ -16,6 +16,8 @@ from .files import read_text
 
 @dataclass(frozen=True)
 class Plugin:
+    is_user_code: ClassVar[bool] = True
+
     path: str = field(compare=False)
     source: str = field(repr=False)
     function_name: str

@@ -1,5 +1,7 @@
+import csv
 import shlex
 import signal
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,8 @@ from hypothesis import settings
 
 from learnopt.analysis import run
 from learnopt.analysis.cli import main
+from learnopt.simulate.designs.registry import make_design
+from learnopt.simulate.fields.registry import FIELDS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -26,6 +30,18 @@ def data():
     if not folder.is_dir():
         pytest.skip("the reference data is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Exact probabilities of full rank for n ≤ 5, from a Markov chain over subspaces: each row, with its design."""
+    with (ROOT / "tests" / "exact_full_rank.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    for row in rows:
+        density = {"k": int(row["k"])} if row["k"] else {"p": Fraction(row["p"])}
+        design = make_design(row["design"], int(row["n"]), **density)
+        row |= {"design": design, "field": FIELDS[row["field"]], "N": int(row["N"])}
+    return rows
 
 
 @pytest.fixture

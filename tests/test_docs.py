@@ -14,6 +14,7 @@ from learnopt.conf.schema import KEYS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RECIPES = "architecture.md"  # its examples change the source, so test_recipes.py follows them in a copy
 
 
 def blocks(page):
@@ -21,7 +22,9 @@ def blocks(page):
 
 
 @pytest.mark.usefixtures("undrawn")
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page) and page.name != RECIPES], ids=lambda page: page.name
+)
 def test_the_examples_run(page, cli, tmp_path):
     """A `text` block right after a command is a part of what it prints."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

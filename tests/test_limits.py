@@ -28,24 +28,24 @@ FILES = {
     "aliases.yaml": ALIASES.encode(),
     "deep.yaml": b"n: " + b"[" * 100_000,
 }
-LINES = [
-    "n=1e9",
-    "N=9**9**9",
-    "N=1e9",
-    "trials=1e30",
-    "n=range(1,1001) N=range(1,1001) seed=range(1000)",
-    "seed=range(1e15)",
-    "N=" + "1+" * 20_000 + "1",
-    "study=spectrum n=10000 N=1e6",
-    "study=optimize n=10000 N=1e7 k=100",
-    "study=inspect file=rows.mtx",
-    "study=inspect file=rows.alist",
-    "study=inspect file=rows.npy",
-    "study=optimize objective=rows.txt format=orlib",
-    "study=solve file=large.csv",
-    "study=claims file=aliases.yaml",
-    "--config-name deep.yaml",
-]
+CAUSES = {
+    "n=1e9": "n must be from 1 to 16,384",
+    "N=9**9**9": "past the limit of 2^",
+    "N=1e9": "N must be from 1 to 10,000,000",
+    "trials=1e30": "trials must be from 1 to 1,000,000,000,000",
+    "n=range(1,1001) N=range(1,1001) seed=range(1000)": "more points than the limit of 200,000",
+    "seed=range(1e15)": "values is past the limit of 200,000",
+    "N=" + "1+" * 20_000 + "1": "a formula's length is 40,001",
+    "study=spectrum n=10000 N=1e6": "N·n is 10,000,000,000, past the limit of 200,000,000",
+    "study=optimize n=10000 N=1e7 k=100": "N·n is 100,000,000,000, past the limit",
+    "study=inspect file=rows.mtx": "rows in rows.mtx is 1,000,000,000, past the limit",
+    "study=inspect file=rows.alist": "rows in rows.alist is 1,000,000,000, past the limit",
+    "study=inspect file=rows.npy": "does not have the 8,000,000,000 entries",
+    "study=optimize objective=rows.txt format=orlib": "1,000,000,000, past the limit",
+    "study=solve file=large.csv": "larger than the limit of 200 MB",
+    "study=claims file=aliases.yaml": "the number of values in aliases.yaml",
+    "--config-name deep.yaml": "the nesting in deep.yaml",
+}
 
 
 def cap():
@@ -53,7 +53,7 @@ def cap():
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
 
-@pytest.mark.parametrize("line", LINES, ids=lambda line: line[:50])
+@pytest.mark.parametrize("line", CAUSES, ids=lambda line: line[:50])
 def test_it_is_refused_under_a_cap(tmp_path, monkeypatch, line):
     for name, content in FILES.items():
         (tmp_path / name).write_bytes(content)
@@ -63,5 +63,5 @@ def test_it_is_refused_under_a_cap(tmp_path, monkeypatch, line):
     command = [Path(sys.executable).with_name("learnopt"), *shlex.split(line)]
     done = subprocess.run(command, cwd=tmp_path, preexec_fn=cap, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
-    assert "out of memory" not in done.stderr
+    assert CAUSES[line] in done.stderr
     assert not (tmp_path / "outputs").exists()

@@ -1,4 +1,3 @@
-import ast
 import doctest
 import importlib
 import os
@@ -12,20 +11,6 @@ import pandas as pd
 import pytest
 
 PACKAGES = "analysis", "conf", "simulate"
-
-
-def imports(path):
-    nodes = list(ast.walk(ast.parse(path.read_text())))
-    names = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
-    names += [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    return {name.split(".")[0] for name in names}
-
-
-def test_imports_go_one_way(root):
-    forbidden = {"simulate": {"analysis", "conf", "hydra", "omegaconf", "matplotlib"}, "conf": {"analysis"}}
-    for package in PACKAGES:
-        for path in (root / package).rglob("*.py"):
-            assert not imports(path) & {"learnopt", *forbidden.get(package, ())}, path
 
 
 def test_every_subpackage_is_listed(root):

@@ -13,9 +13,9 @@ from scipy.sparse import csr_array
 
 from ...conf import FOLDER
 from ...simulate import limits
-from ...simulate.errors import InputError, unknown
+from ...simulate.errors import InputError, blamed, unknown
 from ...simulate.files import read_bytes, read_yaml
-from ...simulate.kernels.jit import Array
+from ...simulate.kernels import Array
 from ...simulate.optimize.draws import LAWS
 from ...simulate.optimize.objectives import Additive, Facilities, Objective, PluggedIn
 from ...simulate.plugins import is_plugin, load_plugin
@@ -52,7 +52,7 @@ def load_objective(text: str, format: str | None = None) -> Objective:
 
 def _from_yaml(name: str, path: Path) -> Objective:
     entry = read_yaml(path)
-    try:
+    with blamed(path):
         if "kind" not in entry:
             raise InputError(f"it needs a kind: one of {', '.join(KINDS)}")
         build, keys = KINDS[_choice(entry, "kind", KINDS)]
@@ -63,8 +63,6 @@ def _from_yaml(name: str, path: Path) -> Objective:
             entry["file"] = path.parent / Path(_text(entry, "file")).expanduser()
         objective = build(name, entry)
         limits.require_at_most("the number of elements", objective.n or 0, limits.COLUMNS)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     return objective
 
 

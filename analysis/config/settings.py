@@ -17,11 +17,13 @@ from omegaconf.errors import OmegaConfBaseException
 
 from ...conf import FOLDER
 from ...conf.schema import KEYS
+from ...simulate.designs.registry import OWN_KEYS
 from ...simulate.errors import InputError, unknown
 from ...simulate.files import read_yaml
 
 Text = str | list[str] | None  # a value as it was typed
 STUDIES = sorted(path.stem for path in (FOLDER / "study").glob("*.yaml"))
+DEFAULT_STUDY: str = read_yaml(FOLDER / "config.yaml")["defaults"][0]["study"]
 HEADING = "# Written by learnopt. To run it again: learnopt --config-name <the path of this file>\n"
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -38,11 +40,12 @@ class Settings:
 
     @property
     def out(self) -> Path:
-        name = "paper-quick" if self["preset"] == "quick" else self.study
+        is_usual = self["preset"] == read_key("preset", defaults(self.study).get("preset"))
+        name = self.study if is_usual else f"{self.study}-{self['preset']}"
         return Path(self["out"] or f"outputs/{name}").expanduser()
 
     def as_yaml(self) -> str:
-        """The defaults are comments, since a key that is given may mean more: it replaces a claim's own."""
+        """The defaults are comments, since a key that is given may mean more: it replaces a file's own."""
         given = yaml.safe_dump({"study": self.study} | self.given, sort_keys=False, allow_unicode=True, width=1000)
         usual = [f"# {key}: {text}\n" for key, text in self.values.items() if key not in self.given and text]
         return "".join([given, "# The defaults that apply:\n", *usual])
@@ -58,12 +61,13 @@ def command(keys: Mapping[str, object]) -> str:
 
 def make_settings(keys: Mapping[str, object]) -> Settings:
     given = {key: as_text(key, value) for key, value in keys.items()}
-    study = str(given.pop("study", None) or "rank").lower()
+    study = str(given.pop("study", None) or DEFAULT_STUDY).lower()
     if study not in STUDIES:
         raise unknown("study", study, STUDIES)
     values = dict(defaults(study))
     for key, text in given.items():
-        if key not in values and (study != "claims" or key in KEYS):  # a claim has variables of its own
+        is_variable = key not in KEYS and study_config(study)["about"].get("variables")
+        if key not in values and not is_variable:
             raise unknown(f"{study} key", key, values)
         if text is not None:
             values[key] = text
@@ -115,6 +119,8 @@ def _split(text: str) -> list[str]:
 
 def defaults(study: str) -> dict[str, Text]:
     composed = study_config(study)
+    if "design" in composed:  # the defaults of a design's own keys are the design's
+        composed = composed | dict.fromkeys(OWN_KEYS)
     return {key: as_text(key, composed[key]) for key in KEYS if key in composed}
 
 

@@ -1,218 +1,189 @@
-"""The evidence for one measurement at one point: an exact value, plain trials, or the rare-event estimator."""
+"""The one estimator: from a measurement at a point to the trials that it needs, and from those to an estimate."""
 
 import ast
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from ...conf.schema import KEYS
-from ...simulate.designs.design import Design, make_design
 from ...simulate.engine.experiment import Columns, Experiment
+from ...simulate.engine.runner import TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.errors import InputError
-from ...simulate.plugins import is_plugin
-from ...simulate.quantities.rank import RowsNeeded
-from ..config.grid import Cell, Point, number, objective_n
-from ..config.settings import read_key
-from . import theory
-from .intervals import binomial_interval
-from .quantities import EVENTS, QUANTITIES
-from .rare_failures import read_failure, tail_experiment
-from .sample import Tally
-from .statement import Measurement
+from ...simulate.kernels import Array
+from ...simulate.quantities.quantity import Quantity
+from ..config.point import Point
+from ..formulas.formula import Formula
+from ..formulas.printing import Number
+from .estimate import Estimate
+from .histogram import Histogram
+from .intervals import Interval
+from .measurement import Measurement
+from .sample import Sample
 
-Number = Fraction | float  # a float only where it is infinite
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A side of a claim at one point. It lies in [low, high], and could lie nowhere outside `range`."""
-
-    value: Number | None
-    low: Number
-    high: Number
-    range: tuple[Number, Number]
-    evidence: str = ""  # empty for a formula
-    trials: int = 0  # those that count: with given=, the ones that meet it
-    doubt: str = ""  # why it decides nothing
-
-    @staticmethod
-    def known(value: Number) -> "Estimate":
-        return Estimate(value, value, value, (value, value))
-
-    def undecided(self, doubt: str) -> "Estimate":
-        return replace(self, low=self.range[0], high=self.range[1], doubt=doubt)
+Constants = Mapping[str, Fraction]  # values of names that are no key of the point
+NO_CONSTANTS: Constants = {}
 
 
 @dataclass(frozen=True)
 class Estimator:
-    """A measurement at a point, by plain trials or by its exact value, which those trials then check."""
+    """By plain trials, or by an exact value, which those trials then check."""
 
     measurement: Measurement
-    cell: Cell
-    design: Design
+    point: Point  # with the measurement's overrides
 
-    @staticmethod
-    def at(measurement: Measurement, point: Point) -> "Estimator":
-        cell = dict(point.cell)
-        for key, formula in measurement.overrides.items():
-            if KEYS[key].kind == "name":
-                cell[key] = read_key(key, [formula.text.strip("'\"")])[0]
-            else:
-                cell[key] = number(key, formula.text, point.cell | {"p": point.design.density})
-        if "objective" in measurement.overrides:
-            cell["n"] = objective_n(cell["objective"], cell.get("format")) or cell["n"]
-        densities = {"p", "k"} & measurement.overrides.keys() or {"p", "k"} & point.at.keys()
-        design = make_design(cell["design"], cell["n"], **{key: cell[key] for key in densities})
-        return Estimator(measurement, cell | {"p": design.density, "k": design.k or cell["k"]}, design)
+    @classmethod
+    def at(cls, measurement: Measurement, point: Point) -> Self:
+        return cls(measurement, measurement.overridden(point))
+
+    @classmethod
+    def of(cls, quantity: Quantity, point: Point) -> Self:
+        return cls(Measurement.of(quantity), point)
+
+    # What it needs
 
     @cached_property
-    def quantities(self) -> dict[str, Experiment]:
-        names = [name for name in self.measurement.names if name in QUANTITIES]
-        return {name: QUANTITIES[name].experiment(self.cell, self.design) for name in names}
+    def sources(self) -> dict[str, Experiment]:
+        """The experiment that gives each quantity. Making them validates the point."""
+        return {name: quantity.experiment(self.point) for name, quantity in self.measurement.quantities.items()}
 
     @property
-    def experiments(self) -> list[Experiment]:
-        return list({experiment.identity: experiment for experiment in self.quantities.values()}.values())
+    def experiments(self) -> tuple[Experiment, ...]:
+        return tuple({experiment.identity: experiment for experiment in self.sources.values()}.values())
+
+    @property
+    def references(self) -> list[Experiment]:
+        """The experiments of which it needs one trial, however many it has of the others."""
+        return [each for quantity in self.measurement.quantities.values() for each in quantity.references(self.point)]
 
     @property
     def seconds(self) -> float:
-        return max(QUANTITIES[name].seconds(self.cell) for name in self.quantities)
+        return max(quantity.seconds(self.point) for quantity in self.measurement.quantities.values())
 
-    @cached_property
-    def rank_event(self) -> bool | None:
-        """True for P(full_rank), False for P(not full_rank), and None for all else."""
-        text = ast.unparse(self.measurement.expression.node)
-        return None if self.measurement.given else {"full_rank": True, "not full_rank": False}.get(text)
+    # What is known without trials
 
     @cached_property
     def exact(self) -> Number | None:
-        if self.rank_event is not None:
-            chance = theory.exact(self.design, self.cell["field"], self.cell["N"])
-            return None if chance is None else chance.fraction if self.rank_event else 1 - chance.fraction
-        if self.measurement.expression.text == "rows_needed" and not self.measurement.given:
-            never = theory.why_never_full_rank(self.design, self.cell["field"])
-            return math.inf if never else theory.exact_mean_rows(self.design, self.cell["field"])
-        return None
+        quantity = self.measurement.plain_quantity
+        mean = quantity.exact_mean(self.point) if quantity and not self.measurement.given else None
+        return 1 - mean if mean is not None and self.measurement.is_negated else mean
 
-    @property
-    def is_unbounded(self) -> bool:
-        return not self.measurement.is_probability and self.measurement.expression.text not in ("ratio", *EVENTS)
-
-    def is_event(self, constants: Cell) -> bool:
+    def is_event(self, constants: Constants) -> bool:
         """Whether the expression is true or false. Evaluating it on no trials also finds its mistakes early."""
-        nothing = (
-            self.cell | constants | {name: np.empty(0, bool if name in EVENTS else float) for name in self.quantities}
-        )
-        value, *given = (np.asarray(formula(nothing)) for formula in self.measurement.formulas)
-        if any(result.ndim > 1 for result in (value, *given)):
-            raise InputError(f"in {self.measurement.text}: a list cannot be measured")
-        if any(event.dtype != bool for event in [value] * self.measurement.is_probability + given):
-            raise InputError(f"in {self.measurement.text}: P and given take an event, such as ratio >= 0.9")
+        measurement = self.measurement
+        no_trials = self._variables({name: np.empty(0) for name in measurement.quantities}, constants)
+        value, *conditions = (np.asarray(formula(no_trials)) for formula in measurement.formulas)
+        if any(result.ndim > 1 for result in (value, *conditions)):
+            raise InputError(f"in {measurement.text}: a list cannot be measured")
+        events = [value, *conditions] if measurement.is_probability else conditions
+        if any(event.dtype != bool for event in events):
+            raise InputError(f"in {measurement.text}: P and given take an event, such as ratio >= 0.9")
         return bool(value.dtype == bool)
 
-    def estimate(self, store: Store, trials: int, confidence: float, constants: Cell) -> Estimate:
+    def limits(self, store: Store) -> tuple[float, float]:
+        """Of the expression's values."""
+        quantity = self.measurement.plain_quantity
+        return quantity.limits(self.point, store) if quantity else (-math.inf, math.inf)
+
+    # What the trials show
+
+    def values(self, store: Store, trials: int, constants: Constants = NO_CONSTANTS) -> Iterator[Array]:
+        """Chunk by chunk, the expression in the trials that meet `given`. NaN where either is unknown."""
+        quantities, experiments = self.measurement.quantities, self.experiments
+        for chunks in zip(*(store.chunks(experiment, trials) for experiment in experiments), strict=True):
+            stored = {experiment.identity: chunk for experiment, chunk in zip(experiments, chunks, strict=True)}
+            columns = {
+                name: quantities[name].values(self.point, stored[source.identity], store)
+                for name, source in self.sources.items()
+            }
+            yield self._evaluate(columns, constants)
+
+    def sample(self, store: Store, trials: int, constants: Constants = NO_CONSTANTS) -> Sample:
+        return sum(map(Sample.of, self.values(store, trials, constants)), Sample())
+
+    def histogram(self, store: Store, trials: int) -> Histogram:
+        quantity = self.measurement.plain_quantity
+        return Histogram.of(self.values(store, trials), quantity.censored_above(self.point) if quantity else -math.inf)
+
+    def interval(self, store: Store, trials: int, confidence: float) -> Interval:
+        """The share or the mean, as the studies' tables give it. It is empty where any trial is unknown."""
+        sample = self.sample(store, trials)
+        if self.measurement.is_probability and not sample.unknown:
+            return sample.share(confidence)
+        return sample.mean(confidence, *self.limits(store))
+
+    def estimate(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
+        """For a verdict: the exact value where there is one, and a cautious interval elsewhere."""
         sampled = self._sampled(store, trials, confidence, constants)
         if self.exact is None:
             return sampled
-        exact = replace(sampled, value=self.exact, low=self.exact, high=self.exact, evidence="exact", doubt="")
-        agrees = sampled.low <= self.exact <= sampled.high
-        return (
-            exact
-            if agrees
-            else sampled.undecided("the exact value and the trials disagree, which is a fault of learnopt")
-        )
+        if not sampled.low <= self.exact <= sampled.high:
+            return sampled.undecided("the exact value and the trials disagree, which is a fault of learnopt")
+        return replace(sampled, value=self.exact, low=self.exact, high=self.exact, evidence="exact", doubt="")
 
-    def _sampled(self, store: Store, trials: int, confidence: float, constants: Cell) -> Estimate:
-        tally = Tally.of(self._values(store, trials, constants))
-        count, unknown, is_event = tally.moments.count, tally.unknown, self.is_event(constants)
-        bounded = is_event or (self.measurement.expression.text == "ratio" and self._ratio_is_bounded(store))
-        limits: tuple[Number, Number] = (Fraction(0), Fraction(1)) if bounded else (-math.inf, math.inf)
-        blank = Estimate(None, *limits, limits, "trials" if bounded else "trials (approximate)", count)
-        remedy = "raise max_rows" if "max_rows" in self.cell else "see where it is defined, and use given="
+    def _sampled(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
+        sample, is_event = self.sample(store, trials, constants), self.is_event(constants)
+        count, unknown = sample.moments.count, sample.unknown + sample.infinite
+        is_bounded = is_event or self.limits(store) == (0, 1)
+        limits: tuple[Number, Number] = (Fraction(0), Fraction(1)) if is_bounded else (-math.inf, math.inf)
+        blank = Estimate(None, *limits, limits, "trials" if is_bounded else "trials (approximate)", count)
+
+        remedy = "raise max_rows" if "max_rows" in self.point.values else "see where it is defined, and use given="
         doubt = f"{unknown:,} trials leave it unknown or infinite: {remedy}" if unknown else ""
         if unknown and not (is_event and count):
             return blank.undecided(doubt)
         if count < (1 if is_event else 2):
             return blank.undecided("too few trials meet given=" if self.measurement.given else "it needs more trials")
-        if is_event:  # a trial that leaves the event unknown counts against each end
-            low = binomial_interval(tally.successes, count + unknown, confidence)[0]
-            high = binomial_interval(tally.successes + unknown, count + unknown, confidence)[1]
-            share = Fraction(tally.successes, count)
-            return replace(blank, value=share, low=Fraction(low), high=Fraction(high), doubt=doubt)
-        low, high = tally.moments.bounded_interval(confidence, 0, 1) if bounded else tally.interval(confidence)
-        mean = replace(blank, value=Fraction(tally.moments.mean), low=Fraction(low), high=Fraction(high))
-        if not bounded and tally.dominated:
-            return mean.undecided("a few trials decide the mean: raise trials, or bound it with min(…)")
-        return mean
 
-    def _ratio_is_bounded(self, store: Store) -> bool:
-        """Against lazy greedy a ratio may pass 1, and a plug-in's may be negative."""
-        experiment = self.quantities["ratio"]
-        shown = QUANTITIES["ratio"].show(experiment, self.cell, store.read(experiment, 1), store)
-        return bool(shown["proved"].all()) and not is_plugin(self.cell["objective"])
+        if is_event:
+            _, low, high = sample.share(confidence)
+            value = Fraction(sample.successes, count)
+        else:
+            low, high = (
+                sample.moments.bounded_interval(confidence, 0, 1)
+                if is_bounded
+                else sample.cautious_interval(confidence)
+            )
+            value = Fraction(sample.moments.mean)
+        estimate = replace(blank, value=value, low=Fraction(low), high=Fraction(high), doubt=doubt)
+        if not is_bounded and sample.is_dominated:
+            return estimate.undecided("a few trials decide the mean: raise trials, or bound it with min(…)")
+        return estimate
 
-    def _values(self, store: Store, trials: int, constants: Cell) -> Iterator[tuple[Any, int]]:
-        """For each chunk: the expression in the trials that meet `given`, and how many more leave it unknown."""
-        variables, given = self.cell | constants, self.measurement.given
-        for chunks in zip(*(store.chunks(experiment, trials) for experiment in self.experiments), strict=True):
-            stored = {experiment.identity: chunk for experiment, chunk in zip(self.experiments, chunks, strict=True)}
-            shown = {
-                name: QUANTITIES[name].show(experiment, self.cell, stored[experiment.identity], store)[name]
-                for name, experiment in self.quantities.items()
-            }
-            unknown = 0
-            if given:
-                shown, unknown = _known(shown, given.names)
-                meets = np.broadcast_to(given(variables | _typed(shown)), len(next(iter(shown.values()))))
-                shown = {name: column[meets] for name, column in shown.items()}
-            shown, more = _known(shown, self.measurement.expression.names)
-            yield self.measurement.expression(variables | _typed(shown)), unknown + more
+    def _evaluate(self, columns: Columns, constants: Constants) -> Array:
+        expression, given = self.measurement.expression, self.measurement.given
+        if isinstance(expression.node, ast.Name) and not given:
+            return columns[expression.node.id].astype(float)
+        if not given:
+            return self._where_known(expression, columns, constants)
+        condition = self._where_known(given, columns, constants)
+        values = self._where_known(expression, _rows(columns, condition == 1), constants)
+        return np.append(values, condition[np.isnan(condition)])
 
+    def _where_known(self, formula: Formula, columns: Columns, constants: Constants) -> Array:
+        """The formula in each trial, and NaN where one of its quantities is."""
+        known = np.ones(len(next(iter(columns.values()))), bool)
+        for name in columns.keys() & set(formula.names):
+            known &= ~np.isnan(columns[name])
+        values = np.full(len(known), np.nan)
+        values[known] = formula(self._variables(_rows(columns, known), constants))
+        return values
 
-@dataclass(frozen=True)
-class RareEstimator(Estimator):
-    """P(full_rank) or its complement, by the estimator of study=tail."""
-
-    @cached_property
-    def quantities(self) -> dict[str, Experiment]:
-        return {"full_rank": tail_experiment(self.design, self.cell["field"], self.cell["N"], self.cell["seed"])}
-
-    @property
-    def seconds(self) -> float:
-        return float(super().seconds * 4 * self.cell["N"] / self.cell["n"])
-
-    def estimate(self, store: Store, trials: int, confidence: float, constants: Cell) -> Estimate:
-        experiment: Any = self.quantities["full_rank"]
-        failure = read_failure(store, experiment, trials, confidence)
-        logs = failure.log10_failure, failure.log10_low, failure.log10_high
-        value, low, high = (_ten_to(log) for log in logs)
-        if self.rank_event:
-            value, low, high = 1 - value, 1 - high, 1 - low
-        evidence = "trials" if isinstance(experiment, RowsNeeded) else "importance sampling (approximate)"
-        estimate = Estimate(value, low, high, (Fraction(0), Fraction(1)), evidence, trials)
-        sound = failure.reliable or evidence == "trials"
-        return estimate if sound else estimate.undecided("importance sampling is not reliable here: raise trials")
+    def _variables(self, columns: Columns, constants: Constants) -> dict[str, Any]:
+        quantities = self.measurement.quantities
+        typed = {name: column == 1 if quantities[name].kind == "event" else column for name, column in columns.items()}
+        return {**self.point.variables, **constants, **typed}
 
 
-def _ten_to(exponent: float) -> Fraction:
-    return (
-        Fraction(0) if exponent == -math.inf else Fraction(10 ** (exponent % 1)) * Fraction(10) ** math.floor(exponent)
-    )
+def _rows(columns: Columns, kept: Array) -> Columns:
+    return {name: column[kept] for name, column in columns.items()}
 
 
-def _known(shown: Columns, names: list[str]) -> tuple[Columns, int]:
-    """The trials in which all these quantities are known, and how many others there are."""
-    known = np.ones(len(next(iter(shown.values()))), bool)
-    for name in shown.keys() & set(names):
-        known &= ~np.isnan(shown[name])
-    return {name: column[known] for name, column in shown.items()}, int((~known).sum())
-
-
-def _typed(shown: Columns) -> Columns:
-    return {name: column == 1 if name in EVENTS else column for name, column in shown.items()}
+def reference_requests(estimators: Iterable[Estimator]) -> list[TrialRequest]:
+    """Put these first, so that a slow one runs beside the trials and not after them."""
+    distinct = {reference.identity: reference for estimator in estimators for reference in estimator.references}
+    return [TrialRequest((reference,), (1,)) for reference in distinct.values()]

@@ -1,83 +1,69 @@
-"""The rows that a cell's trials needed for full rank, as a histogram. One histogram answers every N."""
+"""The whole distribution of a measurement's values. It answers P(value ≤ x) for every x, and so gives quantiles."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ...simulate.designs.design import Design
-from ...simulate.engine.store import Store
-from ...simulate.kernels.jit import Array
-from ...simulate.quantities.rank import RowsNeeded
-from . import theory
-from .intervals import Moments, binomial_interval
-
-
-def rank_experiment(design: Design, field: str, seed: int, largest_N: int, max_rows: int | None = None) -> RowsNeeded:
-    """The usual cut-off does not depend on N, so that runs with other N share their trials.
-
-    Past it, N is rounded up to a power of ten.
-    """
-    if design.is_square:
-        max_rows = design.n
-    elif theory.why_never_full_rank(design, field):
-        max_rows = min(max_rows or 2 * design.n, 2 * design.n)
-    elif max_rows is None:
-        usual = max(10_000 if design.has_law else 1_000, 100 * design.n)
-        max_rows = usual if largest_N <= usual else 10 ** len(str(largest_N - 1))
-    return RowsNeeded(design, field, max_rows, seed)
+from ...simulate.kernels import Array
+from .intervals import Interval, Moments, binomial_interval
+from .sample import Sample
 
 
 @dataclass(frozen=True)
-class Needed:
-    experiment: RowsNeeded
-    trials: int
-    rows: Array  # the distinct numbers of rows needed, ascending
-    repeats: Array  # how many trials needed each
+class Histogram:
+    values: Array  # the distinct finite ones, ascending
+    repeats: Array  # how many trials had each
+    unknown: int
+    infinite: int
+    censored_above: float  # all that is known of an unknown value is that it is larger than this
 
     @staticmethod
-    def read(store: Store, experiment: RowsNeeded, trials: int) -> "Needed":
-        histogram = np.zeros(1, np.int64)
-        for chunk in store.chunks(experiment, trials):
-            needed = chunk["rows_needed"]
-            counts = np.bincount(needed[~np.isnan(needed)].astype(np.int64), minlength=len(histogram))
-            counts[: len(histogram)] += histogram
-            histogram = counts
-        rows = np.flatnonzero(histogram)
-        return Needed(experiment, trials, rows, histogram[rows])
+    def of(chunks: Iterable[Array], censored_above: float) -> "Histogram":
+        found = [np.unique(chunk, return_counts=True) for chunk in chunks]  # it gathers all NaN in one place
+        values, places = np.unique(np.concatenate([values for values, _ in found]), return_inverse=True)
+        repeats = np.bincount(places, np.concatenate([repeats for _, repeats in found])).astype(np.int64)
+        finite = np.isfinite(values)
+        unknown, infinite = int(repeats[np.isnan(values)].sum()), int(repeats[np.isinf(values)].sum())
+        return Histogram(values[finite], repeats[finite], unknown, infinite, censored_above)
 
     @property
     def censored(self) -> int:
-        return self.trials - int(self.repeats.sum())
+        return self.unknown + self.infinite
 
-    def successes(self, N: Any) -> Array:
-        """The trials known to have full rank after N rows."""
-        counts: Array = np.append(0, self.repeats.cumsum())[np.searchsorted(self.rows, N, side="right")]
+    @property
+    def trials(self) -> int:
+        return int(self.repeats.sum()) + self.censored
+
+    def at_most(self, x: Any) -> Array:
+        """The number of trials whose value is known to be at most x."""
+        counts: Array = np.append(0, self.repeats.cumsum())[np.searchsorted(self.values, x, side="right")]
         return counts
 
-    def undecided(self, N: Any) -> Array:
-        """The trials that were cut off before N rows, and so may or may not have full rank by then."""
-        design, field = self.experiment.design, self.experiment.field
-        beyond = np.asarray(N) > max(self.experiment.max_rows, design.n - 1)
-        return np.where(beyond & (theory.why_never_full_rank(design, field) is None), self.censored, 0)
+    def undecided(self, x: Any) -> Array:
+        """The number of trials whose value may lie on either side of x."""
+        return np.where(np.asarray(x) > self.censored_above, self.unknown, 0)
 
-    def interval(self, N: Any, confidence: float) -> tuple[Array, Array]:
-        successes = self.successes(N)
-        low, _ = binomial_interval(successes, self.trials, confidence)
-        _, high = binomial_interval(successes + self.undecided(N), self.trials, confidence)
+    def band(self, x: Any, confidence: float) -> tuple[Array, Array]:
+        """The interval of P(value ≤ x), at each x."""
+        low, _ = binomial_interval(self.at_most(x), self.trials, confidence)
+        _, high = binomial_interval(self.at_most(x) + self.undecided(x), self.trials, confidence)
         return low, high
 
-    def mean(self, confidence: float) -> tuple[float | None, float | None, float | None]:
-        """The mean and its interval. A censored trial leaves them unknown."""
+    def mean(self, confidence: float, least: float, most: float) -> Interval:
         if self.censored:
-            return None, None, None
-        moments = Moments.of(self.rows, self.repeats)
-        return moments.mean, *moments.interval(confidence, least=self.experiment.design.n)
+            return Interval()
+        return Sample(Moments.of(self.values, self.repeats)).mean(confidence, least, most)
 
-    def least_rows(self, percent: int, confidence: float) -> list[int | None]:
-        """The least N with this per cent of successes, and its exact interval: where the band of the curve crosses."""
-        n = self.experiment.design.n
-        candidates = np.union1d(self.rows, [n, max(n, self.experiment.max_rows + 1)])
-        low, high = self.interval(candidates, confidence)
-        reached = 100 * self.successes(candidates) >= percent * self.trials, 100 * high >= percent, 100 * low >= percent
-        return [int(candidates[where.argmax()]) if where.any() else None for where in reached]
+    def whole_quantile(self, percent: int, confidence: float, least: int) -> Interval:
+        """The least whole x that this per cent of values do not pass. Its interval is where the band crosses."""
+        candidates = np.union1d(self.values, [least, max(least, self.censored_above + 1)])
+        low, high = self.band(candidates, confidence)
+        crossed = 100 * self.at_most(candidates) >= percent * self.trials, 100 * high >= percent, 100 * low >= percent
+        return Interval(*(int(candidates[where.argmax()]) if where.any() else None for where in crossed))
+
+    def quantiles(self, levels: list[float]) -> Array:
+        """Interpolated between the values of neighbouring trials, all of which must be known."""
+        quantiles: Array = np.quantile(np.repeat(self.values, self.repeats), levels)
+        return quantiles

@@ -2,12 +2,33 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
-from ...simulate.kernels.jit import Array
+from ...simulate.kernels import Array
+
+
+class Interval(NamedTuple):
+    """An estimate and the ends of its interval. What is not known is None."""
+
+    value: Any = None
+    low: Any = None
+    high: Any = None
+
+    def columns(self, name: str, prefix: str | None = None) -> dict[str, Any]:
+        """As a part of a table's row. The ends are named after the estimate, or after `prefix`."""
+        return {name: self.value, f"{prefix or name}_low": self.low, f"{prefix or name}_high": self.high}
+
+
+def share(successes: int, trials: int, confidence: float, unknown: int = 0) -> Interval:
+    """Trials whose outcome is unknown leave the share unknown, and count against each end of its interval."""
+    if not trials:
+        return Interval()
+    low, _ = binomial_interval(successes, trials, confidence)
+    _, high = binomial_interval(successes + unknown, trials, confidence)
+    return Interval(None if unknown else successes / trials, low, high)
 
 
 def binomial_interval(successes: Any, trials: Any, confidence: float) -> tuple[Any, Any]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 
-from .estimator import Number
+from ..formulas.printing import Number
 
 EXPONENTS = 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1000
 SIZES = [Fraction(2) ** (sign * exponent) for exponent in (0, *EXPONENTS) for sign in (1, -1)]

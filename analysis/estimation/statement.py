@@ -2,30 +2,13 @@
 
 import ast
 from dataclasses import dataclass
+from typing import cast
 
-from ...simulate.errors import InputError, unknown
+from ...simulate.errors import InputError
 from ..formulas.formula import Formula, parse
+from .measurement import Measurement, read_side
 
-OVERRIDABLE = {"design", "n", "p", "k", "N", "field", "seed", "solver"}
-OVERRIDABLE |= {"objective", "optimizer", "budget", "noise", "element"}
 SIGNS = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "=="}
-
-
-@dataclass(frozen=True)
-class Measurement:
-    text: str
-    is_probability: bool
-    expression: Formula
-    given: Formula | None
-    overrides: dict[str, Formula]  # keys that differ from the point's on this side
-
-    @property
-    def formulas(self) -> list[Formula]:
-        return [self.expression, *filter(None, [self.given])]
-
-    @property
-    def names(self) -> list[str]:
-        return list(dict.fromkeys(name for formula in self.formulas for name in formula.names))
 
 
 @dataclass(frozen=True)
@@ -42,6 +25,18 @@ class Statement:
         return [side for side in self.sides if isinstance(side, Measurement)]
 
     @property
+    def measured(self) -> Measurement:
+        return cast(Measurement, self.sides[self.subject])
+
+    @property
+    def is_equality(self) -> bool:
+        return "==" in self.signs
+
+    @property
+    def is_of_probability(self) -> bool:
+        return self.measurements[0].is_probability
+
+    @property
     def names(self) -> list[str]:
         overrides = [formula for side in self.measurements for formula in side.overrides.values()]
         return [name for part in (*self.sides, *overrides) for name in part.names]
@@ -54,28 +49,9 @@ def read_statement(text: str) -> Statement:
         raise InputError(
             f"{text!r} is no inequality: write, say, P(full_rank) >= 0.95, with one of {' '.join(SIGNS.values())}"
         )
-    sides = [_side(whole.part(side)) for side in (node.left, *node.comparators)]
+    sides = [read_side(whole.part(side)) for side in (node.left, *node.comparators)]
     signs = [SIGNS[type(sign)] for sign in node.ops]
     subject = 1 if len(sides) > 2 or isinstance(sides[0], Formula) else 0
     if len(sides) > 3 or isinstance(sides[subject], Formula) or (len(sides) == 3 and "==" in signs):
         raise InputError(f"{text!r} must compare P(event) or E(expression) with a bound, or put it between two")
     return Statement(whole.source, sides, signs, subject)
-
-
-def _side(side: Formula) -> Measurement | Formula:
-    calls = [
-        node for node in ast.walk(side.node) if isinstance(node, ast.Call) and ast.unparse(node.func) in ("P", "E")
-    ]
-    if not calls:
-        return side
-    call = calls[0]
-    if calls != [side.node]:
-        raise InputError(f"in {side.text}: P(…) or E(…) must stand alone on its side. For 1 - P(x), write P(not x)")
-    if len(call.args) != 1:
-        raise InputError(f"{side.text} must have one event or expression, and then keywords such as given=")
-    keywords = {str(keyword.arg): side.part(keyword.value) for keyword in call.keywords}
-    given = keywords.pop("given", None)
-    for key in keywords:
-        if key not in OVERRIDABLE:
-            raise unknown(f"keyword in {side.text}", key, ["given", *sorted(OVERRIDABLE)])
-    return Measurement(side.text, ast.unparse(call.func) == "P", side.part(call.args[0]), given, keywords)

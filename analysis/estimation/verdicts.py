@@ -1,12 +1,14 @@
-"""The verdict at one point, from the intervals of a claim's sides."""
+"""The verdict at one point, from the intervals of a statement's sides."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from ..formulas.arithmetic import BITS
-from .estimator import Estimate, Number
+from ...simulate.theory.balls import BITS
+from ..formulas.printing import Number
+from .estimate import Estimate
 from .statement import Statement
 
 ROUNDING = Fraction(1, 2 ** (BITS - 96))  # exact values this close, relatively, are equal
@@ -19,26 +21,36 @@ class Comparison:
     small: Estimate
     large: Estimate
     strict: bool = False
-    allowance: Number = Fraction(0)
+    allowance: Fraction = Fraction(0)
 
     def is_true_of(self, small: Number | None, large: Number | None) -> bool:
         if small is None or large is None:
             return False
         if isinstance(small, float) or isinstance(large, float):  # an end is infinite
-            return small < large or (small == large and not self.strict)
-        gap = large + Fraction(self.allowance) - small
-        # Near 1 it is the distance from 1 that has the digits.
-        if abs(gap) <= ROUNDING * min(abs(small), abs(1 - small)):
+            return small < large if self.strict else small <= large
+        gap = large + self.allowance - small
+        if abs(gap) <= ROUNDING * min(abs(small), abs(1 - small)):  # near 1, the distance from 1 has the digits
             return not self.strict
         return gap > 0
 
     @property
     def verdict(self) -> str:
-        if self.is_true_of(self.small.range[1], self.large.range[0]):
+        small, large = self.small, self.large
+        if self.is_true_of(small.range[1], large.range[0]):  # whatever the sides are
             return "vacuous"
-        if not self.is_true_of(self.small.low, self.large.high):
-            return "refuted"
-        return "holds" if self.is_true_of(self.small.high, self.large.low) else "undecided"
+        if self.is_true_of(small.high, large.low):  # at the worst ends of the intervals
+            return "holds"
+        if self.is_true_of(small.low, large.high):  # at their best ends
+            return "undecided"
+        return "refuted"
+
+    @property
+    def seems_true(self) -> bool:
+        return self.is_true_of(self.small.value, self.large.value)
+
+    @property
+    def doubt(self) -> str:
+        return self.small.doubt or self.large.doubt
 
     @property
     def is_certainty(self) -> bool:
@@ -48,34 +60,38 @@ class Comparison:
     def trials_to_settle(self) -> int | None:
         """Roughly, if the estimates stay where they are. None where the gap is lost in their noise."""
         small, large = self.small, self.large
-        if small.value is None or large.value is None or any(isinstance(x, float) for x in (small.low, large.high)):
+        if small.value is None or large.value is None or math.inf in (-small.low, large.high):
             return None
         gap = large.value + self.allowance - small.value
-        reach = (small.high - small.value) + (large.value - large.low)
-        reach = reach if gap > 0 else (small.value - small.low) + (large.high - large.value)
-        spread = any(side.evidence and side.value not in side.range for side in (small, large))
-        gap = gap if gap > 0 else -gap
-        if gap == 0 or (spread and gap < reach / 3):
+        if gap > 0:  # `reach` is how far the intervals extend toward each other
+            reach = (small.high - small.value) + (large.value - large.low)
+        else:
+            gap, reach = -gap, (small.value - small.low) + (large.high - large.value)
+        # An interval shrinks as 1/√trials, but as 1/trials where every trial has given the end of the range.
+        is_noisy = any(side.evidence and side.value not in side.range for side in (small, large))
+        if gap == 0 or (is_noisy and gap < reach / 3):
             return None
-        return math.ceil(max(small.trials, large.trials) * (2 * reach / gap) ** (2 if spread else 1))
+        shrinkage = 2 * reach / gap
+        return math.ceil(max(small.trials, large.trials) * (shrinkage**2 if is_noisy else shrinkage))
 
 
 @dataclass(frozen=True)
 class PointVerdict:
-    """A claim at one point."""
-
     statement: Statement
     sides: list[Estimate]
-    within: Number
+    within: Fraction
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
         found = []
-        for left, sign, right in zip(self.sides, self.statement.signs, self.sides[1:], strict=False):
+        for sign, (left, right) in zip(self.statement.signs, itertools.pairwise(self.sides), strict=True):
             if sign == "==":
-                found += [Comparison(left, right, False, self.within), Comparison(right, left, False, self.within)]
+                found.append(Comparison(left, right, allowance=self.within))
+                found.append(Comparison(right, left, allowance=self.within))
+            elif sign in ("<", "<="):
+                found.append(Comparison(left, right, strict=sign == "<"))
             else:
-                found.append(Comparison(*((left, right) if "<" in sign else (right, left)), strict="=" not in sign))
+                found.append(Comparison(right, left, strict=sign == ">"))
         return found
 
     @cached_property
@@ -83,18 +99,22 @@ class PointVerdict:
         return overall([comparison.verdict for comparison in self.comparisons])
 
     @property
-    def measured(self) -> Estimate:
-        return self.sides[self.statement.subject]
-
-    @property
     def seems_true(self) -> bool:
-        return all(link.is_true_of(link.small.value, link.large.value) for link in self.comparisons)
+        return all(comparison.seems_true for comparison in self.comparisons)
 
     @cached_property
     def deciding(self) -> Comparison:
         """The comparison that gives the verdict, and of two such the tighter."""
-        alike = [comparison for comparison in self.comparisons if comparison.verdict == self.verdict]
-        return min(alike, key=lambda link: math.inf if (slack := self._slack(link)) is None else slack)
+
+        def looseness(comparison: Comparison) -> Number:
+            slack = self._slack(comparison)
+            return math.inf if slack is None else slack
+
+        return min((each for each in self.comparisons if each.verdict == self.verdict), key=looseness)
+
+    @property
+    def measured(self) -> Estimate:
+        return self.sides[self.statement.subject]
 
     @property
     def bound(self) -> Estimate:
@@ -102,6 +122,7 @@ class PointVerdict:
 
     @property
     def slack(self) -> Number | None:
+        """How many times more the statement allows than was found."""
         return None if self.verdict == "vacuous" else self._slack(self.deciding)
 
     @property
@@ -110,24 +131,24 @@ class PointVerdict:
         measured = self.measured
         return self.verdict == "holds" and measured.value in measured.range and measured.low < measured.high
 
-    def _slack(self, link: Comparison) -> Number | None:
-        """What the claim allows over what was found: of the gap for ==, and of failure for a chance bounded below."""
-        small, large = link.small, link.large
-        if small.value is None or large.value is None or small.doubt or large.doubt:
+    def _slack(self, comparison: Comparison) -> Number | None:
+        small, large = comparison.small, comparison.large
+        if small.value is None or large.value is None or comparison.doubt:
             return None
-        allowed, found, ceiling = large.value, small.value, small.high
-        if "==" in self.statement.signs:
-            allowed, found, ceiling = self.within, max(allowed, found) - min(allowed, found), Fraction(0)
-            if not allowed:
-                return None
-        elif large is self.measured and self.statement.measurements[0].is_probability:
-            allowed, found, ceiling = 1 - small.value, 1 - large.value, 1 - large.low
-        if found == 0 and link.verdict == "holds":  # never seen: the slack is at least this
-            found = ceiling
+        if self.statement.is_equality:  # the tolerance over the gap
+            gap = max(small.value, large.value) - min(small.value, large.value)
+            return self.within / gap if self.within and gap > 0 else None
+        allowed, found, at_most = large.value, small.value, small.high
+        if large is self.measured and self.statement.is_of_probability:  # bounded below: compare the failures
+            allowed, found, at_most = 1 - small.value, 1 - large.value, 1 - large.low
+        if found == 0 and comparison.verdict == "holds":  # never seen, so the slack is at least this
+            found = at_most
         return allowed / found if found > 0 and allowed >= 0 else None
 
 
 def overall(verdicts: list[str]) -> str:
     if set(verdicts) == {"vacuous"}:
         return "vacuous"
-    return next((verdict for verdict in ("refuted", "undecided") if verdict in verdicts), "holds")
+    if "refuted" in verdicts:
+        return "refuted"
+    return "undecided" if "undecided" in verdicts else "holds"

@@ -10,27 +10,12 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any
 
-from flint import arb, ctx, fmpq
+from flint import arb, ctx
 
 from ...simulate import limits
 from ...simulate.errors import InputError
-
-BITS = 256
-TOO_LARGE = f"a number in it is past the limit of 2^±{limits.FORMULA_BITS:,}"
-
-
-def ball(number: Fraction | int) -> arb:
-    return arb(fmpq(number.numerator, number.denominator))
-
-
-def fraction(number: arb) -> Fraction:
-    """The midpoint of a ball."""
-    if not number.is_finite():
-        raise ArithmeticError("it is undefined")
-    mantissa, exponent = map(int, number.mid().man_exp())
-    if abs(exponent + mantissa.bit_length()) > limits.FORMULA_BITS:
-        raise OverflowError(TOO_LARGE)
-    return mantissa * Fraction(2) ** exponent
+from ...simulate.theory.balls import BITS, TOO_LARGE, ball, euler_phi, fraction
+from .printing import show
 
 
 def size(number: Fraction) -> int:
@@ -66,49 +51,12 @@ def whole(number: Fraction) -> int:
     return int(snapped(number))
 
 
-def show(number: Fraction | float, digits: int = 4) -> str:
-    """Short text for a number of any size, which tells one near 1 from 1."""
-    if not math.isfinite(number if isinstance(number, float) else 0):
-        return str(number)
-    number = Fraction(number)
-    if number.denominator == 1 and abs(number) < 2**64:
-        return str(number)
-    if 0 < 1 - number < Fraction(1, 1000):
-        return f"1 - {show(1 - number, digits)}"
-    if Fraction(1, 10**300) < abs(number) < 10**300:
-        return f"{float(number):.{digits}g}"
-    exponent, rest = divmod(log10(abs(number)), 1)
-    return f"{'-' * (number < 0)}{10**rest:.{digits}g}e{exponent:.0f}"
-
-
-def format_exact(number: Fraction | int) -> str:
-    """Text that reads back as this number, unless it is a rounded one: 12, 0.05, 1/3, 1e-400."""
-    if number.denominator == 1 or Fraction(decimal := show(Fraction(number), 6).replace("1 - ", "-")) != number:
-        return str(number) if size(Fraction(number)) <= 64 else show(Fraction(number), 17)
-    return decimal
-
-
-def log10(number: Fraction) -> float:
-    return math.log10(number.numerator) - math.log10(number.denominator) if number else -math.inf
-
-
 def power(base: Fraction, exponent: Fraction) -> Fraction:
     if base == 0 and exponent >= 0:
         return Fraction(exponent == 0)
     if exponent.denominator == 1 and size(base) * abs(exponent) <= limits.FORMULA_BITS // 16:
         return base ** int(exponent)
     return rounded(lambda x, y: x**y)(base, exponent)
-
-
-def euler_phi(x: arb) -> arb:
-    """∏_{i≥1} (1 − x^i), by Euler's pentagonal number theorem."""
-    if not abs(x) < arb("0.9901"):
-        raise ArithmeticError("euler_phi takes numbers from -0.99 to 0.99")
-    total, j = arb(1), 1
-    with ctx.workprec(ctx.prec + BITS):  # the series cancels to 2^-233 at 0.99
-        while abs(term := x ** (j * (3 * j - 1) // 2)) > arb(2) ** -ctx.prec:
-            total, j = total + (-1) ** j * term * (1 + x**j), j + 1
-    return total
 
 
 def comb(n: Fraction, k: Fraction) -> Fraction:

@@ -19,6 +19,7 @@ import simpleeval
 from ...simulate import limits
 from ...simulate.errors import InputError, unknown
 from . import arithmetic
+from .printing import show
 
 SPELLINGS = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "≤": "<=", "≥": ">=", "\n": " ", "\r": " "})
 ALLOWED = (
@@ -105,6 +106,16 @@ class Formula:
         bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
         return list(dict.fromkeys(node.id for node in names if node.id not in bound))
 
+    @property
+    def word(self) -> str:
+        """The text without quotes, where it is the name of a design or of a file."""
+        return self.text.strip("'\"")
+
+    @property
+    def items(self) -> list["Formula"]:
+        """The entries of a list that is written out, or else itself."""
+        return [self.part(node) for node in self.node.elts] if isinstance(self.node, ast.Tuple | ast.List) else [self]
+
     def part(self, node: ast.expr) -> "Formula":
         return Formula(self.source, node)
 
@@ -123,7 +134,7 @@ class Formula:
         try:
             return _Evaluator(arithmetic.CONSTANTS | exact).eval(self.source, self.node)
         except (ArithmeticError, TypeError, ValueError, AttributeError, simpleeval.InvalidExpression) as error:
-            point = ", ".join(f"{key}={arithmetic.show(x)}" for key, x in exact.items() if isinstance(x, Fraction))
+            point = ", ".join(f"{key}={show(x)}" for key, x in exact.items() if isinstance(x, Fraction))
             cause = "it divides by zero" if isinstance(error, ZeroDivisionError) else error
             if isinstance(error, TypeError | AttributeError):
                 cause = "an operator or function in it has the wrong number or kind of arguments"

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ..plan import Plot
+from ...simulate.designs.registry import OWN_KEYS
 from . import style
+from .result import Plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,7 +42,7 @@ class Curves:
     share_y: bool = True
 
 
-def sweep(table: pd.DataFrame, keys: Sequence[str] = ("N", "p", "k", "n")) -> str:
+def sweep(table: pd.DataFrame, keys: Sequence[str] = ("N", "p", "k", "n", *OWN_KEYS)) -> str:
     """Of these keys, the one that was given the most values, or else the first."""
     return max(keys, key=lambda key: max(1, len({at[key] for at in table["at"] if key in at})))
 

@@ -16,8 +16,8 @@ import joblib
 from ...simulate.engine.store import write_atomically
 from ...simulate.errors import InputError
 from ..config.settings import HEADING, Settings
-from ..plan import Plot, Result
 from .report import report
+from .result import Plot, Result
 from .style import render
 from .tables import as_csv, as_latex
 

@@ -5,11 +5,15 @@ import math
 import re
 import textwrap
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..plan import Plot
+from ...simulate.designs.registry import DESIGNS
+from ...simulate.fields.registry import FIELDS
+from ...simulate.optimize.registry import OPTIMIZERS
+from ...simulate.rnnsvd import SOLVERS
+from .result import Plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,21 +23,11 @@ if TYPE_CHECKING:
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#777777", "#999933")
 MARKERS = "os^DP*X<h>"
 SIZES = 4.6, 2.6, 4, 3, 4, 5, 4, 4, 4, 4  # the second fits inside the first, where two curves agree
-OPTIMIZERS = "average_weight inversion coverage_fit mean_difference ridge nnls inversion_squared balcan_harvey random"
-KNOWN = {
-    "field": ["R", "F2"],
-    "design": ["bernoulli", "fixed_size", "at_most_k", "regular_graph", "regular_digraph"],
-    "solver": ["projected", "lbfgs"],
-    "optimizer": [*OPTIMIZERS.split(), "best_sample"],
-}
-SYMBOLS = {
-    "R": r"over $\mathbb{R}$",
-    "F2": r"over $\mathbb{F}_2$",
-    "bernoulli": "Bernoulli",
-    "at_most_k": "at most $k$",
-}
+# The keys whose values are names, and the built-in names in the order of their colours.
+KNOWN: dict[str, Collection[str]] = {"field": FIELDS, "design": DESIGNS, "solver": SOLVERS, "optimizer": OPTIMIZERS}
 AXIS_LABELS = {"N": "rows $N$", "n": "columns $n$", "p": "density $p$", "k": "ones in a row $k$"}
 GREEK = "alpha", "beta", "gamma", "delta", "epsilon", "eta", "theta", "mu", "rho", "sigma", "tau"
+CAPTION = " "  # stands for a key whose value is its whole label
 MOST_PANELS = 12
 
 
@@ -44,23 +38,35 @@ def plain(text: object) -> str:
 
 def describe(at: Mapping[str, str]) -> str:
     """Keys and their values as a title, such as "Bernoulli, n = 32, over R"."""
-    words = []
-    for key, text in at.items():
-        if key == "k" and text.isdigit() and at.get("design") == "bernoulli" and "p" not in at:
-            key, text = "p", f"{text}/n"
-        if key in KNOWN or key == "objective":
-            built_in = text in KNOWN.get(key, ())
-            words.append(SYMBOLS.get(text, text.replace("_", " ")) if built_in else plain(Path(text).name))
-        elif key == "side":  # of a claim
-            words.append(plain(text))
-        elif (len(key) == 1 or key in GREEK) and re.fullmatch(r"[\w\s.+\-*/(),]*", text, re.ASCII) and "_" not in text:
-            product = re.sub(r"(?<=\d)\s*\*\s*(?=[a-z])", "", re.sub(r"\*\*(\d+)(?![\w.]|\s*\*\*)", r"^{\1}", text))
-            product = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)$", r"*10^{\1\2}", product).removeprefix("1*")
-            upright = re.sub(r"[a-z]\w+", lambda word: _symbol(word[0]), product).replace("*", r"\cdot ")
-            words.append(f"${_symbol(key)} = {upright}$" if "**" not in product else f"{key} = {text}")
-        else:
-            words.append(plain(f"{key} = {text}"))
-    return ", ".join(words)
+    design = DESIGNS.get(at.get("design", ""))
+    if design and not design.takes("k") and "p" not in at and at.get("k", "").isdigit():  # it is given p = k/n
+        at = dict(("p", f"{text}/n") if key == "k" else (key, text) for key, text in at.items())
+    return ", ".join(_words(key, text) for key, text in at.items())
+
+
+def _words(key: str, text: str) -> str:
+    if key == "design" and text in DESIGNS:
+        return DESIGNS[text].label
+    if key == "field":
+        return f"over {FIELDS[text].label}"
+    if text in KNOWN.get(key, ()):
+        return text.replace("_", " ")
+    if key in KNOWN or key == "objective":  # a user's file
+        return plain(Path(text).name)
+    if key == CAPTION:
+        return plain(text)
+    is_mathematics = (len(key) == 1 or key in GREEK) and re.fullmatch(r"[a-zA-Z0-9\s.+\-*/(),]*", text)
+    return _equation(key, text) if is_mathematics else plain(f"{key} = {text}")
+
+
+def _equation(key: str, text: str) -> str:
+    typeset = re.sub(r"\*\*(\d+)(?![\w.]|\s*\*\*)", r"^{\1}", text)  # n**2
+    if "**" in typeset:
+        return f"{key} = {text}"
+    typeset = re.sub(r"(?<=\d)\s*\*\s*(?=[a-z])", "", typeset)  # 2*n
+    typeset = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)$", r"*10^{\1\2}", typeset).removeprefix("1*")  # 1e-20
+    typeset = re.sub(r"[a-z]\w+", lambda word: _symbol(word[0]), typeset).replace("*", r"\cdot ")
+    return f"${_symbol(key)} = {typeset}$"
 
 
 def _symbol(name: str) -> str:
@@ -69,7 +75,7 @@ def _symbol(name: str) -> str:
 
 def styles(key: str, values: Sequence[str]) -> dict[str, dict[str, Any]]:
     """A colour and a marker for each value of a key. Built-in names keep theirs in every figure."""
-    known = KNOWN.get(key, [])
+    known = list(KNOWN.get(key, ()))
     taken = {known.index(value) for value in values if value in known}
     free = (place for place in range(len(values) + len(known)) if place not in taken)
     places = {value: (known.index(value) if value in known else next(free)) % len(PALETTE) for value in values}

@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from ...conf.schema import KEYS
+from .result import View
 
-TERMINAL_ROWS = 30
+THINNED_ROWS = 24
 # Such a letter is written as its code point, so that a table compiles with booktabs alone.
 NEEDS_A_PACKAGE = re.compile(r"(?i)\\(cyr|guil|quot|ding|math(bb|scr|frak)|nicefrac|(k|dh|th|dj|ng)\b)")
 
@@ -76,17 +77,17 @@ def as_latex(table: pd.DataFrame) -> str:
     return "\n".join([*lines, r"\end{tabular}", ""])
 
 
-def as_terminal(name: str, table: pd.DataFrame, columns: list[str]) -> str:
+def as_terminal(name: str, table: pd.DataFrame, view: View) -> str:
     """A table for the terminal: parameters that never change go above it, and a long one is thinned."""
     from tabulate import tabulate
 
-    columns = [column for column in columns if column in table and table[column].notna().any()]
+    columns = [column for column in view.columns if column in table and table[column].notna().any()]
     fixed = [column for column in columns[:-1] if column in KEYS and table[column].nunique(dropna=False) == 1]
-    fixed = [column for column in fixed if column not in ("claim", "element", "value")]
+    fixed = [column for column in fixed if column not in view.kept]
     heading = " ".join([f"{name}:", *(f"{column}={readable(table[column].iloc[0])}" for column in fixed)])
     varying = [column for column in columns if column not in fixed]
-    whole = len(table) <= (100 if name == "claims" else TERMINAL_ROWS)
-    rows = table if whole else table.iloc[np.linspace(0, len(table) - 1, TERMINAL_ROWS - 6).round().astype(int)]
+    whole = len(table) <= view.most_rows
+    rows = table if whole else table.iloc[np.linspace(0, len(table) - 1, THINNED_ROWS).round().astype(int)]
     cells = zip(*(readable_column(rows[column]) for column in varying), strict=True)
     sides = ["right" if pd.api.types.is_numeric_dtype(table[column]) else "left" for column in varying]
     body = tabulate(list(cells), varying, disable_numparse=True, colalign=sides if len(rows) else None)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ...simulate.errors import InputError
-from ...simulate.kernels.jit import Array
+from ...simulate.kernels import Array
 from .text import Counts, require_shape
 
 

@@ -10,7 +10,7 @@ import scipy.sparse
 from ...simulate import limits
 from ...simulate.errors import InputError
 from ...simulate.files import read_bytes
-from ...simulate.kernels.jit import Array
+from ...simulate.kernels import Array
 from .archives import damage_reported, read_members
 from .numerals import not_integer
 from .text import require_shape

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...simulate.errors import InputError
-from ...simulate.kernels.jit import Array
+from ...simulate.kernels import Array
 from .alist import read_alist
 from .arrays import read_npy, read_npz
 from .market import is_market, read_market
@@ -125,7 +125,7 @@ def _is_above_data(cells: list[str], width: int) -> bool:
     """Names without a number, or a title that starts with a word and is mostly words or not as wide as the data."""
     entries, words = sum(map(is_entry, cells)), sum(map(_is_word, cells))
     if entries == 0:
-        return words > 0 and not (width == 1 and cells[0][0].isdigit())
+        return words > 0 and not (width == 1 and cells[0][:1].isdigit())
     return _is_word(next(filter(None, cells))) and (words > entries if len(cells) == width else words >= entries)
 
 

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from ...simulate import limits
 from ...simulate.errors import InputError
-from ...simulate.kernels.jit import Array
+from ...simulate.kernels import Array
 from .numerals import MISSING, TRUTHS, counts_up, is_count, is_entry, number, quoted
 from .sets import read_sets
 from .tables import Row, Table, split_lines, split_workbook

@@ -8,20 +8,24 @@ import numpy as np
 import pandas as pd
 
 from ...simulate import limits
+from ...simulate.designs.registry import DESIGN_KEYS
 from ...simulate.errors import InputError
-from ...simulate.fields.matrix import FIELDS, kernel_vector, rank
+from ...simulate.fields.matrix import kernel_vector, rank
+from ...simulate.fields.registry import FIELDS
 from ...simulate.kernels.bits import unpack
 from ...simulate.rnnsvd.fit import Factors, fit
 from ...simulate.rnnsvd.trials import Fits
-from ..config.grid import make_grid, number
+from ..config.axes import number
+from ..config.grid import make_grid
 from ..config.settings import Settings
 from ..output.factors import factors_plot
-from ..plan import Plan, Result, make_table
+from ..output.result import Result, View, make_table
+from ..plan import Plan
 from ..readers.matrices import Matrix, numbered, read_matrix
 from ..readers.text import ENTRIES
 
 FIT_SIDE, FIT_ENTRIES = 128, 2**16  # of min(N, n) and of N·n, past which a fit takes more than seconds
-DESIGN_KEYS = "design", "n", "N", "p", "k", "trial"
+TRIAL_KEYS = *DESIGN_KEYS, "N", "trial"
 TERMS = 12  # of a dependency that is written out
 
 
@@ -31,7 +35,7 @@ def plan(settings: Settings) -> Plan:
 
 
 def _file(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
-    if given := [key for key in DESIGN_KEYS if key in settings.given]:
+    if given := [key for key in TRIAL_KEYS if key in settings.given]:
         raise InputError(f"give either file= or the keys of a trial, not file= with {given[0]}=")
     matrix = read_matrix(settings["file"], settings["format"], settings["ignore"] or ())
     notes, seed = tuple(f"In the file, {note}." for note in matrix.notes), number("seed", settings["seed"])
@@ -46,7 +50,7 @@ def _trial(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
     point, *others = make_grid(settings).points
     if others:
         raise InputError("study=inspect shows one matrix: give one value for each key, not a list")
-    design, N, seed, trial = point.design, point.cell["N"], point.cell["seed"], point.cell["trial"]
+    design, N, seed, trial = point.design, point["N"], point["seed"], point["trial"]
     design.check_rows(N)
     limits.require_at_most("N·n", N * design.n, ENTRIES)
     note = f"This is trial {trial} of {design.description} seed={seed}."
@@ -58,11 +62,11 @@ def _inspect(matrix: Matrix, fitted: Callable[[], Factors]) -> Result:
     A, names, (N, n) = matrix.A, matrix.names, matrix.A.shape
     ranks = {field: rank(A, field) for field in FIELDS}
     vectors = {field: vector for field in FIELDS if ranks[field] < n and (vector := kernel_vector(A, field))}
-    notes = [*matrix.notes, *(_dependency(field, vectors.get(field), names) for field in FIELDS)]
+    notes = [*matrix.notes, *(_dependency(field, ranks[field] == n, vectors.get(field), names) for field in FIELDS)]
     row = {"rows": N, "columns": n} | {f"rank_{field}": ranks[field] for field in FIELDS}
 
     factors, plots, files = None, [], {}
-    if reason := _obstacle_to_fit(matrix):
+    if reason := _why_not_fitted(matrix):
         notes.append(f"Skipped the RNNSVD fit: {reason}.")
     else:
         factors = fitted()
@@ -70,15 +74,15 @@ def _inspect(matrix: Matrix, fitted: Callable[[], Factors]) -> Result:
         files["factors.npz"] = _saved(factors)
         notes.append("The RNNSVD's factors U, S and Vh are in factors.npz.")
         notes += [] if factors.converged else ["The fit stopped at its limit of iterations, before it converged."]
-    tables = {"inspect": make_table([row | {"rnnsvd_error": factors and factors.error}])}
+    tables = {"inspect": make_table([row | {"rnnsvd_error": factors.error if factors else None}])}
     if vectors:
         tables["kernel"] = pd.DataFrame({"column": names} | {field: _exact(v) for field, v in vectors.items()})
-    return Result(tables, plots, notes, {"inspect": list(tables["inspect"])}, files)
+    return Result(tables, plots, notes, {"inspect": View(list(tables["inspect"]))}, files)
 
 
-def _dependency(field: str, vector: list[int] | None, names: tuple[str, ...]) -> str:
+def _dependency(field: str, independent: bool, vector: list[int] | None, names: tuple[str, ...]) -> str:
     if vector is None:
-        return f"Over {field} the columns are independent."
+        return f"Over {field} the columns are {'independent' if independent else 'dependent'}."
     terms = [(value, name) for value, name in zip(vector, names, strict=True) if value]
     if len(terms) > TERMS or max(map(abs, vector)) >= 10**9:
         return f"Over {field} the columns are dependent: the table kernel has a vector that combines {len(terms):,}."
@@ -95,7 +99,7 @@ def _exact(vector: list[int]) -> pd.Series:
     return pd.Series(vector if max(map(abs, vector)) < 2**63 else list(map(Decimal, vector)))
 
 
-def _obstacle_to_fit(matrix: Matrix) -> str | None:
+def _why_not_fitted(matrix: Matrix) -> str | None:
     A = matrix.A
     if min(A.shape) > FIT_SIDE or A.size > FIT_ENTRIES:
         return f"it takes matrices with at most {FIT_SIDE} rows or {FIT_SIDE} columns, and {FIT_ENTRIES:,} entries"

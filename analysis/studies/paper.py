@@ -10,7 +10,8 @@ from ...simulate.engine.runner import Counts
 from ...simulate.engine.store import Store
 from ...simulate.files import read_yaml
 from ..config.settings import Settings, make_settings
-from ..plan import Plan, Result, make_plan
+from ..output.result import Result
+from ..plan import Plan, make_plan
 
 SECTIONS = "rank", "tail", "spectrum", "optimize", "rnnsvd", "claims"
 
@@ -38,9 +39,8 @@ def _summarise(runs: list[tuple[Plan, Figures]], store: Store, counts: Counts) -
         paper.plots.extend(
             result.plots if figures is None else (replace(plots[old], name=new) for old, new in figures.items())
         )
-        if "claims" in result.tables:
-            paper.notes.extend(result.notes)
-            paper.shown.update(result.shown)
+        if result.lead:
+            paper = replace(paper, lead=result.lead, notes=result.notes, views=result.views)
     paper.tables.update({name: _joined(tables) for name, tables in pieces.items()})
     return paper
 

@@ -4,39 +4,37 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ...simulate import limits
-from ...simulate.designs.design import Design
-from ...simulate.engine.experiment import Columns
+from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS
 from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
-from ...simulate.plugins import is_plugin
-from ...simulate.rnnsvd.fit import check_size, check_solver
+from ...simulate.quantities.fit import ERROR, OfFit
+from ...simulate.rnnsvd.fit import check_solver
 from ...simulate.rnnsvd.stopping import EXACT
 from ...simulate.rnnsvd.trials import Fits
-from ..config.grid import Cell, Grid, Point, make_grid
+from ..config.grid import Grid, make_grid
+from ..config.point import Point
 from ..config.settings import Settings
-from ..estimation.intervals import Moments, binomial_interval
+from ..estimation.estimator import Estimator
+from ..estimation.intervals import Interval
+from ..estimation.measurement import Measurement
+from ..estimation.sample import Sample
+from ..formulas.formula import parse
 from ..output import style
 from ..output.curves import Curves, curves, sweep
 from ..output.factors import factors_plot
-from ..plan import Plan, Plot, Result, make_table
+from ..output.result import Plot, Result, View, make_table
+from ..plan import Plan
 
 PICTURE_SIDE = 128  # the picture's fit is not stored, so it must be quick
 COLOUR = "solver", "n", "design", "k", "p", "N", "seed"
-CELL = ["design", "n", "p", "k", "N", "solver", "seed", "trials"]
-SHOWN = [*CELL, "error", "ci_low", "ci_high", "median_error", "exact_fits", "error_bound", "entropy", "rank"]
+MEASURES = ["error", "ci_low", "ci_high", "median_error", "exact_fits", "error_bound", "entropy", "rank"]
+VIEW = View([*DESIGN_KEYS, "N", "solver", "seed", "trials", *MEASURES])
 
-
-def experiment(cell: Cell, design: Design) -> Fits:
-    solver = cell.get("solver") or "projected"
-    device = (cell.get("device") or "cpu") if solver == "lbfgs" else "cpu"
-    design.check_rows(cell["N"], dense=True)
-    check_size(cell["N"], design.n)
-    check_solver(solver, device)
-    return Fits(design, cell["N"], solver, cell["seed"], device)
+EXACT_FIT = replace(Measurement.of(ERROR), is_probability=True, expression=parse(f"{ERROR.name} < {EXACT}"))
+CONVERGED = OfFit("converged", "event", "the fit converged")
 
 
 def plan(settings: Settings) -> Plan:
@@ -44,45 +42,41 @@ def plan(settings: Settings) -> Plan:
     if "lbfgs" not in settings["solver"]:
         check_solver("projected", settings["device"])  # a device that nothing would use is a mistake
     for point in grid.points:
-        limits.require_at_most("trials", point.cell["trials"], limits.RANKED_TRIALS)
-    requests = [TrialRequest((experiment(point.cell, point.design),), (point.cell["trials"],)) for point in grid.points]
-    return Plan(requests, partial(_summarise, grid, requests))
+        limits.require_at_most("trials", point["trials"], limits.RANKED_TRIALS)
+    requests = [TrialRequest((ERROR.experiment(point),), (point["trials"],)) for point in grid.points]
+    return Plan(requests, partial(_summarise, grid))
 
 
-def _summarise(grid: Grid, requests: list[TrialRequest], store: Store, counts: Counts) -> Result:
-    rows, cut_off = [], 0
-    for point, request in zip(grid.points, requests, strict=True):
-        shown = store.read(request.experiments[0], counts[request])
-        rows.append(_row(point, shown))
-        cut_off += int((~shown["converged"]).sum())
-    table, notes = make_table(rows), list(grid.notes)
-    if cut_off:
-        notes.append(f"{cut_off:,} of {table['trials'].sum():,} fits reached the limit of steps before they converged.")
-    return Result({"rnnsvd": table}, _plots(table) + _picture(grid), notes, {"rnnsvd": SHOWN})
+def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
+    table, notes = make_table(_row(point, store) for point in grid.points), list(grid.notes)
+    fits = sum((Estimator.of(CONVERGED, point).sample(store, point["trials"]) for point in grid.points), Sample())
+    if stopped := fits.trials - fits.successes:
+        notes.append(f"{stopped:,} of {fits.trials:,} fits reached the limit of steps before they converged.")
+    return Result({"rnnsvd": table}, _plots(table) + _picture(grid), notes, {"rnnsvd": VIEW})
 
 
-def _row(point: Point, shown: Columns) -> dict[str, Any]:
-    cell, errors = point.cell, shown["error"]
+def _row(point: Point, store: Store) -> dict[str, Any]:
+    trials, confidence = point["trials"], point["confidence"]
 
-    def mean(name: str) -> dict[str, float]:
-        moments = Moments.of(shown[name])
-        low, high = (np.nan, np.nan) if np.isnan(moments.mean) else moments.interval(cell["confidence"], least=0)
-        prefix = "ci" if name == "error" else name
-        return {name: moments.mean, f"{prefix}_low": low, f"{prefix}_high": high}
+    def mean(column: str) -> Interval:
+        return Estimator.of(OfFit(column, "float", column, least=0), point).interval(store, trials, confidence)
 
-    exact = np.count_nonzero(errors < EXACT)
-    low, high = binomial_interval(exact, len(errors), cell["confidence"])
+    [median] = Estimator.of(ERROR, point).histogram(store, trials).quantiles([0.5])
+    exact = Estimator(EXACT_FIT, point).interval(store, trials, confidence)
     return (
         point.labels
-        | {"N": cell["N"], "solver": cell["solver"], "trials": len(errors), **mean("error")}
-        | {"median_error": np.median(errors), "exact_fits": exact / len(errors)}
-        | {"error_bound": shown["error_bound"].mean(), "exact_fits_low": low, "exact_fits_high": high}
-        | {**mean("entropy"), **mean("permutation_distance"), "rank": shown["rank"].mean(), "seed": cell["seed"]}
+        | {"N": point["N"], "solver": point["solver"], "trials": trials}
+        | mean("error").columns("error", "ci")
+        | {"median_error": median, "exact_fits": exact.value, "error_bound": mean("error_bound").value}
+        | exact.columns("exact_fits")
+        | mean("entropy").columns("entropy")
+        | mean("permutation_distance").columns("permutation_distance")
+        | {"rank": mean("rank").value, "seed": point["seed"]}
     )
 
 
 def _plots(table: pd.DataFrame) -> list[Plot]:
-    x = sweep(table, ("p", "k", "N", "n"))
+    x = sweep(table, ("p", "k", "N", "n", *OWN_KEYS))
     chart = Curves(x, "error", "mean relative error", COLOUR, log_x=x in ("N", "n"))
     if x == "N":
         table = table.assign(height=table["N"] / table["n"])
@@ -104,8 +98,8 @@ def _plots(table: pd.DataFrame) -> list[Plot]:
 def _picture(grid: Grid) -> list[Plot]:
     """Trial 0 of the first small cell, fitted again by the projected solver. A user's code is left to the workers."""
     for point in grid.points:
-        if max(point.cell["N"], point.design.n) <= PICTURE_SIDE and not is_plugin(point.design.name):
-            A, factors = Fits(point.design, point.cell["N"], "projected", point.cell["seed"]).fitted(0)
+        if max(point["N"], point.design.n) <= PICTURE_SIDE and not point.design.is_user_code:
+            A, factors = Fits(point.design, point["N"], "projected", point["seed"]).fitted(0)
             keys = {key: text for key, text in point.at.items() if key in ("design", "p", "k")}
             return [factors_plot(A, factors, style.describe(keys | {"solver": "projected"}))]
     return []

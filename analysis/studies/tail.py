@@ -1,82 +1,80 @@
-"""study=tail: the chance that N rows lack full rank, where it is far too rare to see."""
+"""study=tail: the probability that N rows lack full rank, where it is far too rare to see."""
 
 import math
 from bisect import bisect_left
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ...simulate import limits
-from ...simulate.designs.design import Design
+from ...simulate.designs.registry import DESIGN_KEYS
 from ...simulate.engine.runner import Counts, TrialRequest, checkpoints_between
 from ...simulate.engine.store import Store
-from ...simulate.quantities.rank import RowsNeeded
+from ...simulate.fields.real import R
+from ...simulate.quantities.rank import FULL_RANK
 from ...simulate.tail.events import known_failure, log_least_failure
 from ...simulate.tail.experiment import Tail
-from ..config.grid import Point, make_grid
+from ...simulate.theory.bounds import euler_bound
+from ..config.grid import make_grid
+from ..config.point import Point
 from ..config.settings import Settings
-from ..estimation import theory
-from ..estimation.rare_failures import Weights, read_failure, tail_experiment
+from ..estimation.rare_failures import RareEstimator
+from ..estimation.weights import Weights
 from ..output.curves import Curves, curves, sweep
-from ..plan import Plan, Result, make_table
-from .rank.figures import COLOUR, euler_label
+from ..output.rank_labels import RANK_COLOURS, euler_label
+from ..output.result import Result, View, make_table
+from ..plan import Plan
 
 FIRST_CHECKPOINT = 1000  # enough to meet the strata that get the least share of the trials
 CURVE_POINTS, CURVE_FLOOR = 16, 1e-100
 CURVE_ROWS = 10**5  # or 300·n, where rows of size 1 reach the floor
 MEASURES = ["log10_failure", "log10_low", "log10_high", "relative_error", "reliable", "log10_exact"]
-SHOWN = ["design", "n", "p", "k", "field", "seed", "N", "trials", *MEASURES]
-
-
-@dataclass(frozen=True)
-class Target:
-    point: Point
-    N: int
-    experiment: Tail | RowsNeeded
-    request: TrialRequest
+VIEW = View([*DESIGN_KEYS, "field", "seed", "N", "trials", *MEASURES])
 
 
 def plan(settings: Settings) -> Plan:
     grid = make_grid(settings)
-    targets = [_target(point, N) for point in grid.points for N in _values_of_N(point)]
-    return Plan([target.request for target in targets], partial(_summarise, targets, grid.notes))
+    estimators = [RareEstimator.of(FULL_RANK, point) for cell in grid.points for point in _with_rows(cell)]
+    requests = [_request(estimator) for estimator in estimators]
+    return Plan(requests, partial(_summarise, estimators, requests, grid.notes))
 
 
-def _values_of_N(point: Point) -> list[int]:
-    design: Design = point.design
-    if point.cell["N"] or not design.has_law or design.density in (0, 1):
-        return [point.cell["N"] or design.n]
-    most = min(max(CURVE_ROWS, 300 * design.n), limits.PACKED_ENTRIES // design.n) - design.n
-    more = bisect_left(range(most), True, key=lambda N: log_least_failure(design, "R", N + 1) < math.log(CURVE_FLOOR))
-    return [design.n + int(extra) for extra in np.unique(np.linspace(0, more, CURVE_POINTS).round())]
+def _with_rows(point: Point) -> list[Point]:
+    """Where N is not given, it runs from n to where failure is about CURVE_FLOOR."""
+    law, n = point.design.row_law, point.design.n
+    if point["N"]:
+        return [point]
+    if law is None or law.density in (0, 1):
+        return [point.with_axis("N", n)]
+    most = min(max(CURVE_ROWS, 300 * n), limits.PACKED_ENTRIES // n) - n
+    more = bisect_left(range(most), True, key=lambda N: log_least_failure(law, R, N + 1) < math.log(CURVE_FLOOR))
+    return [point.with_axis("N", n + int(extra)) for extra in np.unique(np.linspace(0, more, CURVE_POINTS).round())]
 
 
-def _target(point: Point, N: int) -> Target:
-    cell = point.cell
-    experiment = tail_experiment(point.design, cell["field"], N, cell["seed"])
-    known = known_failure(point.design, cell["field"], N) is not None
+def _request(estimator: RareEstimator) -> TrialRequest:
+    point = estimator.point
 
     def settled(store: Store, count: int) -> bool:
-        return known or Weights.read(store, experiment, count).relative_error <= float(cell["precision"])
+        if _why_known(point):
+            return True
+        return Weights.read(store, estimator.experiment, count).relative_error <= float(point["precision"])
 
-    return Target(
-        point,
-        N,
-        experiment,
-        TrialRequest((experiment,), checkpoints_between(FIRST_CHECKPOINT, cell["trials"]), settled),
-    )
+    return TrialRequest(estimator.experiments, checkpoints_between(FIRST_CHECKPOINT, point["trials"]), settled)
 
 
-def _summarise(targets: list[Target], notes: list[str], store: Store, counts: Counts) -> Result:
-    table = make_table(_row(target, store, counts[target.request]) for target in targets)
-    euler = euler_label(all(theory.has_uniform_rows(target.point.design) for target in targets))
+def _summarise(
+    estimators: list[RareEstimator], requests: list[TrialRequest], notes: list[str], store: Store, counts: Counts
+) -> Result:
+    table = make_table(_row(each, store, counts[request]) for each, request in zip(estimators, requests, strict=True))
+    points = [estimator.point for estimator in estimators]
+    euler = euler_label(point.design for point in points)
     chart = Curves(
         sweep(table),
         "log10_failure",
         r"$\log_{10}\Pr[\mathrm{rank}(A) < n]$",
-        COLOUR,
+        RANK_COLOURS,
         ("log10_low", "log10_high"),
         {
             "log10_exact": ("exact", "exact"),
@@ -88,8 +86,8 @@ def _summarise(targets: list[Target], notes: list[str], store: Store, counts: Co
     caption = "The probability that the columns are dependent. Points are estimates, with bands. Lines are theory."
     plot = curves("tail", caption, table.assign(unreliable=~table["reliable"]), chart)
 
-    remarks = [remark for target in targets if (remark := _known(target))]
-    short = sum(table["relative_error"] > [float(each.point.cell["precision"]) for each in targets])
+    remarks = [remark for point in points if (remark := _why_known(point))]
+    short = sum(table["relative_error"] > [float(point["precision"]) for point in points])
     if short:
         remarks.append(f"{short:,} of {len(table):,} estimates did not reach the precision. Raise trials.")
     if unreliable := sum(~table["reliable"]):
@@ -97,34 +95,34 @@ def _summarise(targets: list[Target], notes: list[str], store: Store, counts: Co
             f"{unreliable:,} of {len(table):,} estimates are not reliable: a few trials carry them, or they contradict "
             "a bound. Do not quote them."
         )
-    return Result({"tail": table}, [plot], notes + remarks, {"tail": SHOWN})
+    return Result({"tail": table}, [plot], notes + remarks, {"tail": VIEW})
 
 
-def _row(target: Target, store: Store, trials: int) -> dict[str, Any]:
-    point, N, field = target.point, target.N, target.experiment.field
-    failure = read_failure(store, target.experiment, trials, point.cell["confidence"])
-    chances = {
-        "log10_exact": theory.exact(point.design, field, N),
-        "log10_euler": theory.euler_bound(point.design.n, N),
-        "log10_bound": theory.lower_bound(point.design, field, N),
+def _row(estimator: RareEstimator, store: Store, trials: int) -> dict[str, Any]:
+    point = estimator.point
+    design, field, N = point.design, point["field"], point["N"]
+    theory = {
+        "log10_exact": design.full_rank_probability(field, N),
+        "log10_euler": euler_bound(design.n, N),
+        "log10_bound": design.lower_bound(field, N),
     }
-    method = "importance" if isinstance(target.experiment, Tail) else "plain"
+    method = "importance" if isinstance(estimator.experiment, Tail) else "plain"
     return (
         point.labels
-        | {"at": {"N": str(N)} | point.at, "field": field, "N": N, "trials": trials}
-        | asdict(failure)
-        | {name: chance and chance.log10_failure for name, chance in chances.items()}
-        | {"method": "proof" if _known(target) else method, "seed": target.experiment.seed}
+        | {"at": {"N": str(N)} | point.at, "field": field.name, "N": N, "trials": trials}
+        | asdict(estimator.failure(store, trials, point["confidence"]))
+        | {name: None if value is None else value.log10_failure for name, value in theory.items()}
+        | {"method": "proof" if _why_known(point) else method, "seed": point["seed"]}
     )
 
 
-def _known(target: Target) -> str | None:
+def _why_known(point: Point) -> str | None:
     """Why failure is certain or impossible, if it is."""
-    design, field = target.point.design, target.experiment.field
-    known = known_failure(design, field, target.N)
+    design, field = point.design, point["field"]
+    known = known_failure(design, field, point["N"])
     if known is None:
         return None
     if not known:
         return "Failure is impossible where the only column is all ones."
-    reason = theory.why_never_full_rank(design, field)
-    return f"Failure over {field} is certain where {reason}." if reason else "Failure is certain where N < n."
+    reason = design.why_never_full_rank(field)
+    return f"Failure over {field.name} is certain where {reason}." if reason else "Failure is certain where N < n."

@@ -2,6 +2,7 @@
 about:
   answers: Does this inequality hold? With no check or file, it goes through the draft's ledger.
   example: study=claims check='P(full_rank) >= 1 - 2**(n-N)' n=8 N='range(8,20)' field=F2
+  variables: true  # any other key is a variable of the user's own
   unset:
     p: 1/2
     trials: until settled, up to 1e6

@@ -1,1 +1,1 @@
-"""The designs."""
+"""The laws of the matrix: a file for each design, with its parameters, its sampler and its closed forms."""

@@ -7,8 +7,9 @@ its labels shuffled, and a dense matrix is drawn as the complement of a sparse o
 
 import numpy as np
 
+from ..kernels import Array
 from ..kernels.bits import bit, columns_in_word, entry, words_for
-from ..kernels.jit import Array, inlined, kernel
+from ..kernels.jit import inlined, kernel
 from ..kernels.streams import below, new_stream
 
 PROPOSALS_PER_EDGE = 50

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ..kernels.jit import Array
+from ..kernels import Array
 
 Columns = dict[str, Array]
 Labels = dict[str, str | int | float | None]
@@ -39,12 +39,27 @@ class Experiment:
             if hasattr(value, "labels"):
                 labels |= value.labels
             else:
-                labels[name] = float(value) if isinstance(value, Fraction) else getattr(value, "name", value)
+                labels[name] = float(value) if isinstance(value, Fraction) else name_of(value)
         return labels
+
+    @property
+    def runs_user_code(self) -> bool:
+        return any(getattr(value, "is_user_code", False) for value in _fields(self).values())
+
+    @property
+    def variants(self) -> set[str]:
+        """Its named parts, such as the design and the field. They decide which kernels it needs."""
+        parts = (name_of(value) for value in _fields(self).values())
+        return {f"{self.kind} {part}" for part in parts if isinstance(part, str)}
 
     @cached_property
     def identity(self) -> str:
         return digest([self.kind, self.version, self])
+
+
+def name_of(value: Any) -> Any:
+    """How tables show a key's value: a field, an objective or a plug-in by its name, and all else as it is."""
+    return getattr(value, "name", value)
 
 
 def digest(value: object) -> str:
@@ -61,5 +76,7 @@ def _plain(value: Any) -> object:
         return str(value)
     if isinstance(value, np.ndarray):
         return [value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
+    if hasattr(value, "content"):  # a design or a field says itself what decides its trials
+        return value.content
     counted = {field.name for field in dataclasses.fields(value) if field.compare}
     return {name: part for name, part in _fields(value).items() if name in counted and part is not None}

@@ -11,7 +11,6 @@ from itertools import chain
 
 from joblib import Parallel, delayed
 
-from ..plugins import is_plugin
 from .backends import Pool, open_pool
 from .blocks import Block, Outcome, run_block
 from .experiment import Experiment
@@ -87,7 +86,7 @@ class _Runner:
         self.resources = ExitStack()
         self.progress = self.resources.enter_context(closing(Progress()))
         self.parent_seconds = PARENT_SECONDS if backend == "loky" else 0.0
-        self.compiled: set[tuple[str, str]] = set()
+        self.compiled: set[str] = set()
         self.wanted: dict[str, Gap] = {}
 
     def close(self) -> None:
@@ -132,7 +131,7 @@ class _Runner:
         if firsts := [gap for gap in gaps if self._enter_kernels(gap[0])]:
             for experiment, trials in firsts:
                 block = Block(experiment, trials[:CHUNK], FIRST_BLOCK_SECONDS / 10)
-                if _has_plugin(experiment):
+                if experiment.runs_user_code:  # it may crash, so it stays out of the parent
                     self._run_in_pool([block])
                 else:
                     self._keep(replace(run_block(block), rate=0))  # its time says nothing of the rate
@@ -141,7 +140,7 @@ class _Runner:
         for block in blocks:
             is_timed = bool(self.progress.rates.get(block.experiment.identity))
             too_long = is_timed and self.progress.seconds_left > 3 * PARENT_SECONDS
-            if self.parent_seconds <= 0 or too_long or _has_plugin(block.experiment):
+            if self.parent_seconds <= 0 or too_long or block.experiment.runs_user_code:
                 self._run_in_pool(chain([block], blocks))
                 return
             outcome = run_block(block)
@@ -149,9 +148,8 @@ class _Runner:
             self._keep(outcome)
 
     def _enter_kernels(self, experiment: Experiment) -> bool:
-        """Note its kernels, and say whether any is new. Its labels that are names decide them, such as the field."""
-        names = {(experiment.kind, value) for value in experiment.labels.values() if isinstance(value, str)}
-        new = names - self.compiled
+        """Note its kernels, and say whether any may need compiling."""
+        new = experiment.variants - self.compiled
         self.compiled |= new
         return bool(new) and self.scheduler is None
 
@@ -184,8 +182,3 @@ class _Runner:
             self.progress.record(outcome)
         if outcome.error:
             raise outcome.error
-
-
-def _has_plugin(experiment: Experiment) -> bool:
-    """A user's code stays out of the parent where there are workers, since it may crash."""
-    return any(is_plugin(str(value)) for value in experiment.labels.values())

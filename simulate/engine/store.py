@@ -39,6 +39,7 @@ class Store:
         self.folder = folder
         self._listed: dict[str, dict[str, list[Part]]] = {}
         self._sound: dict[str, list[Part]] = {}
+        self._latest: dict[str, tuple[tuple[str, int, int], Columns]] = {}  # the latest read of each kind
         # The version is in the marker's name, so that a merge by copying cannot overwrite a newer one.
         for marker in folder.glob("_format_*"):
             if marker.name != f"_format_{FORMAT}":
@@ -63,7 +64,16 @@ class Store:
             yield self.read(experiment, min(count, start + CHUNK), start)
 
     def read(self, experiment: Experiment, stop: int, start: int = 0) -> Columns:
-        """What these trials showed, in order and once each. A masked value comes back as NaN."""
+        """What these trials showed, in order and once each. A masked value comes back as NaN.
+
+        Several quantities come from one experiment, so the latest read is kept. Do not write into its arrays.
+        """
+        wanted = experiment.identity, start, stop
+        if experiment.kind not in self._latest or self._latest[experiment.kind][0] != wanted:
+            self._latest[experiment.kind] = wanted, self._read(experiment, start, stop)
+        return self._latest[experiment.kind][1]
+
+    def _read(self, experiment: Experiment, start: int, stop: int) -> Columns:
         tables, labels = [], {"cell", "trial", *experiment.labels}
         for piece, part in self._cover(experiment, range(start, stop)):
             if part is None:

@@ -1,1 +1,1 @@
-"""Exact rank over F2 and over R. docs/rank-method.md says how, and why it is exact."""
+"""The fields over which rank is taken, and their exact kernels. docs/rank-method.md says why they are exact."""

@@ -6,11 +6,14 @@ need only be multiplied by its basis, so time and memory for the rest depend on 
 
 import numpy as np
 
-from ..kernels.bits import ZERO, Word, bit, no_refcount, popcount, words_for
-from ..kernels.jit import Array, inlined, kernel
-from ..kernels.rows import RowSampler, draw_rows
+from ..kernels import Array
+from ..kernels.bits import ZERO, Word, bit, no_refcount, pack, popcount, unpack, words_for
+from ..kernels.jit import inlined, kernel
+from ..kernels.rows import draw_rows
+from ..kernels.sampler import RowSampler
 from ..kernels.streams import new_stream, rewind
 from .echelon import NO_PIVOT, Echelon, eliminate, new_echelon
+from .field import Field
 
 SPARE_ROWS = 4
 
@@ -134,3 +137,25 @@ def binary_trials(sampler: RowSampler, key: Array, first_trial: int, max_rows: i
             nullity, read = shrink_kernel(basis, nullity, batch)
             drawn += read
         needed[index] = 0 if nullity else drawn
+
+
+class BinaryField(Field):
+    relative_cost = 1
+
+    def rank(self, A: Array) -> int:
+        n: int = A.shape[1]
+        return n - len(kernel_basis(pack(A & 1), n))
+
+    def kernel_vector(self, A: Array) -> list[int]:
+        basis = kernel_basis(pack(A & 1), A.shape[1])
+        lightest = np.bitwise_count(basis).sum(axis=1).argmin()
+        return [int(entry) for entry in unpack(basis[[lightest]], A.shape[1], np.uint8)[0]]
+
+    def rows_needed(self, rows: Array, n: int) -> int:
+        return binary_rows_needed(np.ascontiguousarray(rows), n)
+
+    def run_trials(self, sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
+        binary_trials(sampler, key, first_trial, max_rows, needed)
+
+
+F2 = BinaryField("F2", r"$\mathbb{F}_2$", characteristic=2)

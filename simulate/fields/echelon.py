@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..kernels import Array
 from ..kernels.bits import ONE, ZERO, Word, no_refcount, trailing_zeros, words_for
-from ..kernels.jit import Array, inlined, kernel
+from ..kernels.jit import inlined, kernel
 from ..kernels.lanes import LANES, Lanes, after, is_zero, load, lowest_bits, padded, spread, store, where, xor, zeros
 
 # The panel holds, for each row in play whose word is not zero: the row's number, the word, and the sum that it has

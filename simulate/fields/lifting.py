@@ -17,17 +17,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..kernels import Array
 from ..kernels.bits import ALL_ONES, ZERO, bit, no_refcount, popcount, trailing_zeros, words_for
-from ..kernels.jit import Array, inlined, kernel
+from ..kernels.jit import inlined, kernel
 from ..kernels.lanes import LANES, load, store, xor, zeros
 from ..kernels.patterns import transpose
 from .echelon import IN_PLAY, NO_PIVOT, eliminate, new_echelon
+from .field import UNDECIDED
 
 # Within these limits no sum overflows. Random matrices replace a few columns, and their entries stay near n.
 MOST_REPLACED = 64
 ENTRY_BITS = 56
 
-UNDECIDED, DEPENDENT, HALVED = -1, 0, 1
+DEPENDENT, HALVED = 0, 1
 ORIGINAL, CHOSEN = range(2)
 EARLIER = MOST_REPLACED
 GONE = -1

@@ -2,15 +2,21 @@
 
 import numpy as np
 
-from ..kernels.bits import words_for
-from ..kernels.jit import Array, kernel
+from ..kernels import Array
+from ..kernels.bits import pack, words_for
+from ..kernels.jit import kernel
 from ..kernels.patterns import keep_distinct, least_rows
-from ..kernels.rows import RowSampler, draw_rows
+from ..kernels.rows import draw_rows
+from ..kernels.sampler import RowSampler
 from ..kernels.streams import new_stream, rewind
-from .lifting import UNDECIDED, descend
+from .binary import F2
+from .field import UNDECIDED, Field
+from .integers import flint_matrix, short_kernel_vector
+from .lifting import descend
 
 SPARE_ROWS = 4
 LARGEST_BATCH = 1024  # rows beyond n
+SMALL = 128  # with at most this many columns FLINT takes milliseconds, which is not worth compiling a kernel for
 
 
 @kernel
@@ -27,15 +33,6 @@ def real_rows_needed(rows: Array, n: int) -> int:
             return int(numbers[needed - 1]) if needed > 0 else UNDECIDED
         N = 8 * N if len(numbers) < len(rows) else 0
     return 0
-
-
-@kernel
-def is_deficient(rows: Array, n: int) -> bool:
-    """Whether the rank over R is below n. Outside kernels use `rows_needed`, which has FLINT to fall back on."""
-    needed = real_rows_needed(rows, n)
-    if needed == UNDECIDED:
-        raise OverflowError("the nullity mod 2 is too large for lifting")
-    return needed == 0
 
 
 @kernel
@@ -70,3 +67,34 @@ def real_trials(sampler: RowSampler, key: Array, first_trial: int, max_rows: int
             least = least_rows(rows[:kept], n) if kept > before else 0
             answer = descend(rows[:kept], n, least) if least else 0
         needed[index] = numbers[answer - 1] if answer > 0 else answer
+
+
+class RealField(Field):
+    relative_cost = 4
+
+    def rank(self, A: Array) -> int:
+        """The rank modulo 2 is a lower bound. For a large 0/1 matrix, lifting then tells whether it is full."""
+        n: int = A.shape[1]
+        nullity = n - F2.rank(A)
+        if nullity == 0:
+            return n
+        if n > SMALL and A.min() >= 0 and A.max() <= 1:
+            needed = real_rows_needed(pack(A), n)
+            if needed > 0:
+                return n
+            if needed == 0 and nullity == 1:
+                return n - 1
+        return int(flint_matrix(A).rank())
+
+    def kernel_vector(self, A: Array) -> list[int]:
+        return short_kernel_vector(A)
+
+    def rows_needed(self, rows: Array, n: int) -> int:
+        needed = real_rows_needed(np.ascontiguousarray(rows), n)
+        return super().rows_needed(rows, n) if needed == UNDECIDED else needed
+
+    def run_trials(self, sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
+        real_trials(sampler, key, first_trial, max_rows, needed)
+
+
+R = RealField("R", r"$\mathbb{R}$", characteristic=0)

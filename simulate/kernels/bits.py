@@ -7,7 +7,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .jit import Array, Function, inlined
+from . import Array
+from .jit import Function, inlined
 
 Word = Any  # a uint64 inside a kernel. numba turns uint64 mixed with int64 into float64, hence ZERO and ONE
 ZERO = np.uint64(0)

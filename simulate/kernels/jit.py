@@ -13,9 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

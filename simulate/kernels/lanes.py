@@ -12,7 +12,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from .jit import Array, kernel
+from . import Array
+from .jit import kernel
 
 Lanes = Any
 LANES = 8

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from . import Array
 from .bits import ALL_ONES, ZERO, columns_in_word, popcount, words_for
-from .jit import Array, kernel
+from .jit import kernel
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 

@@ -1,23 +1,12 @@
-"""Kernels that draw the rows of the three row designs straight into packed bits, each with exactly its law."""
-
-from typing import NamedTuple
+"""Kernels that draw the rows of a `RowSampler` straight into packed bits, with exactly its law."""
 
 import numpy as np
 
+from . import Array
 from .bits import ZERO, Word, bit, columns_in_word, no_refcount, popcount, words_for
-from .jit import Array, inlined, kernel
+from .jit import inlined, kernel
+from .sampler import COINS, SMALL_SUBSETS, SUBSETS, RowSampler
 from .streams import below, new_stream, next_word
-
-BERNOULLI, FIXED_SIZE, AT_MOST_K = range(3)
-
-
-class RowSampler(NamedTuple):
-    """A row design, as kernels take it."""
-
-    kind: int
-    n: int
-    k: int
-    digits: Array  # of p in base 2, after the point: one all-ones word for a 1, and a zero word for a 0
 
 
 @no_refcount
@@ -87,17 +76,17 @@ def size_at_most(stream: Array, n: int, k: int) -> int:
 def draw_rows(sampler: RowSampler, stream: Array, rows: Array) -> None:
     """Fill `rows` with the next rows of the stream."""
     n, k, digits = sampler.n, sampler.k, sampler.digits
-    if sampler.kind == BERNOULLI:
+    if sampler.kind == COINS:
         for row in range(len(rows)):
             for word in range(rows.shape[1]):
                 rows[row, word] = bernoulli_word(stream, digits, columns_in_word(n, word))
-    elif sampler.kind == AT_MOST_K and 2 * k > n:
+    elif sampler.kind == SMALL_SUBSETS and 2 * k > n:
         for row in range(len(rows)):
             while draw_uniform(stream, rows, row, n) > k:
                 pass
     else:
         for row in range(len(rows)):
-            draw_subset(stream, rows, row, n, k if sampler.kind == FIXED_SIZE else size_at_most(stream, n, k))
+            draw_subset(stream, rows, row, n, k if sampler.kind == SUBSETS else size_at_most(stream, n, k))
 
 
 @kernel

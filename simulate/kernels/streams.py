@@ -4,12 +4,11 @@ The key is a hash of what the stream is for, and the counter is (position, trial
 alone, and a stream gives the same words as `generator(key, trial).bit_generator.random_raw()`.
 """
 
-import hashlib
-
 import numpy as np
 
+from . import Array
 from .bits import ONE, Word, no_refcount, wide_product
-from .jit import Array, inlined, kernel
+from .jit import inlined, kernel
 
 # A stream is one uint64 array: a buffer of words, then these fields.
 BUFFER = 8
@@ -17,17 +16,6 @@ USED, KEY, POSITION, TRIAL, STREAM_WORDS = BUFFER, BUFFER + 1, BUFFER + 3, BUFFE
 
 MULTIPLIERS = np.uint64(0xD2E7470EE14C6C93), np.uint64(0xCA5A826395121157)
 KEY_STEPS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBB67AE8584CAA73B)
-
-
-def stream_key(*purpose: object) -> Array:
-    """Two words that name a family of streams, one for each trial."""
-    digest = hashlib.sha256("/".join(map(str, purpose)).encode()).digest()
-    return np.frombuffer(digest[:16], "<u8").copy()
-
-
-def generator(key: Array, trial: int) -> np.random.Generator:
-    """The trial's stream for code outside kernels. Making one costs about 30 µs."""
-    return np.random.Generator(np.random.Philox(key=key, counter=np.array([0, trial, 0, 0], np.uint64)))
 
 
 @kernel

@@ -6,29 +6,20 @@
 """
 
 import math
-from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
 
-from ..designs.design import Design, binomials
-from ..kernels.jit import Array
+from ..designs.design import Design
+from ..kernels import Array
 
 
 @lru_cache(maxsize=256)
 def co_occurrence(design: Design) -> float:
-    """ρ. NaN where averages tell no weight: every set is empty or full, or a plug-in draws them by an unknown law."""
-    n, k = design.n, design.k or 0
-    if not isinstance(design.family, str) or design.density == 0:
+    """ρ. NaN where averages tell no weight: every set is empty or full, or the design's second moment is unknown."""
+    if design.pair_probability is None or design.density == 0:
         return math.nan
-    if design.family == "bernoulli":
-        rho = design.density
-    elif design.family == "at_most_k":
-        pairs = sum(size * (size - 1) * count for size, count in enumerate(binomials(n, k)))
-        ones = sum(size * count for size, count in enumerate(binomials(n, k)))
-        rho = Fraction(pairs, ones * max(1, n - 1))
-    else:
-        rho = Fraction(k - 1, max(1, n - 1))
+    rho = design.pair_probability / design.density
     return float(rho) if rho < 1 else math.nan
 
 

@@ -14,7 +14,8 @@ import math
 
 import numpy as np
 
-from ..kernels.jit import Array, float_kernel
+from ..kernels import Array
+from ..kernels.jit import float_kernel
 from .sets import Sets
 
 CANDIDATES, HIDDEN_ITEMS, FITS = 400, 64, 4

@@ -9,8 +9,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..kernels.jit import Array, kernel
-from ..kernels.streams import below, new_stream, rewind, stream_key, uniform
+from ..kernels import Array
+from ..kernels.jit import kernel
+from ..kernels.keys import stream_key
+from ..kernels.streams import below, new_stream, rewind, uniform
 
 LAWS = ("uniform", "exponential", "pareto", "sparse")
 UNIFORM, EXPONENTIAL, PARETO, SPARSE, NORMAL = range(5)

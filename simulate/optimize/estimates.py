@@ -9,9 +9,11 @@ import numpy as np
 from ..designs.design import Design
 from ..engine.experiment import Columns, Experiment
 from ..errors import InputError
+from ..kernels import Array
 from ..kernels.bits import ONE, trailing_zeros, words_for
-from ..kernels.jit import Array, kernel
-from ..kernels.rows import RowSampler, draw_rows
+from ..kernels.jit import kernel
+from ..kernels.rows import draw_rows
+from ..kernels.sampler import RowSampler
 from ..kernels.streams import new_stream, rewind
 from . import draws
 from .averages import co_occurrence, means, weights_from_means
@@ -45,7 +47,7 @@ class Estimates(Experiment):
         if not 1 <= self.element <= self.design.n:
             raise InputError(f"element must be from 1 to n = {self.design.n}, not {self.element}")
         if math.isnan(co_occurrence(self.design)):
-            raise InputError("weights can be estimated from averages only with a built-in design and 0 < p < 1")
+            raise InputError("weights can be estimated from averages only with a known second moment and 0 < p < 1")
 
     def run(self, trials: range) -> Columns:
         step = max(1, CHUNK_WORDS // (self.N * -(-self.design.n // 64) + self.design.n))
@@ -57,7 +59,7 @@ class Estimates(Experiment):
         if not isinstance(self.objective, Additive):
             raise TypeError("only an additive objective has weights")
         w = self.objective.weights_of(design.n, self.seed, trials)
-        if design.has_law:
+        if design.sampler is not None:
             rows = rows_of_trials(design.sampler, design.key(self.seed), trials.start, len(trials), N)
         else:
             rows = np.stack([design.draw(self.seed, trial, N) for trial in trials])

@@ -14,8 +14,9 @@ import math
 import numpy as np
 from scipy.linalg import lapack
 
+from ..kernels import Array
 from ..kernels.bits import bit, popcount, words_for
-from ..kernels.jit import Array, kernel
+from ..kernels.jit import kernel
 from .sets import Sets
 
 SMALL_n = 1024

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..kernels.jit import Array
+from ..kernels import Array
 from .sets import Sets
 
 ACTIVE_SET_ENTRIES = 10**6  # N·n up to which A is made dense

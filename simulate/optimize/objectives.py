@@ -8,13 +8,14 @@ PluggedIn     the f that a user's make(rng, n) returns
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from ..engine.experiment import digest
-from ..kernels.jit import Array, kernel
-from ..kernels.streams import generator
+from ..kernels import Array
+from ..kernels.jit import kernel
+from ..kernels.keys import generator
 from ..plugins import Plugin
 from . import draws
 from .sets import Sets
@@ -145,6 +146,8 @@ class Facilities(Objective):
 
 @dataclass(frozen=True, eq=False)
 class PluggedIn(Objective):
+    is_user_code: ClassVar[bool] = True
+
     plugin: Plugin
 
     def draw(self, n: int, seed: int, trial: int) -> SetFunction:

@@ -1,4 +1,4 @@
-"""The optimizers. Each is a function from a `Problem` to a `Choice`, and has a line in OPTIMIZERS.
+"""The optimizers. Each is a function from a `Problem` to a `Choice`, and has a line in `registry.py`.
 
 The trial renumbers the elements at random before an optimizer sees them. So "the first" of several equal elements,
 here or inside a solver, is a random one.
@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..designs.design import Design
-from ..kernels.jit import Array, kernel
+from ..kernels import Array
+from ..kernels.jit import kernel
 from .averages import co_occurrence, means, weights_from_means
 from .coverage_fit import fit_and_maximize
 from .least_squares import least_squares
@@ -95,20 +96,6 @@ def best_sample(problem: Problem) -> Choice:
 
 def random(problem: Problem) -> Choice:
     return Choice(np.arange(problem.budget))
-
-
-OPTIMIZERS: dict[str, Callable[[Problem], Choice]] = {
-    "average_weight": average_weight,
-    "inversion": inversion,
-    "inversion_squared": inversion_squared,
-    "mean_difference": mean_difference,
-    "ridge": ridge,
-    "nnls": nnls,
-    "balcan_harvey": balcan_harvey,
-    "coverage_fit": coverage_fit,
-    "best_sample": best_sample,
-    "random": random,
-}
 
 
 @kernel

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from ..engine.experiment import Experiment
-from ..kernels.jit import Array
+from ..kernels import Array
 from .objectives import Facilities, Objective, SetFunction, Weighted
 from .sets import from_table
 

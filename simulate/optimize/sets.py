@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..kernels import Array
 from ..kernels.bits import ONE, popcount, trailing_zeros
-from ..kernels.jit import Array, kernel
+from ..kernels.jit import kernel
 
 
 class Sets(NamedTuple):

@@ -11,13 +11,14 @@ from .. import limits
 from ..designs.design import Design
 from ..engine.experiment import Experiment
 from ..errors import InputError
-from ..kernels.jit import Array
-from ..kernels.streams import generator
+from ..kernels import Array
+from ..kernels.keys import generator
 from ..plugins import Plugin
 from . import draws
 from .objectives import Objective, PluggedIn, SetFunction, Weighted
-from .optimizers import OPTIMIZERS, Choice, Problem
+from .optimizers import Choice, Problem
 from .optimum import Best, maximize, value_of
+from .registry import OPTIMIZERS
 from .sets import Sets, from_packed
 
 ONES = 10**8  # expected in A. Each takes 8 bytes
@@ -44,7 +45,7 @@ class Optimize(Experiment):
     def __post_init__(self) -> None:
         check_samples(self.objective, self.design, self.N, self.noise)
         if isinstance(self.objective, PluggedIn) or isinstance(self.optimizer, Plugin):
-            self.design.check_rows(self.N, dense=True)
+            self.design.check_dense(self.N)
         if not 1 <= self.budget <= self.design.n:
             raise InputError(f"budget must be from 1 to n = {self.design.n}, not {self.budget}")
         if self.optimizer == "balcan_harvey":

@@ -7,10 +7,13 @@ import numpy as np
 
 from ..designs.design import Design
 from ..engine.experiment import Columns, Experiment
+from ..fields.field import Field
+from ..kernels import Array
 from ..kernels.bits import ZERO, popcount, words_for
-from ..kernels.jit import Array, kernel
+from ..kernels.jit import kernel
 from ..kernels.patterns import keep_distinct, transpose
-from ..kernels.rows import RowSampler, first_rows
+from ..kernels.rows import first_rows
+from ..kernels.sampler import RowSampler
 from .rank import RowsNeeded
 
 CAUSES = ("none", "few_rows", "zero_column", "equal_columns", "parity", "other")
@@ -63,16 +66,16 @@ class Causes(Experiment):
 
     kind: ClassVar[str] = "causes"
     design: Design
-    field: str
+    field: Field
     N: int
     seed: int
 
     def run(self, trials: range) -> Columns:
-        design, binary = self.design, self.field == "F2"
+        design, binary = self.design, self.field.characteristic == 2
         fails = np.ma.getmaskarray(RowsNeeded(design, self.field, self.N, self.seed).run(trials)["rows_needed"])
         failures = np.arange(trials.start, trials.stop, trials.step)[fails]
         causes = np.full(len(trials), NONE, np.int8)
-        if design.has_law:
+        if design.sampler is not None:
             causes[fails] = causes_of_failures(design.sampler, design.key(self.seed), failures, self.N, binary)
         else:
             matrices = (design.draw(self.seed, trial, self.N) for trial in failures.tolist())

@@ -2,32 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..designs.design import Design, binomials
+from .. import limits
+from ..designs.design import Design
 from ..engine.experiment import Experiment
 from ..fields.matrix import rank
+from ..kernels import Array
 from ..kernels.bits import unpack
-from ..kernels.jit import Array
+from .quantity import Cell, Quantity
 
 # Below this share of the largest, an eigenvalue of AᵀA has too few good digits.
 ILL_CONDITIONED = 1e-7
-
-
-def pair_chance(design: Design) -> Fraction | None:
-    """The probability that two given entries of a row are both 1. It is unknown for a plug-in."""
-    n, k = design.n, design.k or 0
-    if design.family == "bernoulli":
-        return design.density**2
-    if not isinstance(design.family, str):
-        return None
-    counts = dict(enumerate(binomials(n, k))) if design.family == "at_most_k" else {k: 1}
-    pairs = sum(size * (size - 1) * count for size, count in counts.items())
-    return Fraction(pairs, max(1, n * (n - 1)) * sum(counts.values()))
 
 
 @dataclass(frozen=True)
@@ -37,10 +25,6 @@ class Spectrum(Experiment):
     design: Design
     N: int
     seed: int
-
-    @cached_property
-    def _pair_chance(self) -> Fraction | None:
-        return pair_chance(self.design)
 
     def trial(self, trial: int) -> dict[str, Any]:
         A = unpack(self.design.draw(self.seed, trial, self.N), self.design.n)
@@ -54,9 +38,9 @@ class Spectrum(Experiment):
         }
 
     def _deviation(self, gram: Array) -> float:
-        if self._pair_chance is None:
+        if self.design.pair_probability is None:
             return math.nan
-        difference = gram / self.N - float(self._pair_chance)
+        difference = gram / self.N - float(self.design.pair_probability)
         np.fill_diagonal(difference, gram.diagonal() / self.N - float(self.design.density))
         return float(np.abs(np.linalg.eigvalsh(difference)).max())
 
@@ -66,3 +50,18 @@ def least_singular_value(A: Array, eigenvalues: Array) -> float:
     if eigenvalues[0] > ILL_CONDITIONED * eigenvalues[-1]:
         return math.sqrt(eigenvalues[0])
     return float(np.linalg.svd(A, compute_uv=False)[-1]) if rank(A) == A.shape[1] else 0.0
+
+
+class OfSpectrum(Quantity):
+    def experiment(self, cell: Cell) -> Spectrum:
+        cell.design.check_dense(cell["N"])
+        limits.require_at_most("n·n", cell.design.n**2, limits.DENSE_ENTRIES)
+        return Spectrum(cell.design, cell["N"], cell["seed"])
+
+
+OFFERED = (
+    OfSpectrum("sigma_min", "float", r"$\sigma_{\min}(A)$", least=0),
+    OfSpectrum("deviation", "float", r"$\Vert A^\top A/N - \Sigma\Vert$", least=0),
+    OfSpectrum("isotropic_deviation", "float", r"$\Vert A^\top A/N - p(1-p)I\Vert$", least=0),
+    OfSpectrum("min_count", "integer", r"$\min_i N_i$", least=0),
+)

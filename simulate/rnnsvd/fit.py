@@ -15,13 +15,12 @@ from threadpoolctl import ThreadpoolController
 
 from .. import limits
 from ..errors import InputError, unknown
-from ..kernels.jit import Array
-from ..kernels.streams import generator, stream_key
-from . import projected
+from ..kernels import Array
+from ..kernels.keys import generator, stream_key
+from . import SOLVERS, projected
 from .polytope import round_to_polytope
 from .stopping import Solution
 
-SOLVERS = ("projected", "lbfgs")
 MAX_ITER = 10_000
 TOL = 1e-8
 ENTRIES = 2**22  # of A. The solvers hold up to a few hundred arrays of this size

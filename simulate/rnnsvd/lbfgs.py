@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import InputError
-from ..kernels.jit import Array
+from ..kernels import Array
 from .stopping import WINDOW, Solution, stalled
 
 ROUNDS = 20

@@ -10,11 +10,21 @@ from .fit import MAX_ITER, TOL, as_matrix, blank_factors, check_size, fit, relat
 
 
 class RNNSVD(nn.Module):
-    """A ≈ U·diag(S)·Vh, for a real N × n tensor or array A, with r = min(N, n) components.
+    """The relaxed non-negative SVD: A ≈ U·diag(S)·Vh, with r = min(N, n) components.
 
-    After `fit`, U is N × r and non-negative, with columns that sum to 1 and rows that sum to r/N. S is positive and
-    descending, and Vh has orthonormal rows. All are float64 buffers on A's device. Before `fit`, S is zero.
+    Parameters
+    ----------
+    A
+        A real N × n tensor, array or list of rows.
 
+    Attributes
+    ----------
+    U, S, Vh
+        Float64 buffers on A's device. After `fit`, U is N × r and non-negative, with columns that sum to 1 and rows
+        that sum to r/N. S is positive and descending, and Vh has orthonormal rows. Before `fit`, S is zero.
+
+    Examples
+    --------
     >>> model = RNNSVD(torch.tensor([[1, 1, 0], [0, 1, 1], [1, 0, 1]]))
     >>> model.fit() < 1e-12, model.converged
     (True, True)
@@ -57,11 +67,22 @@ class RNNSVD(nn.Module):
         seed: int = 0,
         device: str | torch.device | None = None,
     ) -> float:
-        """Fit from `restarts` starts, and return the loss ‖A − U·diag(S)·Vh‖_F² / r.
+        """Fit, and return the loss ‖A − U·diag(S)·Vh‖_F² / r. A later call starts afresh, and keeps the better fit.
 
-        A start ends when its relative error is at most `tol`, when 20 steps gain at most 1000·tol and 0.1% of that
-        error, or after `max_iter` steps. `projected` runs on the CPU. `lbfgs` runs on `device`, by default A's.
-        A later call starts afresh, and keeps the earlier factors if they are better.
+        Parameters
+        ----------
+        max_iter
+            The most steps of one start.
+        solver
+            "projected", which runs on the CPU, or "lbfgs".
+        restarts
+            The number of starts, of which the best is kept.
+        tol
+            A start ends when its relative error is at most this, or 20 steps gain at most 1000·tol and 0.1% of it.
+        seed
+            Of the random starts.
+        device
+            Where "lbfgs" runs: by default on A's.
         """
         A, U, S, Vh = map(_array, (self.A, self.U, self.S, self.Vh))
         if device is None:

@@ -7,7 +7,8 @@ its Hessian is that of a bipartite graph with an edge of weight w_j wherever Z_i
 
 import numpy as np
 
-from ..kernels.jit import Array, float_kernel
+from ..kernels import Array
+from ..kernels.jit import float_kernel
 
 NEWTON_STEPS = 200
 DAMPING = 0.1

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg.lapack import dgesv
 
-from ..kernels.jit import Array, float_kernel
+from ..kernels import Array
+from ..kernels.jit import float_kernel
 from .polytope import project
 from .quasi_newton import Memory
 from .stopping import EXACT, WINDOW, Solution, stalled

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..kernels.jit import Array, float_kernel
+from ..kernels import Array
+from ..kernels.jit import float_kernel
 
 PAIRS = 8
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..kernels.jit import Array
+from ..kernels import Array
 
 EXACT = 1e-6  # a fit with a relative error below this is called exact
 WINDOW = 20

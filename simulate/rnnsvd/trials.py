@@ -9,9 +9,9 @@ import numpy as np
 from ..designs.design import Design
 from ..engine.experiment import Experiment
 from ..fields.matrix import rank
+from ..kernels import Array
 from ..kernels.bits import unpack
-from ..kernels.jit import Array
-from ..kernels.streams import generator
+from ..kernels.keys import generator
 from .fit import Factors, fit
 
 

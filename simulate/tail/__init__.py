@@ -1,1 +1,1 @@
-"""Unbiased estimates of rare failures of rank. `experiment` has the method, and docs/tail.md its limits."""
+"""Unbiased estimates of rare failures of rank. `mixture` has the method, and docs/statistics.md its limits."""

@@ -8,9 +8,9 @@ from typing import ClassVar
 import numpy as np
 
 from .. import limits
-from ..designs.design import ROW_DESIGNS, Design
+from ..designs.row_law import RowLaw
 from ..engine.experiment import Columns, Experiment
-from ..errors import InputError
+from ..fields.field import Field
 from ..kernels.streams import new_stream
 from .events import known_failure
 from .mixture import Mixture
@@ -25,15 +25,13 @@ class Tail(Experiment):
     """The column `log_weight`, a natural logarithm that may be −inf."""
 
     kind: ClassVar[str] = "tail"
-    design: Design
-    field: str
+    design: RowLaw
+    field: Field
     N: int
     seed: int
 
     def __post_init__(self) -> None:
-        if not self.design.has_law:
-            raise InputError(f"rare failures are estimated for {', '.join(ROW_DESIGNS)}, not for {self.design.name}")
-        if self.field == "R":
+        if self.field.characteristic == 0:
             limits.require_at_most("n, for rare failures over R,", self.design.n, REAL_COLUMNS)
         self.design.check_rows(self.N)
 
@@ -41,9 +39,7 @@ class Tail(Experiment):
         known = known_failure(self.design, self.field, self.N)
         if known is not None:
             return {"log_weight": np.full(len(trials), 0.0 if known else -math.inf)}
-        sampler, key = (
-            mixture(self.design, self.field, self.N),
-            self.design.key(self.seed, f"tail {self.field} {self.N}"),
-        )
+        sampler = mixture(self.design, self.field, self.N)
+        key = self.design.key(self.seed, f"tail {self.field.name} {self.N}")
         weights = np.fromiter((sampler.log_weight(new_stream(key, trial)) for trial in trials), float, len(trials))
         return {"log_weight": np.logaddexp(weights, sampler.log_exact_part)}

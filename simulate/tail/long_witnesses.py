@@ -19,17 +19,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..designs.design import Design
-from ..kernels.jit import Array, kernel
+from ..designs.row_law import RowLaw
+from ..kernels import Array
+from ..kernels.jit import kernel
 from ..kernels.streams import uniform
-from .events import has_constant_sum, pattern_probabilities
 
 COLUMNS = 64  # past this n, no long vector is planted
 FARTHEST = 2.0**21  # the largest length that is planted
 NEGLIGIBLE = 1e-4  # the share of the failure that may be left past the reach
 STEP = math.log(2) / 4  # between scales, in log t. One scale spreads over about 1/√(2n)
 FIRST_SPREAD, SMOOTH_SPREAD = 0.3, 0.6  # of an entry: at the least scale, and where the formula starts to hold
+
+# These only share out the trials, so they change the variance and never the mean. benchmarks/tail.py tests them.
+LOG_UNSEEN = 7  # long vectors get no trials if their mass is e^7 times below what is negligible
 CHEAP = 2.0**7  # the length up to which planting costs less than the rest of a trial
+COST_EXPONENT = 1 / 8  # a scale's share falls as this power of 1 + t/CHEAP
+LOG_FEW_ROWS = 2  # at N = n the two least scales get e² times their share, for dependencies of three or four rows
+LOG_KURTOSIS = 0.75  # v·x is not quite Gaussian, which makes the formula too large by about e^0.75
+DECAY = 1.5  # past a typical determinant, the mass on each side falls as this power of t
+LOG_MARGIN = 4  # the scales go on for this far past that, in log t
+
+HUGE = 1e40  # a b in Σ = aI + b·11ᵀ that forces the entries of a vector to sum to 0
+LARGEST_ENTRY = 2**60  # larger entries are cut to this, which is still far past any reach
+LOG_ROUNDING = 40  # a term e^40 times below a sum does not change it
 
 
 class Gaussian(NamedTuple):
@@ -41,7 +53,7 @@ class Gaussian(NamedTuple):
     shares: Array
 
     def length(self, v: list[int]) -> float:
-        entries = np.array([max(-(2**60), min(value, 2**60)) for value in v], float)
+        entries = np.array([max(-LARGEST_ENTRY, min(value, LARGEST_ENTRY)) for value in v], float)
         later = np.cumsum(entries[::-1])[::-1] - entries
         return math.hypot(*((entries + self.pull * later) / self.spread).tolist())
 
@@ -56,7 +68,7 @@ class LongVectors:
     log_effort: float  # the mass, less a discount for the scales that are slow to plant
 
 
-def long_vectors(design: Design, N: int, log_rest: float) -> LongVectors:
+def long_vectors(design: RowLaw, N: int, log_rest: float) -> LongVectors:
     """`log_rest` is the mass of all other witnesses."""
     n, (pull, precision) = design.n, _right_squares(design)
     log_unit = math.log(n * precision[-1]) / 2  # the length of a vector whose entries have the deviation 1
@@ -66,13 +78,13 @@ def long_vectors(design: Design, N: int, log_rest: float) -> LongVectors:
     log_negligible = np.logaddexp(log_rest, log_beyond[0]) + math.log(NEGLIGIBLE)
     wanted = (log_beyond > log_negligible) | (log_t <= log_unit + 1)
     count = min(int((wanted & (log_t <= math.log(FARTHEST))).sum()), len(log_t) - 1)
-    if n > COLUMNS or log_beyond[0] < log_negligible - 7:
+    if n > COLUMNS or log_beyond[0] < log_negligible - LOG_UNSEEN:
         count = 0
 
     t = np.exp(log_t[:count])
-    efforts = log_masses[:count] - np.log1p(t / CHEAP) / 8
-    if n == N:  # dependencies of three or four rows lie at the least scales, and the formula overlooks them
-        efforts[:2] += 2
+    efforts = log_masses[:count] - COST_EXPONENT * np.log1p(t / CHEAP)
+    if n == N:
+        efforts[:2] += LOG_FEW_ROWS
     log_effort = float(np.logaddexp.reduce(efforts))
     scales, shares = t / math.sqrt(n), np.exp(efforts - log_effort)
     left_pull, left_precision = _left_squares(design)
@@ -91,11 +103,11 @@ def _masses(n: int, N: int, log_unit: float, log_det: float) -> tuple[Array, Arr
     sides = 2 if n == N else 1
     log_determinant = (math.lgamma(n + 1) + log_det) / 2 - math.log(n) / 4  # a typical one
     log_top = max(log_unit + (log_determinant - log_unit) / sides, log_unit)
-    log_t = np.arange(log_unit + math.log(FIRST_SPREAD), log_top + 4, STEP)
+    log_t = np.arange(log_unit + math.log(FIRST_SPREAD), log_top + LOG_MARGIN, STEP)
     smooth = np.maximum(log_t, max(0, log_unit + math.log(SMOOTH_SPREAD)))
     log_lattice = n / 2 * math.log(math.pi) - math.lgamma(n / 2) - log_det / 2 + math.log(STEP * sides)
-    log_rows = -N / 2 * math.log(2 * math.pi) - 0.75  # the last term is for the kurtosis of v·x
-    return log_t, log_lattice + log_rows + (n - N) * smooth - np.logaddexp(0, 1.5 * sides * (log_t - log_top))
+    log_rows = -N / 2 * math.log(2 * math.pi) - LOG_KURTOSIS
+    return log_t, log_lattice + log_rows + (n - N) * smooth - np.logaddexp(0, DECAY * sides * (log_t - log_top))
 
 
 def _squares(n: int, a: float, b: float) -> tuple[Array, Array]:
@@ -104,20 +116,20 @@ def _squares(n: int, a: float, b: float) -> tuple[Array, Array]:
     return coupling / (a + coupling), a + coupling
 
 
-def _right_squares(design: Design) -> tuple[Array, Array]:
-    pattern = pattern_probabilities(design, 2)
+def _right_squares(design: RowLaw) -> tuple[Array, Array]:
+    pattern = design.pattern_probabilities(2)
     a, b = pattern[2, 1], pattern[2, 2]
-    if not has_constant_sum(design, "R"):
+    if design.row_sum is None:
         return _squares(design.n, a, b)
     # With ones for column 0, and S = Σ_{i>0} v_i: t² = (v_0 + S·k/n)² + a·(Σ_{i>0} v_i² − S²/n).
     later = np.arange(design.n - 1, 0, -1)
     return np.append(float(design.density), -1 / later), np.append(1, a * later / (later + 1))
 
 
-def _left_squares(design: Design) -> tuple[Array, Array]:
+def _left_squares(design: RowLaw) -> tuple[Array, Array]:
     """A column has independent entries. Where rows sum to k, uᵀA = 0 forces Σu = 0, as a huge b does."""
     p = design.density
-    return _squares(design.n, float(p * (1 - p)), 1e40 if has_constant_sum(design, "R") else float(p * p))
+    return _squares(design.n, float(p * (1 - p)), HUGE if design.row_sum is not None else float(p * p))
 
 
 @kernel
@@ -146,7 +158,7 @@ def log_drawn(gaussian: Gaussian, v: Array) -> float:
             )
             term += math.log((math.erfc((distance - 0.5) / width) - math.erfc((distance + 0.5) / width)) / 2)
             total += v[i]
-            if term < log_chance - 40:  # it can only fall, and is lost in rounding already
+            if term < log_chance - LOG_ROUNDING:  # it can only fall
                 break
         log_chance = np.logaddexp(log_chance, term)
     return log_chance

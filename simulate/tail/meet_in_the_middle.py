@@ -9,12 +9,16 @@ import math
 
 import numpy as np
 
+from ..kernels import Array
 from ..kernels.bits import ALL_ONES, ONE, ZERO, Word, bit, high_product, popcount
-from ..kernels.jit import Array, inlined, kernel
-from ..kernels.rows import RowSampler, draw_rows
+from ..kernels.jit import inlined, kernel
+from ..kernels.rows import draw_rows
+from ..kernels.sampler import RowSampler
 from ..kernels.streams import KEY_STEPS, next_word, uniform
 
 SIZE = 2**44  # added to each entry of v, so that one sum tells both v·x and the size of x
+ROOT_TWO_PI = 2.5  # roughly. For v of length t, v·x hits a target with probability about 1/(1 + t√(2π))
+HITS_PER_DRAW = 3
 
 
 @inlined
@@ -76,7 +80,7 @@ def hit_target(stream: Array, values: Array, probabilities: Array, target: int, 
 @inlined
 def blocks_for(probability: float, draws: int) -> int:
     """Enough for 3·draws hits, so that the product of that many shares has a relative variance near 1/3."""
-    return 1 + int(math.sqrt(3 * draws / probability) / 64)
+    return 1 + int(math.sqrt(HITS_PER_DRAW * draws / probability) / 64)
 
 
 @kernel
@@ -96,7 +100,7 @@ def plant_right(sampler: RowSampler, stream: Array, v: Array, length: float, con
         of_size *= (size / n) ** size * (1 - size / n) ** (n - size)
         target = SIZE * size - (v[0] if constant else 0)
         share, x = hit_target(
-            stream, values, probabilities, target, blocks_for(of_size / (1 + 2.5 * length), len(rows))
+            stream, values, probabilities, target, blocks_for(of_size / (1 + ROOT_TWO_PI * length), len(rows))
         )
         if share == 0:
             return -math.inf
@@ -116,7 +120,7 @@ def plant_left(pattern: Array, stream: Array, u: Array, length: float, columns: 
     for column in range(n):
         for row in range(n):
             probabilities[row] = pattern[column + 1, sizes[row] + 1] / pattern[column, sizes[row]]
-        share, x = hit_target(stream, u, probabilities, 0, blocks_for(1 / (1 + 2.5 * length), n))
+        share, x = hit_target(stream, u, probabilities, 0, blocks_for(1 / (1 + ROOT_TWO_PI * length), n))
         if share == 0:
             return -math.inf
         columns[column, 0] = x

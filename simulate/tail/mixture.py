@@ -21,11 +21,11 @@ import math
 
 import numpy as np
 
-from ..designs.design import Design
-from ..kernels.jit import Array
+from ..designs.row_law import RowLaw
+from ..fields.field import Field
+from ..kernels import Array
 from ..kernels.streams import uniform
-from ..quantities.rank import rows_needed
-from .events import has_constant_sum, pattern_probabilities
+from .events import has_constant_sum
 from .long_witnesses import Gaussian, draw_long, log_drawn, long_vectors
 from .meet_in_the_middle import plant_left, plant_right
 from .planting import leading_columns, planted_rows, too_few_rows, transposed, witness
@@ -34,33 +34,38 @@ from .short_witnesses import draw_short, is_short, short_vectors
 
 LEAST_SHARE = 1 / 256  # of the trials, for a stratum that seems not to matter
 LONG_EFFORT = 4  # long vectors get this many times their share of the mass, since their weights vary
+MOST_LONG_SHARE = 0.8  # of the trials
+NEAR_SQUARE = 4  # up to this many rows beyond n, repeated rows can be a part of the failure that matters
+LOG_LEAST_WASTE = math.log(1e-12)  # and they do not if n rows waste fewer than this on average
+LOG_RARE = 4  # n + (log n + 4)/min(p, 1 − p) rows lack full rank with probability about e^(−4)
 NOTHING = -math.inf  # the logarithm of the weight 0
 
 
 class Mixture:
     """For a cell whose failure is neither certain nor impossible."""
 
-    def __init__(self, design: Design, field: str, N: int) -> None:
+    def __init__(self, design: RowLaw, field: Field, N: int) -> None:
         self.design, self.field, self.n, self.N = design, field, design.n, N
         self.constant = has_constant_sum(design, field)
-        self.square = field == "R" and N == design.n > 1
-        self.mirrored = self.square and design.family == "bernoulli"
+        self.real = field.characteristic == 0
+        self.square = self.real and N == design.n > 1
+        self.mirrored = self.square and design.has_independent_entries
         self.two_sided = self.square and not self.mirrored
-        # With this many rows more than columns, the rank is nearly always full.
-        self.spare_rows = math.ceil(math.ceil(math.log(self.n) + 4) / min(design.density, 1 - design.density))
+        self.spare_rows = math.ceil(math.ceil(math.log(self.n) + LOG_RARE) / min(design.density, 1 - design.density))
 
         self.short = short_vectors(design, field, N)
         self.log_exact_part = log_too_few_rows(design, N) if self._rows_matter() else NOTHING
-        self.log_guess = float(np.logaddexp(self.short.log_mass + self.mirrored * math.log(2), self.log_exact_part))
+        log_sides = math.log(2) if self.mirrored else 0.0
+        self.log_guess = float(np.logaddexp(self.short.log_mass + log_sides, self.log_exact_part))
         self.log_unreached, self.long_share, self.plain_share = NOTHING, 0.0, 0.0
-        if field == "R" and self.n > 1:  # otherwise every witness is short
+        if self.real and self.n > 1:  # otherwise every witness is short
             self._add_long_vectors()
 
     def _rows_matter(self) -> bool:
         """If n rows waste x on average, too few rows make at most about x^((N − n)/2)/(N − n + 1)! of the failure."""
-        if self.field == "F2" or self.n == 1 or self.mirrored or self.short.log_mass > 1:
+        if not self.real or self.n == 1 or self.mirrored or self.short.log_mass > 1:
             return False
-        return self.square or (self.N - self.n <= 4 and log_expected_waste(self.design) > math.log(1e-12))
+        return self.square or (self.N - self.n <= NEAR_SQUARE and log_expected_waste(self.design) > LOG_LEAST_WASTE)
 
     def _add_long_vectors(self) -> None:
         self.long = long_vectors(self.design, self.N, self.log_guess)
@@ -68,8 +73,8 @@ class Mixture:
         if self.long.reach:
             log_effort = self.long.log_effort + math.log(LONG_EFFORT)
             share = math.exp(log_effort - np.logaddexp(log_effort, self.log_guess))
-            self.long_share = min(max(share, LEAST_SHARE), 0.8)
-            self.pattern = pattern_probabilities(self.design, self.n)
+            self.long_share = min(max(share, LEAST_SHARE), MOST_LONG_SHARE)
+            self.pattern = self.design.pattern_probabilities(self.n)
         self.log_guess = float(np.logaddexp.reduce([self.log_guess, self.long.log_mass, self.log_unreached]))
 
     def log_weight(self, stream: Array) -> float:
@@ -83,7 +88,8 @@ class Mixture:
         return side(stream, v) - math.log(self.long_share / (1 + self.two_sided))
 
     def _short(self, stream: Array, v: Array) -> float:
-        draw_short(stream, self.short.types, self.short.cumulative, (self.design.k or 0) * self.constant, v)
+        row_sum = self.design.row_sum if self.real else None
+        draw_short(stream, self.short.types, self.short.cumulative, row_sum or 0, v)
         if self.square or self.log_exact_part > NOTHING:  # all N rows are needed
             return self.short.log_mass + self._log_count(self._rows(stream, v, self.N), v.tolist())
         before = _before_last(v.tolist())
@@ -135,8 +141,11 @@ class Mixture:
         if not self.mirrored:
             return 0.0
         by_rows, by_columns = too_few_rows(rows, self.n), too_few_rows(transposed(rows), self.n)
+        # The simpler side counts twice, and the other not at all. Too few distinct vectors make a side the simpler.
         lead = by_columns - by_rows if by_rows or by_columns else self._left_length(rows) - self.long.left.length(v)
-        return math.log(2) if lead > 0 else 0.0 if lead == 0 else NOTHING
+        if lead == 0:
+            return 0.0
+        return math.log(2) if lead > 0 else NOTHING
 
     def _draw_long(self, gaussian: Gaussian, stream: Array, v: Array) -> float | None:
         """Fill v and give its length, or None if it is no witness within the reach."""
@@ -154,10 +163,10 @@ class Mixture:
         return None
 
     def _rows(self, stream: Array, v: Array, count: int) -> Array:
-        return planted_rows(self.design.sampler, stream, v, self.field == "R", self.constant, count)
+        return planted_rows(self.design.sampler, stream, v, self.real, self.constant, count)
 
     def _independent(self, rows: Array, columns: int) -> bool:
-        return columns == 0 or rows_needed(leading_columns(rows, columns), columns, self.field) > 0
+        return columns == 0 or self.field.rows_needed(leading_columns(rows, columns), columns) > 0
 
     def _in_exact_part(self, rows: Array) -> bool:
         return self.log_exact_part > NOTHING and too_few_rows(rows, self.n)

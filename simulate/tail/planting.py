@@ -4,12 +4,15 @@ import math
 
 import numpy as np
 
-from ..fields.matrix import flint_matrix
+from ..fields.integers import flint_matrix
+from ..kernels import Array
 from ..kernels.bits import ONE, ZERO, bit, columns_in_word, pack, trailing_zeros, unpack, words_for
-from ..kernels.jit import Array, kernel
-from ..kernels.rows import RowSampler, draw_rows
+from ..kernels.jit import kernel
+from ..kernels.rows import draw_rows
+from ..kernels.sampler import RowSampler
 
-BATCH = 32
+BATCH = 32  # rows drawn at once
+GRAM_ROWS = 4096  # rows unpacked at once
 
 
 @kernel
@@ -55,8 +58,8 @@ def transposed(rows: Array) -> Array:
 def witness(rows: Array, n: int) -> list[int]:
     """Of a real deficiency: how the first column that depends on earlier ones does so, in the least integers."""
     gram = np.zeros((n, n))  # AᵀA has the kernel of A, and stays small however many rows there are
-    for start in range(0, len(rows), 4096):
-        block = unpack(rows[start : start + 4096], n)
+    for start in range(0, len(rows), GRAM_ROWS):
+        block = unpack(rows[start : start + GRAM_ROWS], n)
         gram += block.T @ block
     reduced, denominator, rank = flint_matrix(gram.astype(np.int64)).rref()
     last = next((column for column in range(rank) if reduced[column, column] == 0), rank)

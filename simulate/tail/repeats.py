@@ -13,11 +13,10 @@ from typing import Any
 
 from flint import arb, arb_series, ctx
 
-from ..designs.design import Design
-from .events import possible_rows
+from ..designs.row_law import RowLaw
 
 
-def log_too_few_rows(design: Design, N: int) -> float:
+def log_too_few_rows(design: RowLaw, N: int) -> float:
     bits, usual_length = 256, ctx.cap
     ctx.cap = N + 1
     try:
@@ -31,15 +30,15 @@ def log_too_few_rows(design: Design, N: int) -> float:
         ctx.cap = usual_length
 
 
-def log_expected_waste(design: Design) -> float:
+def log_expected_waste(design: RowLaw) -> float:
     """The expected number of zero rows and of equal pairs, among n rows."""
-    zero, power_sums = _power_sums(design, 2)
+    zero, power_sums = design.power_sums(2)
     return float((design.n * zero + math.comb(design.n, 2) * power_sums[2]).log())
 
 
-def _waste_probabilities(design: Design, N: int, most: int) -> list[Any]:
+def _waste_probabilities(design: RowLaw, N: int, most: int) -> list[Any]:
     """The probability that exactly j of N rows are wasted, for j ≤ most. Each list here is by powers of t."""
-    zero, power_sums = _power_sums(design, N)
+    zero, power_sums = design.power_sums(N)
     u = arb_series([0, 1])
     factor = [u ** (j + 1) / math.factorial(j + 1) / (1 + u) for j in range(most + 1)]  # over its first term, 1 + u
     log_factor = [(1 + u).log()]
@@ -51,15 +50,3 @@ def _waste_probabilities(design: Design, N: int, most: int) -> list[Any]:
     for j in range(1, most + 1):
         whole.append((zero * u * whole[j - 1] + sum(i * log_whole[i] * whole[j - i] for i in range(1, j + 1))) / j)
     return [series[N] * arb.fac_ui(N) for series in whole]
-
-
-def _power_sums(design: Design, most: int) -> tuple[Any, list[Any]]:
-    """p_0, and Σ_{x≠0} p_x^m for m ≤ most."""
-    if design.family == "bernoulli":
-        p, q = (
-            arb(probability.numerator) / probability.denominator for probability in (design.density, 1 - design.density)
-        )
-        zero = q**design.n
-        return zero, [(p**m + q**m) ** design.n - zero**m for m in range(most + 1)]
-    rows, zeros = arb(possible_rows(design)), int(design.family == "at_most_k")
-    return zeros / rows, [(rows - zeros) / rows**m for m in range(most + 1)]

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..designs.design import Design
-from ..kernels.jit import Array, kernel
+from ..designs.row_law import RowLaw
+from ..fields.field import Field
+from ..kernels import Array
+from ..kernels.jit import kernel
 from ..kernels.streams import below, uniform
-from .events import even_probabilities, has_constant_sum, pattern_probabilities
+from .events import has_constant_sum
 
 SUPPORT = 64  # the most non-zero entries of a short real vector
 
@@ -24,9 +26,9 @@ class ShortVectors:
     log_mass: float  # Σ P(Av = 0), with v and −v counted once
 
 
-def short_vectors(design: Design, field: str, N: int) -> ShortVectors:
+def short_vectors(design: RowLaw, field: Field, N: int) -> ShortVectors:
     n = design.n
-    types, probabilities = _binary_types(design) if field == "F2" else _real_types(design)
+    types, probabilities = _binary_types(design) if field.characteristic == 2 else _real_types(design)
     types, probabilities = types[probabilities > 0], probabilities[probabilities > 0]
     a, b = types[:, 0], types[:, 1]
     log_factorial = np.array([math.lgamma(count + 1) for count in range(n + 1)])
@@ -35,28 +37,28 @@ def short_vectors(design: Design, field: str, N: int) -> ShortVectors:
     )
     if has_constant_sum(design, field):
         log_masses -= math.log(2) * ((b > 0) | (2 * a == n))  # the table has both v and −v, or both v and 1 − v
-    elif field == "R":
+    elif field.characteristic == 0:
         log_masses -= math.log(2)
     cumulative = np.cumsum(np.exp(log_masses - log_masses.max()))
     return ShortVectors(types, cumulative / cumulative[-1], float(log_masses.max() + np.log(cumulative[-1])))
 
 
-def _binary_types(design: Design) -> tuple[Array, Array]:
+def _binary_types(design: RowLaw) -> tuple[Array, Array]:
     types = np.zeros((design.n, 3), np.int64)
     types[:, 0] = np.arange(1, design.n + 1)
-    return types, even_probabilities(design)
+    return types, design.even_probabilities()
 
 
-def _real_types(design: Design) -> tuple[Array, Array]:
+def _real_types(design: RowLaw) -> tuple[Array, Array]:
     """The types, and for each the probability that one row x has v·x = c."""
-    n, constant = design.n, has_constant_sum(design, "R")
+    n, constant = design.n, design.row_sum is not None
     width = min(n, SUPPORT)
     pairs = [(a, b) for a in range(width + 1) for b in range(width + 1 - a) if a + b]
     if constant:  # adding a constant to v changes only c, so a vector with two values is written with 0 and 1
         pairs = [(a, b) for a, b in pairs if a and (a + b < n if b else 2 * a <= n)]
     choose = np.array([[float(math.comb(top, count)) for count in range(width + 1)] for top in range(width + 1)])
     signs = np.array(pairs)
-    probabilities = sum_probabilities(signs, choose, pattern_probabilities(design, width))
+    probabilities = sum_probabilities(signs, choose, design.pattern_probabilities(width))
     sums = np.arange(-width, width + 1) if constant else np.zeros(1, np.int64)
     types = np.column_stack([np.repeat(signs, len(sums), axis=0), np.tile(sums, len(signs))])
     return types, probabilities[:, width + sums].ravel()

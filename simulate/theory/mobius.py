@@ -5,18 +5,30 @@ span everything with probability Σ_F μ(F, everything)·P(F)^N. P(F) depends on
 """
 
 from collections import Counter
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
 
+from .probability import Terms
+
 LARGEST_N = 5  # n = 5 has 1,788 flats over R, and n = 6 some sixty times as many
 
 
+def spanning_terms(row_probabilities: list[Fraction], characteristic: int) -> Terms:
+    """For independent rows, given the probability of one row of each size 0, …, n."""
+    terms: Counter[Fraction] = Counter()
+    for profile, mobius in _by_profile(len(row_probabilities) - 1, characteristic).items():
+        mass = sum((count * one for count, one in zip(profile, row_probabilities, strict=True)), Fraction(0))
+        terms[mass] += mobius
+    return {mass: count for mass, count in terms.items() if count}
+
+
 @cache
-def mobius_terms(n: int, field: str) -> dict[tuple[int, ...], int]:
+def _by_profile(n: int, characteristic: int) -> dict[tuple[int, ...], int]:
     """Σ μ(F, everything) over the proper flats F, by their numbers of rows of size 0, …, n."""
     rows = np.arange(2**n)[:, None] >> np.arange(n) & 1
-    flats = np.array(sorted(_flats(rows, field), key=int.bit_count, reverse=True))
+    flats = np.array(sorted(_flats(rows, characteristic), key=int.bit_count, reverse=True))
     mobius = np.ones(len(flats), int)
     for place in range(1, len(flats)):
         mobius[place] = -mobius[:place][flats[:place] & flats[place] == flats[place]].sum()
@@ -27,7 +39,7 @@ def mobius_terms(n: int, field: str) -> dict[tuple[int, ...], int]:
     return {profile: value for profile, value in terms.items() if value}
 
 
-def _flats(rows: np.ndarray, field: str) -> set[int]:
+def _flats(rows: np.ndarray, characteristic: int) -> set[int]:
     """Each flat as a mask of rows. It is found with all rows reduced modulo its span, in integers."""
     places = 1 << np.arange(len(rows))
     found, waiting = {1}, [(1, rows)]
@@ -37,7 +49,7 @@ def _flats(rows: np.ndarray, field: str) -> set[int]:
             if not reached >> index & 1:
                 pivot = np.flatnonzero(row)[0]
                 further = reduced * row[pivot] - np.outer(reduced[:, pivot], row)
-                further = further % 2 if field == "F2" else further
+                further = further % characteristic if characteristic else further
                 flat = int(places[~further.any(axis=1)].sum())
                 reached |= flat
                 if flat not in found:

@@ -1,4 +1,4 @@
-"""The inquiry into a claim at one point: which evidence to gather, how many trials, and what they show."""
+"""The check of a claim at one point: which evidence to gather, how many trials, and what they show."""
 
 import math
 from dataclasses import dataclass, replace
@@ -8,19 +8,21 @@ from functools import cache, cached_property
 from ....simulate.engine.runner import TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
-from ....simulate.optimize.trials import Optimize
-from ...config.grid import Cell, Point
-from ...estimation.estimator import Estimate, Estimator, Number, RareEstimator
+from ...config.point import Point
+from ...estimation.estimate import Estimate
+from ...estimation.estimator import Constants, Estimator
+from ...estimation.intervals import Interval
+from ...estimation.rare_failures import RareEstimator
 from ...estimation.search import least
 from ...estimation.verdicts import PointVerdict
 from ...formulas.formula import Formula
-from ..optimize import extra_requests
 from .ledger import Claim
 
 SECONDS = 30  # about what a point that never settles may cost, unless `trials` says otherwise
-MOST_TRIALS, LEAST_TRIALS = 10**6, 100
-SMALL, *LARGER = (Fraction(2) ** power for power in (-16, 0, 4, 8))  # constants that show which way a claim goes
+MOST_TRIALS, LEAST_TRIALS, LEAST_CHECKPOINT = 10**6, 100, 32
 VISIBLE = 200  # plain trials settle a bound only if it allows about this many events among them
+ANY_CONSTANT = Fraction(2)  # stands for the unknown constant where any value will do
+SMALL, *LARGER = (Fraction(2) ** power for power in (-16, 0, 4, 8))  # constants that show which way a claim goes
 
 
 @dataclass(frozen=True)
@@ -28,102 +30,112 @@ class PointCheck:
     claim: Claim
     point: Point
     sides: list[Estimator | Formula]
-    alpha: float  # the chance of a wrong interval that each of its measurements may spend, over all checkpoints
+    alpha: float  # the significance level of each of its measurements, over all checkpoints
 
     @staticmethod
     def at(claim: Claim, point: Point, alpha: float) -> "PointCheck":
+        """It raises the mistakes of every formula, so that none is found only after trials have run."""
         sides = [side if isinstance(side, Formula) else Estimator.at(side, point) for side in claim.statement.sides]
         plain = PointCheck(claim, point, sides, alpha)
-        sample = {claim.smallest: Fraction(2)} if claim.smallest else {}
-        bounds = [plain._bound(side, sample) for side in sides if isinstance(side, Formula)]
-        for probe in plain.probes:
-            probe.is_event(sample)
+        constants = plain._constants(ANY_CONSTANT)
+        bounds = [plain._bound(side, constants) for side in sides if isinstance(side, Formula)]
+        for estimator in plain.estimators:
+            estimator.is_event(constants)
+        return replace(plain, sides=[plain._best_method(side, [] if claim.smallest else bounds) for side in sides])
 
-        def best(side: Estimator | Formula) -> Estimator | Formula:
-            if (
-                isinstance(side, Formula)
-                or side.rank_event is None
-                or side.exact is not None
-                or not side.design.has_law
-            ):
-                return side
-            failures = [1 - bound if side.rank_event else bound for bound in bounds] if not claim.smallest else []
-            too_small = any(0 < failure * plain.most_trials < VISIBLE for failure in failures)
-            # Against an unknown constant or a second chance, the estimator chooses plain trials itself if they serve.
-            unknown_size = not failures and "==" not in claim.statement.signs
-            return RareEstimator(side.measurement, side.cell, side.design) if too_small or unknown_size else side
-
-        return replace(plain, sides=list(map(best, sides)))
+    def _best_method(self, side: Estimator | Formula, bounds: list[Fraction]) -> Estimator | Formula:
+        """Importance sampling, where plain trials may not see as rare a failure as the claim is about."""
+        if isinstance(side, Formula) or side.exact is not None or not RareEstimator.serves(side):
+            return side
+        if bounds:
+            failures = bounds if side.measurement.is_negated else [1 - bound for bound in bounds]
+            may_be_rare = any(0 < failure * self.most_trials < VISIBLE for failure in failures)
+        else:  # against an unknown constant or a second probability. It takes plain trials itself if they serve
+            may_be_rare = not self.claim.statement.is_equality
+        return RareEstimator(side.measurement, side.point) if may_be_rare else side
 
     @property
-    def probes(self) -> list[Estimator]:
+    def estimators(self) -> list[Estimator]:
         return [side for side in self.sides if isinstance(side, Estimator)]
 
+    # How many trials
+
     @cached_property
-    def _affordable(self) -> int:
-        trials = 10 ** math.floor(math.log10(SECONDS / sum(probe.seconds for probe in self.probes)))
+    def affordable(self) -> int:
+        """The power of ten that takes at most SECONDS, within the limits."""
+        trials = 10 ** math.floor(math.log10(SECONDS / sum(estimator.seconds for estimator in self.estimators)))
         return int(min(MOST_TRIALS, max(LEAST_TRIALS, trials)))
 
     @property
     def most_trials(self) -> int:
-        return int(self.point.cell["trials"] or self._affordable)
+        return int(self.point["trials"] or self.affordable)
+
+    @cached_property
+    def checkpoints(self) -> tuple[int, ...]:
+        few = max(LEAST_TRIALS, self.affordable // 100)
+        if all(estimator.exact is not None for estimator in self.estimators):  # trials only check the formula
+            return (min(few, self.most_trials),)
+        if self.claim.smallest:  # no verdict could stop the trials, so their number is fixed
+            return (self.point["trials"] or max(few, self.affordable // 20),)
+        if all(estimator.measurement.is_bounded for estimator in self.estimators):
+            first = few // 4
+        else:  # a mean with no known range must have met its rare values before it decides
+            first = max(few, self.affordable // 10)
+        return checkpoints_between(max(LEAST_CHECKPOINT, first), self.most_trials, factor=4)
 
     @cached_property
     def request(self) -> TrialRequest:
-        experiments = tuple(experiment for probe in self.probes for experiment in probe.experiments)
-        few = max(LEAST_TRIALS, self._affordable // 100)
-        if all(probe.exact is not None for probe in self.probes):  # trials only check the formula
-            return TrialRequest(experiments, (min(few, self.most_trials),))
-        if self.claim.smallest:
-            return TrialRequest(experiments, (self.point.cell["trials"] or max(few, self._affordable // 20),))
-        # A mean with no known range must have had the chance to meet its rare values before it decides.
-        first = max(few, self._affordable // 10) if any(probe.is_unbounded for probe in self.probes) else few // 4
-        checkpoints = checkpoints_between(max(32, first), self.most_trials, factor=4)
-        return TrialRequest(
-            experiments, checkpoints, lambda store, trials: self.finding(store, trials).verdict != "undecided"
-        )
+        experiments = tuple(experiment for estimator in self.estimators for experiment in estimator.experiments)
+        return TrialRequest(experiments, self.checkpoints, self._is_settled)
 
-    @property
-    def requests(self) -> list[TrialRequest]:
-        optimizing = [experiment for experiment in self.request.experiments if isinstance(experiment, Optimize)]
-        return [*(replace(extra, everywhere=True) for own in optimizing for extra in extra_requests(own)), self.request]
+    def _is_settled(self, store: Store, trials: int) -> bool:
+        return self.judge(store, trials).verdict != "undecided"
 
-    def finding(self, store: Store, trials: int, constant: Fraction | None = None) -> PointVerdict:
-        constants = {self.claim.smallest: constant} if self.claim.smallest else {}
-        confidence = 1 - self.alpha / len(self.request.checkpoints)
-        sides = [
-            Estimate.known(self._bound(side, constants))
-            if isinstance(side, Formula)
-            else side.estimate(store, trials, confidence, constants)
-            for side in self.sides
-        ]
-        return PointVerdict(self.claim.statement, sides, self.point.cell.get("within") or Fraction(0))
+    # What they show
 
-    def least_constant(self, store: Store, trials: int) -> tuple[Number, Number, Number]:
-        """The least constants at which the estimate meets the claim, it is not refuted, and it holds."""
+    def judge(self, store: Store, trials: int, constant: Fraction = ANY_CONSTANT) -> PointVerdict:
+        constants, confidence = self._constants(constant), 1 - self.alpha / len(self.checkpoints)
+
+        def estimate(side: Estimator | Formula) -> Estimate:
+            if isinstance(side, Formula):
+                return Estimate.known(self._bound(side, constants))
+            return side.estimate(store, trials, confidence, constants)
+
+        within = self.point.get("within") or Fraction(0)
+        return PointVerdict(self.claim.statement, [estimate(side) for side in self.sides], within)
+
+    def least_constant(self, store: Store, trials: int) -> Interval:
+        """The least constant at which the estimate meets the claim, between those not refuted and shown to hold."""
 
         @cache
-        def finding(constant: Fraction) -> PointVerdict | None:
+        def judged(constant: Fraction) -> PointVerdict | None:
             try:
-                return self.finding(store, trials, constant)
+                return self.judge(store, trials, constant)
             except InputError:  # the claim is undefined for this constant
                 return None
 
-        def verdict(constant: Fraction) -> str:
-            return getattr(finding(constant), "verdict", "refuted")
+        def has_verdict(constant: Fraction, *verdicts: str) -> bool:
+            found = judged(constant)
+            return found is not None and found.verdict in verdicts
 
-        if verdict(SMALL) in ("holds", "vacuous") and any(finding(C) and verdict(C) == "refuted" for C in LARGER):
+        def seems_true(constant: Fraction) -> bool:
+            found = judged(constant)
+            return found is not None and found.seems_true
+
+        if has_verdict(SMALL, "holds", "vacuous") and any(has_verdict(C, "refuted") for C in LARGER):
             name = self.claim.smallest
             raise InputError(f"smallest needs a claim that gets weaker as {name} grows: write 1/{name} for {name}")
-        return (
-            least(lambda constant: getattr(finding(constant), "seems_true", False)),
-            least(lambda constant: verdict(constant) != "refuted"),
-            least(lambda constant: verdict(constant) in ("holds", "vacuous")),
+        return Interval(
+            least(seems_true),
+            least(lambda constant: has_verdict(constant, "holds", "vacuous", "undecided")),
+            least(lambda constant: has_verdict(constant, "holds", "vacuous")),
         )
 
-    def _bound(self, formula: Formula, constants: Cell) -> Fraction:
-        design = self.point.design
-        value = formula(self.point.cell | {"p": design.density} | constants)
+    def _constants(self, constant: Fraction) -> Constants:
+        return {self.claim.smallest: constant} if self.claim.smallest else {}
+
+    def _bound(self, formula: Formula, constants: Constants) -> Fraction:
+        value = formula({**self.point.variables, **constants})
         if not isinstance(value, Fraction):
             raise InputError(f"{formula.text} must be a number")
         return value

@@ -1,90 +1,134 @@
 """A claim's figure: the measurement beside its bound, or the least constant, along the key that varies most."""
 
 import re
-from dataclasses import replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from ....conf.schema import KEYS
-from ...estimation.estimator import Estimate, Number
-from ...estimation.statement import Measurement
-from ...formulas.arithmetic import log10
+from ...config.axes import NAMED
+from ...estimation.estimate import Estimate
+from ...estimation.intervals import Interval
+from ...estimation.measurement import Measurement
+from ...estimation.statement import Statement
+from ...formulas.formula import Formula
+from ...formulas.printing import Number, as_float, log10
 from ...output import style
 from ...output.curves import Curves, curves, sweep
-from ...plan import Plot, make_table
-from .summary import Answer, real, verdict_of
+from ...output.result import Plot, make_table
+from .outcome import PointOutcome
 
-BAND = "y", "ci_low", "ci_high"
+LOG_X_SPAN = 16  # the axis is logarithmic where its largest value is this many times its least
+LOG_Y_BELOW = 0.02
+OWN_Y_BELOW = 1e-6  # below this, each panel has its own heights
 TINY = Fraction(1, 10**300)  # below this a log axis gives way to logarithms on a plain one
+LONGEST_LABEL = 28
 
 
-def claim_plot(found: list[Answer], verdict: str, name: str) -> Plot:
-    claim = found[0].inquiry.claim
-    numeric = [key for key in found[0].axes if key != "seed" and (key not in KEYS or KEYS[key].kind != "name")]
-    x = sweep(make_table({"at": answer.axes} for answer in found), sorted(numeric, key=lambda key: key != "N") or ["n"])
-    places = [answer.inquiry.point.cell[x] for answer in found]
-    others = [key for key in found[0].axes if key != x]
-    colour = sorted(others, key=lambda key: key not in style.KNOWN)
-    log_x = 0 < 16 * min(places) <= max(places)
-    chart = Curves(x, "y", "", colour, hollow=("refuted", "refuted"), position="x", log_x=log_x)
-    rows, chart = _constants(found, chart) if claim.smallest else _sides(found, chart)
-    caption = f"{claim.name}: {verdict}. {claim.says and claim.says.rstrip('.') + '. '}Checked: {claim.statement.text}"
-    return curves(name, caption, make_table(rows), chart)
+def claim_plot(outcomes: list[PointOutcome], verdict: str, name: str) -> Plot:
+    claim = outcomes[0].claim
+    rows, chart = (_constants if claim.smallest else _sides)(outcomes, _layout(outcomes))
+    says = f"{claim.says.rstrip('.')}. " if claim.says else ""
+    return curves(name, f"{claim.name}: {verdict}. {says}Checked: {claim.statement.text}", make_table(rows), chart)
 
 
-def _row(answer: Answer, x: str) -> dict[str, Any]:
-    point = answer.inquiry.point
-    return point.labels | {"at": answer.axes, "x": real(point.cell[x]), "refuted": verdict_of(answer) == "refuted"}
+def _layout(outcomes: list[PointOutcome]) -> Curves:
+    """The number that varies most runs along the axis, N if there is a tie. Names come first for the colours."""
+    keys = outcomes[0].keys
+    numbers = [key for key in keys if key != "seed" and key not in NAMED]
+    candidates = sorted(numbers, key=lambda key: key != "N") or ["n"]
+    x = sweep(make_table({"at": _at(outcome)} for outcome in outcomes), candidates)
+    places = [outcome.point[x] for outcome in outcomes]
+    colour = sorted((key for key in keys if key != x), key=lambda key: key not in style.KNOWN)
+    log_x = 0 < LOG_X_SPAN * min(places) <= max(places)
+    return Curves(x, "y", "", colour, hollow=("refuted", "refuted"), position="x", log_x=log_x)
 
 
-def _constants(found: list[Answer], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:
-    rows = [_row(answer, chart.x) | dict(zip(BAND, map(real, answer.constant or ()), strict=True)) for answer in found]
-    return rows, replace(chart, ylabel=f"least {style.plain(found[0].inquiry.claim.smallest)}")
+def _at(outcome: PointOutcome) -> dict[str, str]:
+    return {key: outcome.point.at[key] for key in outcome.keys}
 
 
-def _sides(found: list[Answer], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:
-    statement = found[0].finding.statement
-    subject: Any = statement.sides[statement.subject]
-    one_sided_chance = subject.is_probability and "==" not in statement.signs
-    flipped = one_sided_chance and 2 * sum(answer.is_about_failure for answer in found) > len(found)
+def _row(outcome: PointOutcome, x: str, heights: Iterable[float | None]) -> dict[str, Any]:
+    place = {"at": _at(outcome), "x": as_float(outcome.point[x]), "refuted": outcome.verdict == "refuted"}
+    return outcome.point.columns | place | Interval(*heights).columns("y", "ci")
 
-    def ends(side: Estimate) -> list[Number | None]:
-        value, low, high = side.value, side.low, side.high
-        return [None if value is None else 1 - value, 1 - high, 1 - low] if flipped else [value, low, high]
 
-    sizes = [value for answer in found for side in answer.finding.sides if (value := ends(side)[0]) and value > 0]
-    smallest = min(sizes, default=1) if one_sided_chance else 1
+def _constants(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:
+    rows = [_row(outcome, chart.x, map(as_float, outcome.constant or ())) for outcome in outcomes]
+    return rows, replace(chart, ylabel=f"least {style.plain(outcomes[0].claim.smallest)}")
 
-    def drawn(value: Number | None) -> float | None:
-        return real(value) if smallest >= TINY else log10(Fraction(value)) if value and value > 0 else None
 
-    rows, several = [], len(statement.measurements) > 1
-    for answer in found:
-        bounds, sides = {}, list(zip(statement.sides, answer.finding.sides, strict=True))
-        for place, (side, estimate) in enumerate(sides):
-            if not isinstance(side, Measurement) and estimate.value is not None:
-                value, within = ends(estimate)[0] or 0, answer.finding.within
-                bounds[f"bound{place}"] = drawn(value)
-                bounds |= {"above": drawn(value + within), "below": drawn(value - within)} if within else {}
-        for side, estimate in sides:
+@dataclass(frozen=True)
+class Heights:
+    """How a claim's numbers become heights."""
+
+    of_failure: bool  # whether 1 − P is drawn for P
+    least: Number  # of the positive heights of a bounded probability, and else 1
+
+    @staticmethod
+    def of(outcomes: list[PointOutcome]) -> "Heights":
+        statement = outcomes[0].claim.statement
+        if statement.is_equality or not statement.measured.is_probability:
+            return Heights(False, 1)
+        heights = Heights(2 * sum(outcome.is_about_failure for outcome in outcomes) > len(outcomes), 1)
+        values = [heights.turned(side).value for outcome in outcomes for side in outcome.judged.sides]
+        return replace(heights, least=min((value for value in values if value and value > 0), default=1))
+
+    def turned(self, side: Estimate) -> Estimate:
+        return side.complement() if self.of_failure else side
+
+    def __call__(self, value: Number | None) -> float | None:
+        if self.least >= TINY:
+            return as_float(value)
+        return log10(Fraction(value)) if value and value > 0 else None
+
+
+def _sides(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:
+    statement, heights = outcomes[0].claim.statement, Heights.of(outcomes)
+    several = len(statement.measurements) > 1
+    rows = []
+    for outcome in outcomes:
+        for side, estimate in zip(statement.sides, outcome.judged.sides, strict=True):
             if isinstance(side, Measurement):
-                row = _row(answer, chart.x) | dict(zip(BAND, map(drawn, ends(estimate)), strict=True)) | bounds
-                rows.append(row | {"at": answer.axes | {"side": side.text}} if several else row)
+                row = _row(outcome, chart.x, map(heights, heights.turned(estimate).interval))
+                if several:
+                    row["at"][style.CAPTION] = side.text
+                rows.append(row | _bounds(outcome, heights))
 
-    claimed = "claimed value" if "==" in statement.signs else "bound"
-    lines = dict.fromkeys(("bound0", "bound1", "bound2"), ("bound", claimed))
-    lines |= dict.fromkeys(("above", "below"), ("reference", "tolerance"))
-    name = subject.text if not several and len(subject.text) <= 28 else ""
-    unnamed = ("probability of failure" if flipped else "probability") if subject.is_probability else "expectation"
-    name = style.plain(f"1 − {name}" if flipped else name) if name else unnamed
+    claimed = ("bound", "claimed value" if statement.is_equality else "bound")
+    lines = {f"bound{place}": claimed for place in range(len(statement.sides))}
+    lines |= {"above": ("reference", "tolerance"), "below": ("reference", "tolerance")}
     return rows, replace(
         chart,
-        ylabel=name if smallest >= TINY else rf"$\log_{{10}}$ of {name}",
-        colour=["side"] if several else chart.colour,
+        ylabel=_ylabel(statement, heights),
+        colour=[style.CAPTION] if several else chart.colour,
         theory={name: line for name, line in lines.items() if any(name in row for row in rows)},
-        log_y=TINY <= smallest < 0.02,
-        share_y=smallest > 1e-6,
+        log_y=TINY <= heights.least < LOG_Y_BELOW,
+        share_y=heights.least > OWN_Y_BELOW,
     )
+
+
+def _bounds(outcome: PointOutcome, heights: Heights) -> dict[str, float | None]:
+    """The heights of the sides that are formulas, and of the tolerance around them."""
+    found, within = {}, outcome.judged.within
+    for place, (side, estimate) in enumerate(zip(outcome.claim.statement.sides, outcome.judged.sides, strict=True)):
+        value = heights.turned(estimate).value
+        if isinstance(side, Formula) and value is not None:
+            found[f"bound{place}"] = heights(value)
+            if within:
+                found |= {"above": heights(value + within), "below": heights(value - within)}
+    return found
+
+
+def _ylabel(statement: Statement, heights: Heights) -> str:
+    measured = statement.measured
+    if len(statement.measurements) == 1 and len(measured.text) <= LONGEST_LABEL:
+        name = style.plain(f"1 − {measured.text}" if heights.of_failure else measured.text)
+    elif measured.is_probability:
+        name = "probability of failure" if heights.of_failure else "probability"
+    else:
+        name = "expectation"
+    return name if heights.least >= TINY else rf"$\log_{{10}}$ of {name}"
 
 
 def file_names(claims: list[str]) -> list[str]:

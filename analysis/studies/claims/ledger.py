@@ -2,21 +2,24 @@
 
 import re
 import unicodedata
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from ....conf import FOLDER
 from ....conf.schema import KEYS
-from ....simulate.errors import InputError, unknown
+from ....simulate.designs.registry import design_class
+from ....simulate.errors import InputError, blamed, unknown
 from ....simulate.files import read_yaml
-from ...config.grid import Grid, expand
-from ...config.settings import Settings, Text, as_text, defaults
-from ...estimation.quantities import QUANTITIES
+from ....simulate.quantities.registry import QUANTITIES
+from ...config.grid import Grid, design_names, expand, with_design_defaults
+from ...config.point import QuestionPoint
+from ...config.settings import Settings, Text, as_text, defaults, read_key
 from ...estimation.statement import Statement, read_statement
 from ...formulas.formula import Formula
-from ..optimize import SMALL_K
 
 LEDGER = FOLDER / "ledger.yaml"
+TYPED = "check"  # the name of a claim that is typed on the command line
 ENTRY_KEYS = "says", "over", "check", "within", "smallest"
 ALWAYS = "design", "n", "p", "k", "seed", "trials", "within"
 OF_THE_RUN = "check", "claim", "file", "smallest", "strict", "trial", "shard", "jobs", "backend", "scheduler", "out"
@@ -37,19 +40,21 @@ def read_claims(settings: Settings) -> list[Claim]:
     given = {_as_in_formulas(key): text for key, text in settings.given.items() if key not in OF_THE_RUN}
     claims = []
     for name, entry in _entries(settings).items():
-        try:
+        with blamed_claim(name):
             claims.append(_claim(name, entry, given, settings))
-        except InputError as error:
-            raise InputError(f"claim {name}: {error}" if settings["check"] is None else str(error)) from None
     _require_used(given, [key for claim in claims for key in claim.keys])
     return claims
+
+
+def blamed_claim(name: str) -> AbstractContextManager[None]:
+    return nullcontext() if name == TYPED else blamed(f"claim {name}")
 
 
 def _entries(settings: Settings) -> dict[str, Any]:
     if settings["check"]:
         if settings["file"] or settings["claim"]:
             raise InputError("give check=, or file= and claim=, but not both")
-        return {"check": {"check": settings["check"]}}
+        return {TYPED: {"check": settings["check"]}}
     entries = read_yaml(settings["file"] or LEDGER)
     if not entries:
         raise InputError(f"{settings['file']} holds no claim")
@@ -69,8 +74,8 @@ def _claim(name: str, entry: Any, given: dict[str, Text], settings: Settings) ->
         over = {key: text for key, text in over.items() if key not in ("p", "k")}
     typed = {key: text for key, text in (over | given).items() if key != smallest}
     texts = {key: text for key, text in defaults("claims").items() if key not in OF_THE_RUN} | typed
-    if ("==" in statement.signs) != (texts["within"] is not None):
-        if "==" in statement.signs or "within" in over:
+    if statement.is_equality != (texts["within"] is not None):
+        if statement.is_equality or "within" in over:
             raise InputError("== and within go together: within is the tolerance, and may be 0")
         del texts["within"]
 
@@ -79,8 +84,7 @@ def _claim(name: str, entry: Any, given: dict[str, Text], settings: Settings) ->
     _require_used(over.keys() - {smallest}, used)
     if "N" in used and texts["N"] is None:
         raise InputError("it needs N, the number of rows")
-    density = {"k": SMALL_K} if "objective" in used else None
-    grid = expand({key: texts[key] for key in used}, density, true_p=True)
+    grid = expand(with_design_defaults({key: texts[key] for key in used}, _designs(statement, texts)), QuestionPoint)
     keys = {key: typed.get(key) for key in used}
     return Claim(name, entry.get("says", ""), statement, smallest, keys, grid)
 
@@ -105,11 +109,17 @@ def _as_in_formulas(name: str) -> str:
     return unicodedata.normalize("NFKC", name)
 
 
+def _designs(statement: Statement, texts: dict[str, Text]) -> list[str]:
+    overriding = [side.overrides["design"].word for side in statement.measurements if "design" in side.overrides]
+    return [*read_key("design", texts["design"]), *overriding]
+
+
 def _used(statement: Statement, texts: dict[str, Text]) -> list[str]:
     """The keys that its trials depend on, and all that its formulas reach from there."""
     used = {*ALWAYS, *statement.names}
+    used |= {key for name in design_names(_designs(statement, texts)) for key in design_class(name).own_keys}
     for side in statement.measurements:
-        needed = {key for name in side.names if name in QUANTITIES for key in QUANTITIES[name].keys}
+        needed = {key for quantity in side.quantities.values() for key in quantity.keys}
         used |= needed - side.overrides.keys()
     for _ in texts:  # no chain of formulas is longer. Names such as the design are among them, and do not parse
         used |= {word for key in used & texts.keys() for word in re.findall(r"[^\W\d]\w*", str(texts[key] or ""))}
@@ -123,8 +133,8 @@ def _check_names(statement: Statement, keys: list[str], typed: list[str]) -> Non
     numbers = [key for key in keys if key not in KEYS or KEYS[key].kind in ("whole", "real")]
     for side in statement.sides:
         if isinstance(side, Formula):
-            if shown := [name for name in side.names if name in QUANTITIES]:
-                raise InputError(f"{shown[0]} differs from trial to trial, so it belongs inside P(…) or E(…)")
+            if varying := [name for name in side.names if name in QUANTITIES]:
+                raise InputError(f"{varying[0]} differs from trial to trial, so it belongs inside P(…) or E(…)")
             side.require(numbers)
             continue
         for key, formula in side.overrides.items():

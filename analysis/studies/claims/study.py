@@ -1,50 +1,65 @@
-"""study=claims: a verdict for each inequality, from the best evidence at each point of its grid."""
+"""Which trials study=claims runs, and its result."""
 
+from dataclasses import replace
 from functools import partial
 
 from ....simulate import limits
 from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
-from ....simulate.errors import InputError
 from ...config.settings import Settings
-from ...plan import Plan, Result, make_table
-from . import summary
+from ...estimation.estimator import reference_requests
+from ...output.result import Lead, Result, View, make_table
+from ...plan import Plan
 from .check import PointCheck
 from .figure import claim_plot, file_names
-from .ledger import Claim, read_claims
+from .ledger import Claim, blamed_claim, read_claims
+from .outcome import PointOutcome
+from .summary import claim_row, point_row
 
-FALSE_VERDICT = 0.001  # the chance of any in a run
+FALSE_VERDICT = 0.001  # the probability of any in a run
 SHARES = 1000  # up to this many measurements get the same share of it, so that no verdict depends on the others
+LEAD = ["claim", "verdict", "evidence", "slack", "says", "witness"]
+VIEW = View(["claim", "verdict", "points", "slack", "largest_slack", "evidence"], kept=["claim"], most_rows=100)
 
 
 def plan(settings: Settings) -> Plan:
     claims = read_claims(settings)
     measurements = sum(len(claim.grid.points) * len(claim.statement.measurements) for claim in claims)
     limits.require_at_most("the number of measurements", measurements, limits.GRID_POINTS)
-    inquiries = [_inquiries(claim, FALSE_VERDICT / max(SHARES, measurements)) for claim in claims]
-    requests = [request for some in inquiries for inquiry in some for request in inquiry.requests]
-    return Plan(requests, partial(_summarise, claims, inquiries))
+    checks = [_checks(claim, FALSE_VERDICT / max(SHARES, measurements)) for claim in claims]
+    every = [check for some in checks for check in some]
+    references = reference_requests(estimator for check in every for estimator in check.estimators)
+    requests = [replace(request, everywhere=True) for request in references] + [check.request for check in every]
+    return Plan(requests, partial(_summarise, checks, settings["strict"]))
 
 
-def _inquiries(claim: Claim, alpha: float) -> list[PointCheck]:
-    try:
+def _checks(claim: Claim, alpha: float) -> list[PointCheck]:
+    with blamed_claim(claim.name):
         return [PointCheck.at(claim, point, alpha) for point in claim.grid.points]
-    except InputError as error:
-        raise InputError(str(error) if claim.name == "check" else f"claim {claim.name}: {error}") from None
 
 
-def _summarise(claims: list[Claim], inquiries: list[list[PointCheck]], store: Store, counts: Counts) -> Result:
-    answers = [summary.answers(some, store, counts) for some in inquiries]
-    rows = [summary.claim_row(found) for found in answers]
-    points = [summary.point_row(answer) for found in answers for answer in found]
+def _summarise(checks: list[list[PointCheck]], strict: bool, store: Store, counts: Counts) -> Result:
+    claims = [some[0].claim for some in checks]
+    outcomes = [[PointOutcome.of(check, store, counts[check.request]) for check in some] for some in checks]
+    rows = [claim_row(some) for some in outcomes]
+    tables = {"claims": make_table(rows), "points": make_table(point_row(each) for some in outcomes for each in some)}
     names = file_names([claim.name for claim in claims])
-    plots = [claim_plot(found, row["verdict"], name) for found, row, name in zip(answers, rows, names, strict=True)]
+    plots = [claim_plot(some, row["verdict"], name) for some, row, name in zip(outcomes, rows, names, strict=True)]
+
     notes = [f"{claim.name}: {note}" for claim in claims for note in claim.grid.notes]
-    notes += [note for row in rows for note in summary.notes(row)]
-    shown = {"claims": ["claim", "verdict", "points", "slack", "largest_slack", "evidence"]}
-    if len(claims) == 1:
-        numbers = (
-            ["smallest", "smallest_low", "smallest_high"] if claims[0].smallest else ["estimate", "bound", "slack"]
-        )
-        shown = {"points": ["point", "verdict", "trials", *numbers]} | shown
-    return Result({"claims": make_table(rows), "points": make_table(points)}, plots, notes, shown)
+    for row in rows:
+        if row["witness"]:
+            notes.append(f"{row['claim']} is refuted at {row['witness']}\n  {row['command']}")
+        if row["remark"]:
+            notes.append(f"{row['claim']}: {row['remark']}")
+    lead = Lead("Verdicts", tables["claims"][LEAD], good="holds", bad="refuted")
+    is_refuted = any(row["verdict"] == "refuted" for row in rows)
+    return Result(tables, plots, notes, _views(claims), lead=lead, exit_code=int(strict and is_refuted))
+
+
+def _views(claims: list[Claim]) -> dict[str, View]:
+    """A single claim is shown point by point."""
+    if len(claims) > 1:
+        return {"claims": VIEW}
+    numbers = ["smallest", "smallest_low", "smallest_high"] if claims[0].smallest else ["estimate", "bound", "slack"]
+    return {"points": View(["point", "verdict", "trials", *numbers]), "claims": VIEW}

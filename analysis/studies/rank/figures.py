@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...estimation import theory
-from ...estimation.histogram import Needed
+from ....simulate.designs.design import Design
+from ...estimation.histogram import Histogram
 from ...output import style
 from ...output.curves import At, Curves, curves, facet_panels, facets, sweep, varies
-from ...plan import Plot
+from ...output.rank_labels import RANK_COLOURS, euler_label
+from ...output.result import Plot
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-COLOUR = "field", "design", "n", "k", "p", "N", "seed"
 PHASE_DENSITIES = 4  # fewer make no diagram
 CAUSE_NAMES = {
     "few_rows": "too few distinct rows",
@@ -26,14 +26,10 @@ CAUSE_NAMES = {
 }
 
 
-def euler_label(uniform: bool) -> str:
-    return "Euler bound" if uniform else "Euler bound (proved for uniform rows only)"
-
-
-def rank_plots(tables: dict[str, pd.DataFrame], results: list[Needed]) -> list[Plot]:
-    euler = euler_label(all(theory.has_uniform_rows(needed.experiment.design) for needed in results))
+def rank_plots(tables: dict[str, pd.DataFrame], histograms: list[tuple[Design, Histogram]]) -> list[Plot]:
+    euler = euler_label(design for design, _ in histograms)
     plots = _chances(tables["rank"], euler) + _rows_needed(tables["rows_needed"], euler)
-    plots += _phase(tables["rows_needed"], results)
+    plots += _phase(tables["rows_needed"], histograms)
     if "causes" in tables:
         x = sweep(tables["causes"])
         split, shared, remark = facets(tables["causes"], [x])
@@ -51,7 +47,7 @@ def _chances(table: pd.DataFrame, euler: str) -> list[Plot]:
     }
     log_x = x == "n" and table["n"].max() >= 16 * table["n"].min()
     success = Curves(
-        x, "estimate", r"$\Pr[\mathrm{rank}(A) = n]$", COLOUR, theory=lines, log_x=log_x, limits=(-0.03, 1.03)
+        x, "estimate", r"$\Pr[\mathrm{rank}(A) = n]$", RANK_COLOURS, theory=lines, log_x=log_x, limits=(-0.03, 1.03)
     )
     failures = table.assign(**{name: 1 - table[name] for name in ["estimate", "ci_low", "ci_high", *lines]})
     limits = 0.1 / table["trials"].max(), 1.5
@@ -59,7 +55,7 @@ def _chances(table: pd.DataFrame, euler: str) -> list[Plot]:
         x,
         "estimate",
         r"$\Pr[\mathrm{rank}(A) < n]$",
-        COLOUR,
+        RANK_COLOURS,
         ("ci_high", "ci_low"),
         lines,
         log_x=log_x,
@@ -83,21 +79,21 @@ def _rows_needed(table: pd.DataFrame, euler: str) -> list[Plot]:
         if varies(table, x):
             log_x = x != "k" and 0 < 8 * table[x].min() <= table[x].max()
             band = "N95_low", "N95_high"
-            chart = Curves(x, "N95", "rows for 95% success", COLOUR, band, lines, log_x=log_x, log_y=True)
+            chart = Curves(x, "N95", "rows for 95% success", RANK_COLOURS, band, lines, log_x=log_x, log_y=True)
             plots.append(curves(f"rows_needed_{x}", caption, table, chart))
     return plots
 
 
-def _phase(table: pd.DataFrame, results: list[Needed]) -> list[Plot]:
+def _phase(table: pd.DataFrame, histograms: list[tuple[Design, Histogram]]) -> list[Plot]:
     """Success over density and N/n, from each cell's whole curve."""
-    last = max((needed.rows[-1] / needed.experiment.design.n for needed in results if len(needed.rows)), default=1)
+    last = max((rows.values[-1] / design.n for design, rows in histograms if len(rows.values)), default=1)
     middles = (table["N95"].astype(float) / table["n"]).dropna()
     heights = np.geomspace(0.9, max(1.5, min(last, 1.3 * middles.max() if len(middles) else last)), 200)
     shares = []
-    for needed in results:
-        N = np.floor(heights * needed.experiment.design.n)
-        shares.append(np.where(needed.undecided(N) > 0, np.nan, needed.successes(N) / needed.trials))
-    table = table.assign(shares=shares)[[not needed.experiment.design.is_square for needed in results]]
+    for design, needed in histograms:
+        N = np.floor(heights * design.n)
+        shares.append(np.where(needed.undecided(N) > 0, np.nan, needed.at_most(N) / needed.trials))
+    table = table.assign(shares=shares)[[not design.is_square for design, _ in histograms]]
     if table.empty:
         return []
     split, shared, remark = facets(table, ["p"])
@@ -134,4 +130,4 @@ def _draw_causes(x: str, split: dict[At, pd.DataFrame], shared: dict[str, str], 
         step = -(-len(panel) // 7)
         axes.set_xticks(places[::step], [style.plain(at.get(x, "")) for at in panel["at"]][::step])
         axes.grid(False, axis="x")
-    style.label(figure, grid, style.AXIS_LABELS[x], "share of trials that fail", style.describe(shared))
+    style.label(figure, grid, style.AXIS_LABELS.get(x, x), "share of trials that fail", style.describe(shared))

@@ -17,7 +17,7 @@ import numpy as np
 from scipy import linalg, sparse, special
 
 from ....simulate.errors import InputError
-from ....simulate.kernels.jit import Array
+from ....simulate.kernels import Array
 
 DIGITS = 13  # of the largest value. Below them, a gain or a residual is rounding
 CONDITION = 1e13  # of XᵀX. Past it, refinement no longer wins back what rounding loses

@@ -1,4 +1,4 @@
-"""study=solve: each element's gain, and the elements to choose, from a user's own observations."""
+"""The table and the notes of study=solve."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -8,20 +8,21 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ....simulate.designs.design import make_design
+from ....simulate.designs.registry import design_for
 from ....simulate.errors import InputError
-from ....simulate.kernels.jit import Array
-from ....simulate.kernels.streams import generator
+from ....simulate.kernels import Array
+from ....simulate.kernels.keys import generator
 from ....simulate.optimize import draws
-from ....simulate.optimize.optimizers import OPTIMIZERS, Problem
+from ....simulate.optimize.optimizers import Problem
+from ....simulate.optimize.registry import OPTIMIZERS, load_optimizer
 from ....simulate.optimize.sets import Sets
 from ....simulate.optimize.trials import checked_choice
 from ....simulate.plugins import Plugin
-from ...config.grid import number
+from ...config.axes import number
 from ...config.settings import Settings
-from ...plan import Plan, Plot, Result
+from ...output.result import Plot, Result, View
+from ...plan import Plan
 from ...readers.observations import Observations, read_observations
-from ..optimize import load_optimizer
 from .figure import draw_gains
 from .regression import Fit, fit_additive
 
@@ -47,7 +48,8 @@ def plan(settings: Settings) -> Plan:
         f"The gain in {data.value} from including each element, with {100 * confidence:g}% intervals for inversion."
     )
     plots = [Plot("solve", caption, partial(draw_gains, table, data.value))]
-    return Plan([], lambda store, counts: Result({"solve": table}, plots, notes, {"solve": list(table)}))
+    result = Result({"solve": table}, plots, notes, {"solve": View(list(table), kept=["element"])})
+    return Plan([], lambda store, counts: result)
 
 
 def _rows(
@@ -79,14 +81,10 @@ def _rows(
 def _run(optimizer: str | Plugin, data: Observations, fit: Fit, budget: int, seed: int) -> tuple[Array, Array]:
     """The choice of one of the study's optimizers, and its weights or NaN, under the design nearest to the data."""
     N, n = data.A.shape
-    sizes = np.diff(data.A.indptr)
-    if sizes.min() == sizes.max():
-        design = make_design("fixed_size", n, k=int(sizes[0]))
-    else:
-        design = make_design("bernoulli", n, Fraction(data.A.nnz, N * n))
+    design = design_for(n, np.diff(data.A.indptr))
     rng, none = partial(generator, draws.key("optimizer", seed), 0), np.full(n, np.nan)
     if isinstance(optimizer, Plugin):
-        design.check_rows(N, dense=True)
+        design.check_dense(N)
         with optimizer.blamed(0):
             return checked_choice(optimizer.function(data.A.toarray(), data.b.copy(), budget, rng()), n, budget), none
     place = draws.shuffle(n, seed, 0)  # the optimizers take the first among equals, which is then a random one

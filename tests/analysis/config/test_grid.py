@@ -1,4 +1,4 @@
-import math
+import re
 from fractions import Fraction
 
 import pytest
@@ -7,14 +7,12 @@ from hypothesis import strategies as st
 
 from learnopt.analysis.config.grid import make_grid
 from learnopt.analysis.config.settings import make_settings
-from learnopt.analysis.formulas.arithmetic import format_exact, log10, show
-from learnopt.analysis.formulas.formula import parse
 from learnopt.simulate.errors import InputError
 
 
 def cells(columns, **keys):
     points = make_grid(make_settings({"field": "R"} | keys)).points
-    return [tuple((point.cell | point.design.labels)[name] for name in columns.split()) for point in points]
+    return [tuple((point.values | point.design.labels)[name] for name in columns.split()) for point in points]
 
 
 def test_equal_values_are_one_cell():
@@ -45,54 +43,45 @@ def test_cells_with_k_above_n_are_skipped_with_a_note():
     assert "k = 3 is larger than n = 2" in grid.notes[0]
 
 
-@pytest.mark.parametrize(
-    ("text", "value"),
-    [
-        ("2^3^2", 512),
-        ("ceil(log(8)/log(2))", 3),
-        ("floor(sqrt(2)**2)", 2),
-        ("comb(10, 3) + factorial(4)", 144),
-        ("sum(i*j for i in range(4) for j in range(i) if j > 0)", 11),
-        ("prod(1 - 2**-i for i in range(1, 4))", Fraction(21, 64)),
-        ("harmonic(4)", 25 / 12),
-        ("euler_phi(1/2)", 0.28878809508660242),
-        ("euler_phi(0.99)", math.prod(1 - 0.99**i for i in range(1, 9999))),
-        ("log(e) + max(1, 2, pi) + 0**0", 2 + math.pi),
-        ("(-2)**3", -8),
-    ],
+FORMULAS = st.recursive(
+    st.sampled_from(["n", "k", "0", "1", "2", "7", "4000"]),
+    lambda part: st.tuples(part, st.sampled_from(["+", "-", "*", "/", "//", "%"]), part).map(
+        lambda parts: f"({' '.join(parts)})"
+    ),
+    max_leaves=5,
 )
-def test_formulas(text, value):
-    assert float(parse(text)({})) == pytest.approx(float(value), rel=1e-12, abs=0)
-
-
-def test_bounds_near_one_keep_their_distance_from_it():
-    assert log10(1 - parse("1 - exp(-3*n)")({"n": 4096})) == pytest.approx(-3 * 4096 / math.log(10))
-    assert log10(1 - parse("(1 - 2**-2000)**1000")({})) == pytest.approx(3 - 2000 * math.log10(2))
-    assert show(parse("1 - 2**-200")({})) == "1 - 6.223e-61"
-
-
-@given(st.fractions(max_denominator=10**6, min_value=-(10**9), max_value=10**9))
-def test_a_spelling_reads_back(number):
-    assert parse(format_exact(number))({}) == number
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["__import__('os')", "(1).real", "lambda: 1", "[1]*10**9", "'a'*9", "9**9**9", "1e99999999", "-" * 500 + "1", "1j"],
-)
-def test_formulas_are_arithmetic_alone(text):
-    with pytest.raises(InputError):
-        parse(text)({})
-
-
-TOKENS = "n p 0 1 2 0.5 1e9 + - * / // ** % ( ) [ ] , < not log( exp( range( comb( sum( max( round( harmonic( ceil("
 
 
 @settings(max_examples=500)
-@given(st.lists(st.sampled_from(TOKENS.split()), max_size=7), st.integers(0, 2))
-def test_any_formula_gives_a_grid_or_a_message(tokens, closing):
+@given(FORMULAS)
+def test_a_formula_gives_pythons_value_or_the_message_for_its_fault(text):
     try:
-        found = cells("N", N=" ".join(tokens) + ")" * closing)
-    except InputError as error:
-        found = [(len(str(error).splitlines()),)]
-    assert all(isinstance(N, int) and N >= 1 for (N,) in found)
+        N = eval(re.sub(r"\d+", r"Fraction(\g<0>)", text), {"Fraction": Fraction, "n": Fraction(32), "k": Fraction(16)})
+        fault = "whole number" if N % 1 else None if 1 <= N <= 10**7 else "from 1 to 10,000,000"
+    except ZeroDivisionError:
+        fault = "divides by zero"
+    if fault:
+        with pytest.raises(InputError, match=fault):
+            cells("N", N=text)
+    else:
+        assert cells("N", N=text) == [(N,)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("n +", "not a formula"),
+        ("n < 3", "must be a number"),
+        ("not n", "must be a number"),
+        ("log(0)", "undefined"),
+        ("range()", "range takes"),
+        ("comb(n)", "wrong number or kind"),
+        ("sum(n)", "wrong number or kind"),
+        ("n(2)", "unknown function"),
+        ("[]", "no values"),
+        ("exp(1e9)", "past the limit"),
+    ],
+)
+def test_a_malformed_formula_gets_its_own_message(text, cause):
+    with pytest.raises(InputError, match=cause):
+        cells("N", N=text)

@@ -10,8 +10,8 @@ import pytest
 from matplotlib.figure import Figure
 
 from learnopt.analysis import run
+from learnopt.analysis.output.result import make_table
 from learnopt.analysis.output.tables import as_csv, as_latex, readable
-from learnopt.analysis.plan import make_table
 
 NAMES = [
     "p_hat",

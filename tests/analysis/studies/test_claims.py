@@ -6,10 +6,12 @@ import yaml
 from scipy import stats
 
 from learnopt.analysis import run
-from learnopt.analysis.estimation import theory
+from learnopt.analysis.estimation.estimator import Estimator
 from learnopt.analysis.estimation.rare_failures import Failure
 from learnopt.analysis.studies.claims.ledger import LEDGER
+from learnopt.simulate.designs.bernoulli import Bernoulli
 from learnopt.simulate.files import read_yaml
+from learnopt.simulate.theory.bounds import euler_bound
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
@@ -109,7 +111,7 @@ CALIBRATED = {
 def test_a_true_equality_is_decided_no_more_often_than_promised(tables, monkeypatch, evidence):
     """The promise is loosened to 10% a point, where 150 seeds can see it broken. The false-alarm rate is 1e-4."""
     monkeypatch.setattr("learnopt.analysis.studies.claims.study.FALSE_VERDICT", 0.1 * 1000)
-    monkeypatch.setattr(theory, "exact", lambda *_: None)
+    monkeypatch.setattr(Estimator, "exact", None)
     text, keys = CALIBRATED[evidence]
     points = tables("claims", check=text, seed=range(150), **keys)["points"]
     assert set(points["evidence"]) == {evidence}
@@ -118,7 +120,7 @@ def test_a_true_equality_is_decided_no_more_often_than_promised(tables, monkeypa
 
 @pytest.mark.parametrize("evidence", CALIBRATED)
 def test_a_claim_false_by_three_percent_is_refuted_for_every_seed(tables, monkeypatch, evidence):
-    monkeypatch.setattr(theory, "exact", lambda *_: None)
+    monkeypatch.setattr(Estimator, "exact", None)
     text, keys = CALIBRATED[evidence]
     stronger = text.replace(">= ", ">= 1.03*(") + ")"
     points = tables("claims", check=stronger, seed=range(10), **keys | {"trials": 1e6})["points"]
@@ -169,7 +171,7 @@ def test_slack_is_how_many_times_too_large_the_bound_is(check):
 
 
 def test_a_wrong_formula_does_not_confirm_itself(check, monkeypatch):
-    monkeypatch.setattr(theory, "exact", lambda design, field, N: theory.euler_bound(design.n, 2 * N))
+    monkeypatch.setattr(Bernoulli, "full_rank_probability", lambda design, field, N: euler_bound(design.n, 2 * N))
     row = check("P(full_rank) >= 0.4", n=8, N=8, field="F2", trials=2000)
     assert (row["verdict"], row["evidence"]) == ("undecided", "trials")
     assert "disagree" in row["remark"]
@@ -177,7 +179,7 @@ def test_a_wrong_formula_does_not_confirm_itself(check, monkeypatch):
 
 def test_an_unreliable_estimate_decides_nothing(check, monkeypatch):
     monkeypatch.setattr(
-        "learnopt.analysis.estimation.estimator.read_failure", lambda *_: Failure(-9, -9.1, -8.9, 0.1, False)
+        "learnopt.analysis.estimation.rare_failures.read_failure", lambda *_: Failure(-9, -9.1, -8.9, 0.1, False)
     )
     row = check("P(full_rank) >= 1 - 1e-20", n=8, N=80, field="R", trials=100)
     assert (row["verdict"], "not reliable" in row["remark"]) == ("undecided", True)

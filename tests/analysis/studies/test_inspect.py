@@ -11,7 +11,7 @@ from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.plan import make_plan
 from learnopt.analysis.readers.matrices import read_matrix
 from learnopt.simulate import sample
-from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.errors import InputError
 from learnopt.simulate.rnnsvd.trials import Fits
 

@@ -9,26 +9,23 @@ from scipy import stats
 
 from learnopt.analysis import run
 from learnopt.analysis.config.settings import make_settings
-from learnopt.analysis.estimation.histogram import Needed, rank_experiment
 from learnopt.analysis.plan import make_plan
 from learnopt.simulate import rank, sample
-from learnopt.simulate.designs.design import make_design
-from learnopt.simulate.engine.runner import TrialRequest, collect
+from learnopt.simulate.engine.runner import collect
 from learnopt.simulate.engine.store import Store
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 ALARM = 1e-4
 
 
-def test_estimates_agree_with_every_reference_row(data, tmp_path):
+def test_estimates_agree_with_every_reference_row(root, tables):
     """With 100,000 trials a row shows a bias of 0.009 or less."""
-    reference, store = pd.read_csv(data / "exact_full_rank.csv"), Store(tmp_path)
+    reference = pd.read_csv(root / "tests" / "exact_full_rank.csv")
     for (name, n, p, k, field), rows in reference.groupby(["design", "n", "p", "k", "field"], dropna=False):
-        design = make_design(name, int(n), **{"p": p} if name == "bernoulli" else {"k": int(k)})
-        experiment = rank_experiment(design, field, 0, 0)
-        collect([TrialRequest((experiment,), (100_000,))], store, jobs=1)
-        low, high = Needed.read(store, experiment, 100_000).interval(rows["N"].to_numpy(), 1 - ALARM / len(reference))
-        assert ((low <= rows["probability"]) & (rows["probability"] <= high)).all(), (design, field)
+        keys = {"design": name, "n": n, "field": field} | ({"p": p} if name == "bernoulli" else {"k": k})
+        found = tables("rank", **keys, N=rows["N"], trials=1e5, confidence=1 - ALARM / len(reference))["rank"]
+        both = found.merge(rows, on="N")
+        assert both["probability"].between(both["ci_low"], both["ci_high"]).sum() == len(rows), keys
 
 
 def test_the_table_counts_the_matrices_that_sample_gives(tables):

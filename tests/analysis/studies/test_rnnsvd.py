@@ -12,7 +12,7 @@ from learnopt.analysis import run
 from learnopt.analysis.output import style
 from learnopt.analysis.output.factors import factors_plot
 from learnopt.simulate import sample
-from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.rnnsvd.fit import fit
 from learnopt.simulate.rnnsvd.trials import Fits, entropy, error_bound, permutation_distance
 

@@ -9,7 +9,7 @@ from learnopt.analysis import run
 from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.plan import make_plan
 from learnopt.simulate.errors import InputError, PluginError
-from learnopt.simulate.optimize.optimizers import OPTIMIZERS
+from learnopt.simulate.optimize.registry import OPTIMIZERS
 
 FACTORIAL = np.array(list(itertools.product([0, 1], repeat=4)))
 

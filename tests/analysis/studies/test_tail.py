@@ -1,18 +1,18 @@
 """Each comparison of an estimate is seeded, and allows 5 standard errors: a false-alarm rate of 6e-7 for each."""
 
-import csv
 import math
-from fractions import Fraction
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from learnopt.analysis.estimation import theory
 from learnopt.analysis.estimation.rare_failures import read_failure
-from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store, encode
+from learnopt.simulate.fields.binary import F2
+from learnopt.simulate.fields.real import R
+from learnopt.simulate.fields.registry import FIELDS
 from learnopt.simulate.quantities.rank import RowsNeeded
 from learnopt.simulate.tail.experiment import Tail
 
@@ -25,14 +25,10 @@ def planted(design, field, N, trials, truth):
     return weights.mean(), math.hypot(weights.std() / math.sqrt(trials), 2 / trials)
 
 
-def test_the_study_agrees_with_every_reference_row(data, tables):
-    with (data / "exact_full_rank.csv").open() as file:
-        rows = list(csv.DictReader(file))
+def test_the_study_agrees_with_every_reference_row(reference):
     scores = []
-    for row in rows:
-        density = {"p": Fraction(row["p"])} if row["design"] == "bernoulli" else {"k": int(row["k"])}
-        design, truth = make_design(row["design"], int(row["n"]), **density), float(row["failure"])
-        ratio, error = planted(design, row["field"], int(row["N"]), 1500, truth)
+    for row in reference:
+        ratio, error = planted(row["design"], row["field"], row["N"], 1500, float(row["failure"]))
         scores.append((ratio - 1) / error)
         assert abs(scores[-1]) < 5, row
     assert abs(np.sum(scores)) < 5 * math.sqrt(len(scores))  # together they would show a bias of 0.3%
@@ -57,7 +53,7 @@ def test_the_study_agrees_with_every_reference_row(data, tables):
     ],
 )
 def test_planting_agrees_with_plain_trials(name, n, density, field, N):
-    design = make_design(name, n, **density)
+    design, field = make_design(name, n, **density), FIELDS[field]
     failures = np.ma.count_masked(RowsNeeded(design, field, N, 0).run(range(200_000))["rows_needed"])
     ratio, error = planted(design, field, N, 10_000, failures / 200_000)
     error = math.hypot(error, failures**-0.5)
@@ -89,9 +85,9 @@ def test_half_full_rows_fail_by_complementary_columns(tables):
 @pytest.mark.parametrize(
     ("design", "field", "N", "truth"),
     [
-        (make_design("bernoulli", 8), "F2", 12, 1 - math.prod(1 - 2 ** (i - 12) for i in range(8))),
-        (make_design("bernoulli", 5), "R", 5, 1 - 12_514_320 / 2**25),  # OEIS A055165
-        (PAIRS := make_design("fixed_size", 5, k=2), "R", 12, 1 - float(theory.exact(PAIRS, "R", 12))),
+        (make_design("bernoulli", 8), F2, 12, 1 - math.prod(1 - 2 ** (i - 12) for i in range(8))),
+        (make_design("bernoulli", 5), R, 5, 1 - 12_514_320 / 2**25),  # OEIS A055165
+        (PAIRS := make_design("fixed_size", 5, k=2), R, 12, 1 - float(PAIRS.full_rank_probability(R, 12))),
     ],
 )
 def test_intervals_cover_at_their_rate(tmp_path, design, field, N, truth):
@@ -110,7 +106,7 @@ def test_intervals_cover_at_their_rate(tmp_path, design, field, N, truth):
     ("logs", "reliable"), [([-40.0] * 99 + [-30.0], False), ([-9.0] * 100, False), ([-60.0] * 100, False), (None, True)]
 )
 def test_a_dominant_weight_or_a_contradicted_bound_is_not_reliable(tmp_path, logs, reliable):
-    experiment, store = Tail(make_design("bernoulli", 8), "R", 60, 0), Store(tmp_path)
+    experiment, store = Tail(make_design("bernoulli", 8), R, 60, 0), Store(tmp_path)
     shown = {"log_weight": np.array(logs)} if logs else experiment.run(range(100))
     store.add(experiment, range(100), encode(experiment, range(100), [shown]))
     assert read_failure(store, experiment, 100, 0.95).reliable == reliable

@@ -12,11 +12,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from learnopt.simulate import sample
-from learnopt.simulate.designs.design import ROW_DESIGNS, make_design
+from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.kernels.bits import pack, unpack
-from learnopt.simulate.kernels.streams import below, new_stream, next_word, stream_key
+from learnopt.simulate.kernels.keys import stream_key
+from learnopt.simulate.kernels.streams import below, new_stream, next_word
 
 ALARM = 1e-6
+ROW_DESIGNS = "bernoulli", "fixed_size", "at_most_k"
 
 
 @pytest.mark.parametrize("trial", [0, 1, 2**40])

@@ -4,7 +4,7 @@ from scipy import stats
 
 from learnopt.analysis.config.objectives import load_objective
 from learnopt.simulate import sample
-from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.errors import InputError
 from learnopt.simulate.optimize import draws, estimates
 from learnopt.simulate.optimize.estimates import Estimates

@@ -7,12 +7,13 @@ from scipy import stats
 
 from learnopt.analysis.config.objectives import load_objective
 from learnopt.simulate import sample
-from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.kernels.bits import pack
 from learnopt.simulate.optimize import coverage_fit, draws
 from learnopt.simulate.optimize.objectives import Additive, Facilities
-from learnopt.simulate.optimize.optimizers import OPTIMIZERS, largest
+from learnopt.simulate.optimize.optimizers import largest
 from learnopt.simulate.optimize.optimum import Optimum
+from learnopt.simulate.optimize.registry import OPTIMIZERS
 from learnopt.simulate.optimize.sets import from_packed
 from learnopt.simulate.optimize.trials import Optimize, choose
 

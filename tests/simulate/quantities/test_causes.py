@@ -2,7 +2,9 @@ import flint
 import numpy as np
 import pytest
 
-from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.designs.registry import make_design
+from learnopt.simulate.fields.binary import F2
+from learnopt.simulate.fields.registry import FIELDS
 from learnopt.simulate.kernels.bits import unpack
 from learnopt.simulate.quantities.causes import CAUSES, Causes
 
@@ -38,7 +40,7 @@ def classify(A, field):
 def test_causes_agree_with_a_plain_classification(field, absent):
     seen, numbers = set(), range(500, 620)
     for design, N in CELLS:
-        causes = Causes(design, field, N, 3).run(numbers)["cause"]
+        causes = Causes(design, FIELDS[field], N, 3).run(numbers)["cause"]
         expected = [classify(unpack(design.draw(3, trial, N), design.n, np.uint8), field) for trial in numbers]
         assert causes.dtype == np.int8
         assert [CAUSES[cause] for cause in causes] == expected, design
@@ -48,6 +50,6 @@ def test_causes_agree_with_a_plain_classification(field, absent):
 
 @pytest.mark.parametrize(("design", "N"), [CELLS[2], CELLS[-1]])
 def test_trials_run_alone_have_the_same_causes(design, N):
-    experiment = Causes(design, "F2", N, 0)
+    experiment = Causes(design, F2, N, 0)
     alone = [experiment.run(range(trial, trial + 1))["cause"][0] for trial in range(60)]
     assert alone == experiment.run(range(60))["cause"].tolist()

@@ -1,6 +1,5 @@
 """Rows needed, against FLINT. A value N is right if N rows have rank n and N − 1 rows do not."""
 
-import csv
 import tracemalloc
 from fractions import Fraction
 
@@ -13,15 +12,16 @@ from hypothesis.extra.numpy import arrays
 from scipy.linalg import block_diag, hadamard
 from scipy.stats import binomtest
 
-from learnopt.simulate.designs.design import make_design
+from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.fields.binary import kernel_basis
-from learnopt.simulate.fields.lifting import UNDECIDED, descend
-from learnopt.simulate.fields.real import is_deficient, real_rows_needed
+from learnopt.simulate.fields.field import UNDECIDED
+from learnopt.simulate.fields.lifting import descend
+from learnopt.simulate.fields.real import real_rows_needed
+from learnopt.simulate.fields.registry import FIELDS
 from learnopt.simulate.kernels.bits import pack, unpack
-from learnopt.simulate.quantities import rank as trials
-from learnopt.simulate.quantities.rank import RowsNeeded, rows_needed
+from learnopt.simulate.quantities.rank import RowsNeeded
 
-FIELDS = pytest.mark.parametrize("field", ["F2", "R"])
+EACH_FIELD = pytest.mark.parametrize("field", ["F2", "R"])
 TRIANGLE = np.array([[1, 1, 0], [0, 1, 1], [1, 0, 1]])
 
 
@@ -36,8 +36,12 @@ def is_right(needed, A, field):
     return 0 < needed <= len(A) and flint_rank(A[:needed], field) == A.shape[1] > flint_rank(A[: needed - 1], field)
 
 
+def rows_needed(rows, n, field):
+    return FIELDS[field].rows_needed(rows, n)
+
+
 def needed_by(design, field, max_rows, numbers):
-    return RowsNeeded(design, field, max_rows, 7).run(numbers)["rows_needed"].filled(0)
+    return RowsNeeded(design, FIELDS[field], max_rows, 7).run(numbers)["rows_needed"].filled(0)
 
 
 def check_trials(design, field, max_rows, count):
@@ -55,7 +59,7 @@ def designs_of(n):
     yield from (make_design("regular_graph", n, k=k) for k in sizes if k < n and n * k % 2 == 0)
 
 
-@FIELDS
+@EACH_FIELD
 @pytest.mark.parametrize(
     ("n", "count"), [(1, 10), (2, 20), (3, 40), (6, 60), (13, 60), (30, 15), (63, 3), (64, 3), (65, 3), (129, 1)]
 )
@@ -64,7 +68,7 @@ def test_every_design_agrees_with_flint(n, count, field):
         check_trials(design, field, n if design.is_square else 5 * n + 5, count)
 
 
-@FIELDS
+@EACH_FIELD
 @pytest.mark.parametrize(
     ("n", "density", "count"),
     [
@@ -81,7 +85,7 @@ def test_wide_rows_agree_with_flint(n, density, count, field):
     check_trials(make_design("bernoulli" if "p" in density else "fixed_size", n, **density), field, 3 * n, count)
 
 
-@FIELDS
+@EACH_FIELD
 def test_a_large_matrix_whose_rank_is_known_by_construction(field):
     """A unit triangular matrix, with its rows and columns shuffled."""
     n, rng = 4096, np.random.default_rng(0)
@@ -101,7 +105,6 @@ def test_any_small_matrix(A):
     rows, n = pack(A), A.shape[1]
     assert is_right(rows_needed(rows, n, "F2"), A, "F2")
     assert is_right(rows_needed(rows, n, "R"), A, "R")
-    assert is_deficient(rows, n) == (flint_rank(A, "R") < n)
 
 
 @pytest.mark.parametrize("n", [1, 5, 63, 64, 65, 129, 530])
@@ -156,18 +159,16 @@ def test_flint_decides_where_lifting_gives_up():
     assert real_rows_needed(pack(late), 210) == UNDECIDED
     assert rows_needed(pack(late), 210, "R") == 211
     assert rows_needed(pack(late[:210]), 210, "R") == 0
-    with pytest.raises(OverflowError):
-        is_deficient(pack(late), 210)
 
 
 def test_undecided_trials_are_drawn_again(monkeypatch):
     design = make_design("bernoulli", 9, p=0.2)
     expected = needed_by(design, "R", 20, range(40, 90))
-    monkeypatch.setattr(trials, "real_trials", lambda *arguments: arguments[-1].fill(UNDECIDED))
+    monkeypatch.setattr("learnopt.simulate.fields.real.real_trials", lambda *arguments: arguments[-1].fill(UNDECIDED))
     assert (needed_by(design, "R", 20, range(40, 90)) == expected).all()
 
 
-@FIELDS
+@EACH_FIELD
 @pytest.mark.parametrize(
     "design",
     [make_design("bernoulli", 20, p=0.1), make_design("fixed_size", 70, k=3), make_design("regular_digraph", 12, k=3)],
@@ -180,18 +181,18 @@ def test_splitting_a_range_changes_nothing(design, field):
     assert (np.concatenate(pieces) == whole).all()
 
 
-@FIELDS
+@EACH_FIELD
 @pytest.mark.parametrize("max_rows", [1, 9, 10, 11, 14, 15, 33])
 def test_a_row_limit_only_masks(max_rows, field):
     design = make_design("bernoulli", 10, p=0.2)
     unlimited = needed_by(design, field, 10**7, range(3000))
-    cut = RowsNeeded(design, field, max_rows, 7).run(range(3000))["rows_needed"]
+    cut = RowsNeeded(design, FIELDS[field], max_rows, 7).run(range(3000))["rows_needed"]
     assert cut.dtype == np.int32
     assert (np.ma.getmaskarray(cut) == (unlimited > max_rows)).all()
     assert (cut.compressed() == unlimited[unlimited <= max_rows]).all()
 
 
-@FIELDS
+@EACH_FIELD
 @pytest.mark.parametrize("p", [1e-5, 1 - 1e-5])
 def test_memory_does_not_grow_with_the_rows(p, field):
     design = make_design("bernoulli", 12, p=p)
@@ -206,7 +207,7 @@ def test_memory_does_not_grow_with_the_rows(p, field):
         assert flint_rank(unpack(np.unique(first)[:, None], 12, int), field) == rank
 
 
-@FIELDS
+@EACH_FIELD
 def test_a_plug_in_design(tmp_path, field):
     (tmp_path / "own.py").write_text(
         "def rows(rng, count, n, p, k):\n    return rng.random((count, n)) < p * rng.random(n)\n"
@@ -214,15 +215,12 @@ def test_a_plug_in_design(tmp_path, field):
     check_trials(make_design(f"{tmp_path}/own.py:rows", 10, p=0.1), field, 70, 40)
 
 
-def test_frequencies_agree_with_the_exact_probabilities(data):
+def test_frequencies_agree_with_the_exact_probabilities(reference):
     """Exact binomial tests, with a false alarm rate of 1e-4 over the whole file."""
-    with (data / "exact_full_rank.csv").open() as file:
-        table = list(csv.DictReader(file))
-    count, longest, runs = 20_000, max(int(row["N"]) for row in table), {}
-    for row in table:
-        density = {"p": Fraction(row["p"])} if row["design"] == "bernoulli" else {"k": int(row["k"])}
-        cell = make_design(row["design"], int(row["n"]), **density), row["field"]
+    count, longest, runs = 20_000, max(row["N"] for row in reference), {}
+    for row in reference:
+        cell = row["design"], row["field"].name
         if cell not in runs:
             runs[cell] = needed_by(*cell, longest, range(count))
-        failures = count - np.count_nonzero((runs[cell] > 0) & (runs[cell] <= int(row["N"])))
-        assert binomtest(failures, count, float(Fraction(row["failure"]))).pvalue > 1e-4 / len(table), row
+        failures = count - np.count_nonzero((runs[cell] > 0) & (runs[cell] <= row["N"]))
+        assert binomtest(failures, count, float(Fraction(row["failure"]))).pvalue > 1e-4 / len(reference), row

@@ -1,0 +1,77 @@
+"""A sample of importance weights, whose mean estimates a probability however small."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from ...simulate.engine.store import Store
+from ...simulate.quantities.rank import RowsNeeded
+from ...simulate.tail.experiment import Tail
+from .intervals import Moments, binomial_interval
+
+DOMINANT = 0.05  # one weight with a larger share of the total makes an estimate unreliable
+LOG_10 = math.log(10)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A sample of weights, in units of the largest. A plain trial has the weight 1 if it fails, and else 0."""
+
+    log_unit: float
+    moments: Moments
+    cubes: float
+    plain: bool
+
+    @staticmethod
+    def read(store: Store, experiment: Tail | RowsNeeded, trials: int) -> "Weights":
+        plain = isinstance(experiment, RowsNeeded)
+        log_unit, moments, cubes = -math.inf, Moments(), 0.0
+        for chunk in store.chunks(experiment, trials):
+            logs = np.where(np.isnan(chunk["rows_needed"]), 0, -np.inf) if plain else chunk["log_weight"]
+            if logs.max() > log_unit:
+                shrink, log_unit = math.exp(log_unit - logs.max()), float(logs.max())
+                moments = Moments(moments.count, moments.mean * shrink, moments.squares * shrink**2)
+                cubes *= shrink**3
+            values = np.exp(logs - log_unit) if log_unit > -math.inf else np.zeros(len(logs))
+            moments, cubes = moments + Moments.of(values), cubes + float(np.sum(values**3))
+        return Weights(log_unit, moments, cubes, plain)
+
+    @property
+    def log10_mean(self) -> float:
+        return self._log10(self.moments.mean)
+
+    @property
+    def relative_error(self) -> float:
+        """One more trial is imagined, with the weight 0, so that a run of equal weights never claims to be exact."""
+        count, mean = self.moments.count, self.moments.mean
+        return math.sqrt(self.moments.squares / mean**2 + 1) / count if self.log_unit > -math.inf else math.inf
+
+    @property
+    def dominated(self) -> bool:
+        return self.moments.count * self.moments.mean * DOMINANT < 1
+
+    def log10_interval(self, confidence: float) -> tuple[float, float]:
+        """For importance sampling, a score interval: the means μ with (mean − μ)² ≤ z²·variance(μ)/count.
+
+        Moving the mean by δ is taken to add δ·b to the variance. Downward that is by unseen zeros, so b is the mean.
+        Upward it is by more of the heavy weights, so b is Σw³/Σw².
+        """
+        count, mean, squares = self.moments.count, self.moments.mean, self.moments.squares
+        if self.plain:
+            low, high = binomial_interval(round(count * mean), count, confidence)
+            return math.log10(low) if low else -math.inf, math.log10(high)
+        if self.log_unit == -math.inf:
+            return -math.inf, 0.0
+        z = float(special.ndtri((1 - float(confidence)) / 2))
+
+        def margin(b: float) -> float:
+            shift = z**2 * b / (2 * count)
+            return shift + math.hypot(shift, z * math.sqrt(squares) / count)
+
+        heavy = self.cubes / (squares + count * mean**2)
+        return self._log10(mean - margin(mean)), self._log10(mean + margin(heavy))
+
+    def _log10(self, value: float) -> float:
+        return math.log10(value) + self.log_unit / LOG_10 if value > 0 else -math.inf

@@ -1,0 +1,74 @@
+"""What the trials of one point showed."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+from ....conf.schema import KEYS, VARIABLE
+from ....simulate.engine.experiment import name_of
+from ....simulate.engine.store import Store
+from ...config.point import Point
+from ...estimation.intervals import Interval
+from ...estimation.verdicts import PointVerdict
+from ...formulas.printing import show
+from .check import ANY_CONSTANT, PointCheck
+from .ledger import Claim
+
+
+@dataclass(frozen=True)
+class PointOutcome:
+    claim: Claim
+    point: Point
+    trials: int
+    judged: PointVerdict
+    constant: Interval | None  # the least value of `smallest`
+
+    @staticmethod
+    def of(check: PointCheck, store: Store, trials: int) -> "PointOutcome":
+        """With `smallest`, the point is judged at its own least constant, if it has one."""
+        constant = check.least_constant(store, trials) if check.claim.smallest else None
+        finite = [value for value in constant or () if isinstance(value, Fraction)]
+        judged = check.judge(store, trials, max(finite, default=ANY_CONSTANT))
+        return PointOutcome(check.claim, check.point, trials, judged, constant)
+
+    @property
+    def verdict(self) -> str:
+        if self.constant is None:
+            return self.judged.verdict
+        if self.constant.high < math.inf:
+            return "holds"
+        return "undecided" if self.constant.low < math.inf else "refuted"
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Those that tell the point from others."""
+        point, statement = self.point, self.claim.statement
+
+        def is_overridden(key: str) -> bool:
+            return all(key in side.overrides for side in statement.measurements) and key not in statement.names
+
+        def is_abbreviation(key: str) -> bool:
+            """A variable that only names a formula in other keys."""
+            formula = point.axes[key]
+            return key not in KEYS and formula is not None and any(name in point.values for name in formula.names)
+
+        swept = (key for key in point.axes if KEYS.get(key, VARIABLE).many)
+        return [key for key in swept if not is_overridden(key) and not is_abbreviation(key)]
+
+    @property
+    def where(self) -> str:
+        """Such as "n=8 p=0.5 field=F2". A seed or noise of 0 goes without saying."""
+        values = {key: name_of(self.point[key]) for key in self.keys}
+        told = {key: value for key, value in values.items() if key not in ("seed", "noise") or value != 0}
+        return " ".join(f"{key}={value if isinstance(value, str) else show(value)}" for key, value in told.items())
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.point["n"], self.point.get("N") or 0
+
+    @property
+    def is_about_failure(self) -> bool:
+        """Whether it is a probability that is bounded near 1, so that its complement has the digits."""
+        bound = self.judged.bound.value
+        return self.claim.statement.is_of_probability and bound is not None and bound > 0.5

@@ -1,0 +1,77 @@
+"""What is said of a claim in words."""
+
+import math
+from fractions import Fraction
+
+from ...config.settings import Text, command, defaults
+from ...estimation.estimate import Estimate
+from ...estimation.verdicts import PointVerdict
+from ...formulas.printing import show
+from .check import ANY_CONSTANT
+from .outcome import PointOutcome
+
+ROUND_UP = Fraction(1, 2000)  # added to a constant, relatively, so that its four digits are not below it
+
+
+def describe_witness(outcome: PointOutcome) -> str:
+    smallest = outcome.claim.smallest
+    constant = f" {smallest}={ANY_CONSTANT}" if smallest else ""
+    return f"{outcome.where}{constant}: {_numbers(outcome.judged)}"
+
+
+def command_for(outcome: PointOutcome) -> str:
+    """The command that checks this one point."""
+    claim, usual = outcome.claim, defaults("claims")
+    keys: dict[str, Text] = {"study": "claims", "check": claim.statement.text}
+    for key, typed in claim.keys.items():
+        text = outcome.point.at.get(key, typed)
+        if text is not None and (typed or text != usual.get(key)):
+            keys[key] = text
+    if claim.smallest:
+        keys["smallest"] = claim.smallest
+    return command(keys)
+
+
+def advice(undecided: list[PointOutcome], points: int) -> str:
+    """What would settle the first of the open points."""
+    first = undecided[0]
+    comparison = first.judged.deciding
+    opening = f"{len(undecided)} of {points} points are open. At {first.where}"
+    if comparison.doubt:
+        return f"{opening}, {comparison.doubt}."
+    if first.constant:
+        return f"{opening}, no constant is shown to suffice: raise trials."
+    if all(outcome.judged.deciding.is_certainty and outcome.judged.seems_true for outcome in undecided):
+        total = sum(outcome.judged.measured.trials for outcome in undecided)
+        return f"no counterexample in {total:,} trials. Trials cannot show certainty: claim a chance, such as 0.999."
+    if trials := comparison.trials_to_settle():
+        exponent = math.ceil(math.log10(max(trials, 2 * first.trials)))
+        return f"{opening}, {_numbers(first.judged)}: about trials=1e{exponent} would settle it."
+    remedy = "widen within" if first.claim.statement.is_equality else "use == with within"
+    return (
+        f"{opening}, {_numbers(first.judged)}. Many more trials would settle a small gap, but none can settle an "
+        f"equality: for that, {remedy}."
+    )
+
+
+def sufficient_constant(outcomes: list[PointOutcome]) -> str:
+    name = outcomes[0].claim.smallest
+    most = max(outcome.constant.high for outcome in outcomes if outcome.constant)
+    if most == math.inf:
+        return f"no value of {name} suffices at some points."
+    if most == -math.inf:
+        return f"every value of {name} suffices."
+    return f"{name} = {show(most + abs(most) * ROUND_UP)} suffices on this grid."
+
+
+def _numbers(judged: PointVerdict) -> str:
+    """Both numbers, with as many digits as it takes to tell them apart."""
+    measured, bound = judged.measured.value or 0, judged.bound.value or 0
+    digits = next((count for count in range(4, 17) if show(measured, count) != show(bound, count)), 4)
+
+    def told(side: Estimate) -> str:
+        value = "unknown" if side.value is None else show(side.value, digits)
+        return value if side.low == side.high else f"{value} [{show(side.low, digits)}, {show(side.high, digits)}]"
+
+    tolerance = f" ± {show(judged.within)}" if judged.within else ""
+    return f"{told(judged.measured)} against {told(judged.bound)}{tolerance}"

@@ -1,0 +1,110 @@
+"""The tables of study=rank."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ....simulate.designs.design import Design
+from ....simulate.engine.runner import TrialRequest
+from ....simulate.engine.store import Store
+from ....simulate.fields.field import Field
+from ....simulate.quantities.causes import CAUSES, Causes
+from ....simulate.theory.bounds import euler_bound, least_rows
+from ...config.point import Point
+from ...estimation.estimator import Estimator
+from ...estimation.histogram import Histogram
+from ...estimation.intervals import Interval, share
+from ...output.result import make_table
+
+CURVE_POINTS = 1_000
+PERCENTS = 50, 95, 99
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The points that differ only in N."""
+
+    points: list[Point]
+    estimator: Estimator  # of the rows needed
+    causes: list[Causes]  # one for each point, if they are asked for
+    request: TrialRequest
+    confidence: float  # at each checkpoint, so that the stated one holds wherever sampling stops
+
+    @property
+    def design(self) -> Design:
+        return self.points[0].design
+
+    @property
+    def field(self) -> Field:
+        field: Field = self.points[0]["field"]
+        return field
+
+
+def rank_table(found: list[tuple[Curve, Histogram]]) -> pd.DataFrame:
+    seen: dict[Design, list[int]] = {}
+    for curve, needed in found:
+        seen.setdefault(curve.design, []).extend(needed.values.astype(int).tolist())
+    return make_table(row for curve, needed in found for row in _rank_rows(curve, needed, seen[curve.design]))
+
+
+def _whole_curve(n: int, seen: list[int]) -> list[int]:
+    """From n to the most rows that a trial needed, in any field. A long curve is thinned, and starts at its foot."""
+    last = max(seen, default=n)
+    first = n if last - n < CURVE_POINTS else min(seen) - 1
+    return sorted({n, *np.linspace(first, last, min(last - first + 1, CURVE_POINTS)).round().astype(int).tolist()})
+
+
+def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[dict[str, Any]]:
+    design, field, first = curve.design, curve.field, curve.points[0]
+    if design.is_square:
+        places = {design.n: first.at | {"N": "n"}}
+    elif first["N"]:
+        places = {point["N"]: point.at for point in curve.points}
+    else:
+        places = {N: first.at | {"N": str(N)} for N in _whole_curve(design.n, seen)}
+    Ns, labels, trials = list(places), first.labels, needed.trials
+    counted = zip(Ns, needed.at_most(Ns), needed.undecided(Ns), *needed.band(Ns, curve.confidence), strict=True)
+    for N, successes, undecided, low, high in counted:
+        theory = {
+            "exact": design.full_rank_probability(field, N),
+            "euler_bound": euler_bound(design.n, N),
+            "lower_bound": design.lower_bound(field, N),
+        }
+        yield (
+            labels
+            | {"at": places[N], "field": field.name, "N": N, "trials": trials}
+            | {"successes": None if undecided else int(successes)}
+            | Interval(None if undecided else successes / trials, low, high).columns("estimate", "ci")
+            | {name: None if value is None else float(value) for name, value in theory.items()}
+            | {"seed": first["seed"]}
+        )
+
+
+def rows_needed_row(curve: Curve, needed: Histogram) -> dict[str, Any]:
+    design, point = curve.design, curve.points[0]
+    found = {"censored": needed.censored} | needed.mean(curve.confidence, design.n, math.inf).columns("mean", "ci")
+    for percent in PERCENTS:
+        found |= needed.whole_quantile(percent, curve.confidence, design.n).columns(f"N{percent}")
+    sharper, euler = partial(design.lower_bound, curve.field), partial(euler_bound, design.n)
+    for name, bound in ("bound", sharper), ("euler", euler):
+        found |= {f"N{percent}_{name}": least_rows(bound, design.n, percent / 100) for percent in PERCENTS}
+    if design.is_square:  # it has n rows and no more
+        found = dict.fromkeys(found)
+    at = {key: text for key, text in point.at.items() if key != "N"}
+    return point.labels | {"at": at, "field": curve.field.name, "trials": needed.trials, **found, "seed": point["seed"]}
+
+
+def cause_rows(curve: Curve, store: Store, trials: int) -> Iterator[dict[str, Any]]:
+    """Each cause's share of the failures."""
+    for point, experiment in zip(curve.points, curve.causes, strict=False):
+        chunks = store.chunks(experiment, trials)
+        _, *counts = np.sum([np.bincount(chunk["cause"], minlength=len(CAUSES)) for chunk in chunks], axis=0).tolist()
+        row = point.labels | {"field": curve.field.name, "N": point["N"], "trials": trials, "failures": sum(counts)}
+        for cause, count in zip(CAUSES[1:], counts, strict=True):
+            row |= share(count, sum(counts), curve.confidence).columns(cause)
+        yield row | {"seed": point["seed"]}

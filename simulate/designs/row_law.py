@@ -1,0 +1,91 @@
+"""Designs whose rows are independent, and whose law tells no column from another.
+
+Such a law is given by the probability of one row of each size. Exact values for small n follow from that alone.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from flint import arb
+
+from ..kernels import Array
+from ..kernels.sampler import RowSampler
+from ..theory.mobius import LARGEST_N, spanning_terms
+from ..theory.probability import Probability, Terms, coupon_terms, euler_product, inclusion_exclusion, mean_waiting_time
+from .design import Design
+
+if TYPE_CHECKING:
+    from ..fields.field import Field
+
+
+@dataclass(frozen=True)
+class RowLaw(Design):
+    has_independent_entries: ClassVar[bool] = False
+
+    @property
+    def sampler(self) -> RowSampler:
+        raise NotImplementedError
+
+    def row_probability(self, size: int) -> Fraction:
+        """Of one given row with this many ones."""
+        raise NotImplementedError
+
+    def patterns_on(self, width: int) -> list[float]:
+        """For m = 0, …, width: the probability that a row shows one given pattern with m ones on `width` columns."""
+        raise NotImplementedError
+
+    def even_probabilities(self) -> Array:
+        """For w = 1, …, n: the probability that a row has an even number of ones on w given columns."""
+        raise NotImplementedError
+
+    def power_sums(self, most: int) -> tuple[arb, list[arb]]:
+        """The probability of the zero row, and for m = 0, …, most the sum of P(x)^m over the other rows x."""
+        raise NotImplementedError
+
+    def coupons(self) -> int | None:
+        """Where full rank means seeing each of n given rows: the number of rows, all equally likely."""
+        return None
+
+    @property
+    def row_law(self) -> "RowLaw":
+        return self
+
+    def pattern_probabilities(self, widest: int) -> Array:
+        """At [w, m], the m-th of `patterns_on(w)`, for w ≤ widest."""
+        width = min(self.n, widest)
+        table = np.zeros((widest + 1, widest + 1))
+        table[width, : width + 1] = self.patterns_on(width)
+        for w in range(width - 1, -1, -1):  # the next column is 0 or 1
+            table[w, : w + 1] = table[w + 1, : w + 1] + table[w + 1, 1 : w + 2]
+        return table
+
+    def full_rank_probability(self, field: "Field", N: int) -> Probability | None:
+        if never := super().full_rank_probability(field, N):
+            return never
+        if self.has_uniform_rows and field.characteristic == 2:
+            return euler_product(Fraction(1, 2), self.n, N)
+        terms = _terms(self, field.characteristic)
+        return None if terms is None else inclusion_exclusion(terms, N)
+
+    def mean_rows_needed(self, field: "Field") -> Fraction | None:
+        if self.why_never_full_rank(field):
+            return None
+        if self.has_uniform_rows and field.characteristic == 2:  # Σ 1/(1 − 2^(−j)): one wait for each new dimension
+            return mean_waiting_time({Fraction(1, 2**j): -1 for j in range(1, self.n + 1)}, self.n)
+        terms = _terms(self, field.characteristic)
+        return mean_waiting_time(terms, self.n) if terms else None
+
+    def lower_bound(self, field: "Field", N: int) -> Probability | None:
+        """Over any field, a proper subspace holds at most half of all 0/1 rows."""
+        return euler_product(Fraction(1, 2), self.n, N) if self.has_uniform_rows else None
+
+
+@lru_cache(maxsize=64)
+def _terms(law: RowLaw, characteristic: int) -> Terms | None:
+    if law.n <= LARGEST_N:
+        return spanning_terms([law.row_probability(size) for size in range(law.n + 1)], characteristic)
+    coupons = law.coupons()
+    return None if coupons is None else coupon_terms(law.n, coupons)

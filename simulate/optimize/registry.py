@@ -1,0 +1,38 @@
+"""The optimizers by name. Their order is that of their colours."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ..errors import InputError, unknown
+from ..plugins import Plugin, is_plugin, load_plugin
+from ..registry import Registry
+
+if TYPE_CHECKING:
+    from .optimizers import Choice, Problem
+
+OPTIMIZERS: Registry[Callable[["Problem"], "Choice"]] = Registry(
+    "optimizer",
+    __package__,
+    {
+        "average_weight": "optimizers:average_weight",
+        "inversion": "optimizers:inversion",
+        "coverage_fit": "optimizers:coverage_fit",
+        "mean_difference": "optimizers:mean_difference",
+        "ridge": "optimizers:ridge",
+        "nnls": "optimizers:nnls",
+        "inversion_squared": "optimizers:inversion_squared",
+        "balcan_harvey": "optimizers:balcan_harvey",
+        "random": "optimizers:random",
+        "best_sample": "optimizers:best_sample",
+    },
+)
+
+
+def load_optimizer(name: str) -> str | Plugin:
+    if is_plugin(name):
+        return load_plugin(name)
+    if name.endswith(".py"):
+        raise InputError(f"name the plug-in's function too, as in optimizer={name}:pick")
+    if name.lower() not in OPTIMIZERS:
+        raise unknown("optimizer", name, OPTIMIZERS)
+    return name.lower()

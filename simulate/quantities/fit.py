@@ -1,0 +1,31 @@
+"""How well RNNSVD fits the matrix."""
+
+from ..engine.experiment import Columns
+from ..engine.store import Store
+from ..kernels import Array
+from ..rnnsvd.fit import check_size, check_solver
+from ..rnnsvd.trials import Fits
+from .quantity import Cell, Quantity
+
+
+class OfFit(Quantity):
+    keys = "solver", "device", "N"
+
+    def experiment(self, cell: Cell) -> Fits:
+        solver = cell["solver"]
+        device = cell["device"] if solver == "lbfgs" else "cpu"
+        cell.design.check_dense(cell["N"])
+        check_size(cell["N"], cell.design.n)
+        check_solver(solver, device)
+        return Fits(cell.design, cell["N"], solver, cell["seed"], device)
+
+    def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
+        return stored[self.name.removeprefix("rnnsvd_")]
+
+    def seconds(self, cell: Cell) -> float:
+        projected = 0.03 * (cell.design.n / 32) ** 2 + 0.003
+        return projected * (1000 if cell["solver"] == "lbfgs" else 1)
+
+
+ERROR = OfFit("rnnsvd_error", "float", "relative error", least=0)
+OFFERED = (ERROR,)

@@ -1,0 +1,65 @@
+"""What a quantity is: a value in each trial, and what is known of it beforehand."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, ClassVar, Literal, Protocol
+
+from ..designs.design import Design
+from ..engine.experiment import Columns, Experiment
+from ..engine.store import Store
+from ..kernels import Array
+
+
+class Cell(Protocol):
+    """The values of a run's keys at one point of its grid. The field, objective and optimizer are objects."""
+
+    @property
+    def design(self) -> Design: ...
+
+    def __getitem__(self, key: str) -> Any: ...
+
+    def get(self, key: str) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A subclass says which experiment gives the quantity. By default it is that experiment's column `name`."""
+
+    keys: ClassVar[tuple[str, ...]] = ("N",)  # those that decide its trials, besides the design's and the seed
+
+    name: str
+    kind: Literal["event", "integer", "float"]
+    label: str  # on an axis
+    least: float = -math.inf  # its usual range. `limits` has that of a cell
+    most: float = math.inf
+
+    def experiment(self, cell: Cell) -> Experiment:
+        raise NotImplementedError
+
+    def references(self, cell: Cell) -> list[Experiment]:
+        """Experiments of one trial that `values` reads too, such as the optimum of a fixed objective."""
+        return []
+
+    def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
+        """From the experiment's columns in some trials. NaN where a trial leaves it unknown."""
+        return stored[self.name]
+
+    def censored_above(self, cell: Cell) -> float:
+        """A value that a trial leaves unknown is larger than this."""
+        return -math.inf
+
+    def limits(self, cell: Cell, store: Store) -> tuple[float, float]:
+        """No value in this cell lies outside them."""
+        return (0, 1) if self.kind == "event" else (self.least, self.most)
+
+    def exact_mean(self, cell: Cell) -> Fraction | float | None:
+        """A float only where it is infinite."""
+        return None
+
+    def seconds(self, cell: Cell) -> float:
+        """A trial's rough cost. It is not timed, so that the same command always runs as many trials.
+
+        By default it is that of dense linear algebra on the matrix.
+        """
+        return float(1e-4 + 1e-9 * cell["N"] * cell.design.n * (10 + cell.design.n / 10))

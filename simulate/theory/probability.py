@@ -1,0 +1,103 @@
+"""Probabilities that keep their digits near 0 and near 1, and the sums and products that give them."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+from flint import arb, ctx
+
+from .balls import BITS, ball, fraction
+
+
+@dataclass(frozen=True)
+class Probability:
+    """A probability and its complement, each accurate relative to its own size."""
+
+    success: arb
+    failure: arb
+
+    def __float__(self) -> float:
+        return float(self.success)
+
+    @property
+    def log10_failure(self) -> float:
+        return -math.inf if self.failure.is_zero() else float(self.failure.log_base(10))
+
+    @property
+    def fraction(self) -> Fraction:
+        return fraction(self.success) if self.success < 0.5 else 1 - fraction(self.failure)
+
+
+NEVER = Probability(arb(0), arb(1))
+
+
+Terms = dict[Fraction, int]  # the coefficient c of each mass m, in success = 1 + Σ c·m^N
+
+
+def binomials(n: int, k: int) -> list[int]:
+    """C(n, 0), …, C(n, k)."""
+    counts = [1]
+    for size in range(k):
+        counts.append(counts[-1] * (n - size) // (size + 1))
+    return counts
+
+
+def inclusion_exclusion(terms: Terms, N: int) -> Probability:
+    bits = 2 * BITS
+    while True:  # the sum cancels, by how much is not known beforehand
+        with ctx.workprec(bits):
+            failure = -sum((count * ball(mass) ** N for mass, count in terms.items()), arb(0))
+            success = 1 - failure
+        if min(success.rel_accuracy_bits(), failure.rel_accuracy_bits()) >= BITS:
+            return Probability(success, failure)
+        bits *= 2
+
+
+def mean_waiting_time(terms: Terms, n: int) -> Fraction:
+    """The sum over N ≥ 0 of the probability of failure. About n bits cancel."""
+    with ctx.workprec(2 * BITS + n):
+        return fraction(-sum((count / ball(1 - mass) for mass, count in terms.items()), arb(0)))
+
+
+def coupon_terms(n: int, outcomes: int) -> Terms:
+    """Success is to see each of n given outcomes, out of this many equally likely ones."""
+    return {1 - Fraction(j, outcomes): (-1) ** j * count for j, count in enumerate(binomials(n, n)) if j}
+
+
+def binomial_at_least(n: int, N: int, q: Fraction) -> Probability:
+    """P(Binomial(N, q) ≥ n), for 0 < q < 1, or 0 where that is too small to have digits."""
+    with ctx.workprec(BITS):
+        term, odds, failure = ball(1 - q) ** N, ball(q / (1 - q)), arb(0)
+        for j in range(n):
+            failure, term = failure + term, term * odds * (N - j) / (j + 1)
+        return Probability(1 - failure, failure) if (1 - failure).rel_accuracy_bits() > 53 else NEVER
+
+
+@lru_cache(maxsize=4096)
+def euler_product(x: Fraction, n: int, N: int) -> Probability:
+    """∏_{i<n} (1 − x^(N−i)). Both probabilities are sums and products of positive terms, so nothing cancels."""
+    if n > N or x == 1:
+        return NEVER
+    with ctx.workprec(BITS + 32):
+        stay, leave = ball(x), ball(1 - x)
+        miss = stay ** (N - n + 1)
+        hit = -((N - n + 1) * (-leave).log1p()).expm1()  # 1 − miss
+        success, failure = arb(1), arb(0)
+        for _ in range(n if x > 0.5 else min(n, BITS + 32)):
+            success, failure = success * hit, failure + success * miss
+            hit, miss = hit + miss * leave, miss * stay
+        return Probability(success, failure)
+
+
+def krawtchouk(n: int, k: int) -> list[int]:
+    """K_k(0), …, K_k(n): the k-sets that meet a w-set evenly, less those that meet it oddly."""
+    values = [0, math.comb(n, k)]
+    for w in range(n):
+        values.append(((n - 2 * k) * values[-1] - w * values[-2]) // (n - w))
+    return values[1:]
+
+
+def pair_in_subset(n: int, k: int) -> Fraction:
+    """The probability that a uniform set of k among n elements holds two given ones."""
+    return Fraction(k * (k - 1), max(1, n * (n - 1)))

@@ -11,24 +11,13 @@ __all__ = ["run"]
 def run(study: str | None = None, **keys: object) -> "Result":
     """Run a study as the command line does, and write its folder.
 
-    Parameters
-    ----------
-    study
-        One of the names that `learnopt --help` lists. By default it is the first.
-    **keys
-        The keys of the command line. A value is a number, a list, a range, or the same text as there.
+    Args:
+        study: One of the names that `learnopt --help` lists. By default it is the first.
+        **keys: The keys of the command line. A value is a number, a list, a range, or the same text as there.
 
-    Returns
-    -------
-    A result with `tables`, which maps names to DataFrames, and the `folder` that was written.
+    Returns a result with `tables`, which maps names to DataFrames, and the `folder` that was written.
+    Raises a ValueError for bad input, before any trial runs.
 
-    Raises
-    ------
-    ValueError
-        For bad input, before any trial runs.
-
-    Examples
-    --------
     >>> from tempfile import mkdtemp
     >>> table = run("rank", n=3, N=[3, 4], field="F2", trials=1000, out=mkdtemp()).tables["rank"]
     >>> table["exact"].tolist()

@@ -19,9 +19,8 @@ from ...simulate.quantities.quantity import Quantity
 from ..config.point import Point
 from ..formulas.formula import Formula
 from ..formulas.printing import Number
-from .estimate import Estimate
 from .histogram import Histogram
-from .intervals import Interval
+from .intervals import Estimate, Interval
 from .measurement import Measurement
 from .sample import Sample
 

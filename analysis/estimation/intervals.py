@@ -1,13 +1,14 @@
-"""Confidence intervals: exact for counts and for bounded means, and Student's for other means."""
+"""Estimates and their intervals: exact for counts and for bounded means, and Student's for other means."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from ...simulate.kernels import Array
+from ..formulas.printing import Number
 
 
 class Interval(NamedTuple):
@@ -84,3 +85,32 @@ class Moments:
         level, variance = math.log(4 / (1 - float(confidence))), self.squares / (self.count - 1)
         margin = math.sqrt(2 * variance * level / self.count) + 7 * (most - least) * level / (3 * (self.count - 1))
         return max(least, self.mean - margin), min(most, self.mean + margin)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measurement or a formula at one point. It lies in [low, high], and could lie nowhere outside `range`."""
+
+    value: Number | None
+    low: Number
+    high: Number
+    range: tuple[Number, Number]
+    evidence: str = ""  # empty for a formula
+    trials: int = 0  # those that count: with given=, the ones that meet it
+    doubt: str = ""  # why it decides nothing
+
+    @staticmethod
+    def known(value: Number) -> "Estimate":
+        return Estimate(value, value, value, (value, value))
+
+    @property
+    def interval(self) -> Interval:
+        return Interval(self.value, self.low, self.high)
+
+    def complement(self) -> "Estimate":
+        """Of 1 less this."""
+        value, (least, most) = None if self.value is None else 1 - self.value, self.range
+        return replace(self, value=value, low=1 - self.high, high=1 - self.low, range=(1 - most, 1 - least))
+
+    def undecided(self, doubt: str) -> "Estimate":
+        return replace(self, low=self.range[0], high=self.range[1], doubt=doubt)

@@ -18,8 +18,8 @@ from ...simulate.quantities.rank import FULL_RANK, RowsNeeded
 from ...simulate.tail.events import can_plant, known_failure, log_least_failure
 from ...simulate.tail.experiment import Tail, mixture
 from ...simulate.theory.probability import NEVER
-from .estimate import Estimate
 from .estimator import Constants, Estimator
+from .intervals import Estimate
 from .weights import LOG_10, Weights
 
 COMMON = 0.05  # where the sampler's own guess at failure is above this, plain trials are faster

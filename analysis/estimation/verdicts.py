@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ...simulate.theory.balls import BITS
 from ..formulas.printing import Number
-from .estimate import Estimate
+from .intervals import Estimate
 from .statement import Statement
 
 ROUNDING = Fraction(1, 2 ** (BITS - 96))  # exact values this close, relatively, are equal

@@ -5,11 +5,12 @@ import math
 import re
 import textwrap
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...simulate.designs.registry import DESIGNS
+from ...simulate.designs.design import Design
+from ...simulate.designs.registry import DESIGNS, OWN_KEYS
 from ...simulate.fields.registry import FIELDS
 from ...simulate.optimize.registry import OPTIMIZERS
 from ...simulate.rnnsvd import SOLVERS
@@ -28,6 +29,7 @@ KNOWN: dict[str, Collection[str]] = {"field": FIELDS, "design": DESIGNS, "solver
 AXIS_LABELS = {"N": "rows $N$", "n": "columns $n$", "p": "density $p$", "k": "ones in a row $k$"}
 GREEK = "alpha", "beta", "gamma", "delta", "epsilon", "eta", "theta", "mu", "rho", "sigma", "tau"
 CAPTION = " "  # stands for a key whose value is its whole label
+RANK_COLOURS = "field", "design", "n", "k", "p", "N", *OWN_KEYS, "seed"  # the first that varies gets the colours
 MOST_PANELS = 12
 
 
@@ -146,3 +148,8 @@ def render(plot: Plot) -> dict[str, bytes]:
             figure.set_layout_engine("none")  # the layout is the expensive part, and is done
             files[extension] = buffer.getvalue()
     return files
+
+
+def euler_label(designs: Iterable[Design]) -> str:
+    is_proved = all(design.has_uniform_rows for design in designs)
+    return "Euler bound" if is_proved else "Euler bound (proved for uniform rows only)"

@@ -16,15 +16,15 @@ from ...simulate.fields.real import R
 from ...simulate.quantities.rank import FULL_RANK
 from ...simulate.tail.events import known_failure, log_least_failure
 from ...simulate.tail.experiment import Tail
-from ...simulate.theory.bounds import euler_bound
+from ...simulate.theory.probability import euler_bound
 from ..config.grid import make_grid
 from ..config.point import Point
 from ..config.settings import Settings
 from ..estimation.rare_failures import RareEstimator
 from ..estimation.weights import Weights
 from ..output.curves import Curves, curves, sweep
-from ..output.rank_labels import RANK_COLOURS, euler_label
 from ..output.result import Result, View, make_table
+from ..output.style import RANK_COLOURS, euler_label
 from ..plan import Plan
 
 FIRST_CHECKPOINT = 1000  # enough to meet the strata that get the least share of the trials

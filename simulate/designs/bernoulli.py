@@ -3,19 +3,16 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from flint import arb
 
+from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.sampler import RowSampler, coins
 from ..theory.balls import ball
 from ..theory.probability import Probability, euler_product
 from .row_law import RowLaw
-
-if TYPE_CHECKING:
-    from ..fields.field import Field
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,7 @@ class Bernoulli(RowLaw):
     def has_uniform_rows(self) -> bool:
         return self.p == Fraction(1, 2)
 
-    def lower_bound(self, field: "Field", N: int) -> Probability:
+    def lower_bound(self, field: Field, N: int) -> Probability:
         """Over any field, a row stays in a proper subspace with probability at most max(p, 1 − p)."""
         return euler_product(max(self.p, 1 - self.p), self.n, N)
 

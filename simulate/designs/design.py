@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from .. import limits
 from ..engine.experiment import Labels, digest
 from ..errors import InputError
+from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.keys import stream_key
 from ..kernels.sampler import RowSampler
 from ..theory.probability import NEVER, Probability
 
 if TYPE_CHECKING:
-    from ..fields.field import Field
     from .row_law import RowLaw
 
 
@@ -86,7 +86,7 @@ class Design:
         """The closed forms that the estimator of rare failures needs."""
         return None
 
-    def why_never_full_rank(self, field: "Field") -> str | None:
+    def why_never_full_rank(self, field: Field) -> str | None:
         if self.density == 0:
             return "every row is zero"
         if self.density == 1 and self.n > 1:
@@ -96,13 +96,13 @@ class Design:
             return f"k is {multiple}, so the all-ones vector is in the kernel"
         return None
 
-    def full_rank_probability(self, field: "Field", N: int) -> Probability | None:
+    def full_rank_probability(self, field: Field, N: int) -> Probability | None:
         return NEVER if self.n > N or self.why_never_full_rank(field) else None
 
-    def mean_rows_needed(self, field: "Field") -> Fraction | None:
+    def mean_rows_needed(self, field: Field) -> Fraction | None:
         return None
 
-    def lower_bound(self, field: "Field", N: int) -> Probability | None:
+    def lower_bound(self, field: Field, N: int) -> Probability | None:
         """On the probability of full rank."""
         return None
 

@@ -4,18 +4,15 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from flint import arb
 
+from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.sampler import RowSampler, subsets
 from ..theory.probability import NEVER, Probability, binomial_at_least, binomials, krawtchouk, pair_in_subset
 from .row_law import RowLaw
-
-if TYPE_CHECKING:
-    from ..fields.field import Field
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class FixedSize(RowLaw):
     def possible_rows(self) -> int:
         return math.comb(self.n, self.k)
 
-    def lower_bound(self, field: "Field", N: int) -> Probability | None:
+    def lower_bound(self, field: Field, N: int) -> Probability | None:
         """A row leaves a proper subspace with probability at least q, unless the all-ones vector is in the kernel."""
         n, k = self.n, self.k
         if n == 1 or (field.characteristic and k % field.characteristic == 0):

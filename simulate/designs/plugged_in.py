@@ -3,17 +3,14 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.keys import generator
 from ..plugins import Plugin
 from .design import Design
-
-if TYPE_CHECKING:
-    from ..fields.field import Field
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class PluggedInRows(Design):
         """The one that it was asked for, which it need not have."""
         return self.p
 
-    def why_never_full_rank(self, field: "Field") -> None:
+    def why_never_full_rank(self, field: Field) -> None:
         return None
 
     def draw(self, seed: int, trial: int, N: int) -> Array:

@@ -6,19 +6,17 @@ Such a law is given by the probability of one row of each size. Exact values for
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from flint import arb
 
+from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.sampler import RowSampler
 from ..theory.mobius import LARGEST_N, spanning_terms
 from ..theory.probability import Probability, Terms, coupon_terms, euler_product, inclusion_exclusion, mean_waiting_time
 from .design import Design
-
-if TYPE_CHECKING:
-    from ..fields.field import Field
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class RowLaw(Design):
             table[w, : w + 1] = table[w + 1, : w + 1] + table[w + 1, 1 : w + 2]
         return table
 
-    def full_rank_probability(self, field: "Field", N: int) -> Probability | None:
+    def full_rank_probability(self, field: Field, N: int) -> Probability | None:
         if never := super().full_rank_probability(field, N):
             return never
         if self.has_uniform_rows and field.characteristic == 2:
@@ -70,7 +68,7 @@ class RowLaw(Design):
         terms = _terms(self, field.characteristic)
         return None if terms is None else inclusion_exclusion(terms, N)
 
-    def mean_rows_needed(self, field: "Field") -> Fraction | None:
+    def mean_rows_needed(self, field: Field) -> Fraction | None:
         if self.why_never_full_rank(field):
             return None
         if self.has_uniform_rows and field.characteristic == 2:  # Σ 1/(1 − 2^(−j)): one wait for each new dimension
@@ -78,7 +76,7 @@ class RowLaw(Design):
         terms = _terms(self, field.characteristic)
         return mean_waiting_time(terms, self.n) if terms else None
 
-    def lower_bound(self, field: "Field", N: int) -> Probability | None:
+    def lower_bound(self, field: Field, N: int) -> Probability | None:
         """Over any field, a proper subspace holds at most half of all 0/1 rows."""
         return euler_product(Fraction(1, 2), self.n, N) if self.has_uniform_rows else None
 

@@ -25,30 +25,16 @@ def sample(
 ) -> Array:
     """The matrix that every study sees in one trial.
 
-    Parameters
-    ----------
-    design
-        The name of a design, or a plug-in as "file.py:function".
-    n, N
-        The numbers of columns and of rows.
-    p, k
-        The density, or the size of a row. Give one and the other follows. With neither, p = 1/2.
-    seed, trial
-        As in the studies. Trials count from 0.
-    **own
-        The design's own keys, if it has any.
+    Args:
+        design: The name of a design, or a plug-in as "file.py:function".
+        n, N: The numbers of columns and of rows.
+        p, k: The density, or the size of a row. Give one and the other follows. With neither, p = 1/2.
+        seed, trial: As in the studies. Trials count from 0.
+        **own: The design's own keys, if it has any.
 
-    Returns
-    -------
-    An N × n array of float64 zeros and ones.
+    Returns an N × n array of float64 zeros and ones.
+    Raises a ValueError if no such matrix exists, or it is too large.
 
-    Raises
-    ------
-    ValueError
-        If no such matrix exists, or it is too large.
-
-    Examples
-    --------
     >>> sample("fixed_size", n=8, N=3, k=2).sum(axis=1)
     array([2., 2., 2.])
     """

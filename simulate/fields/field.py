@@ -7,7 +7,6 @@ from typing import ClassVar
 import numpy as np
 
 from ..kernels import Array
-from ..kernels.bits import unpack
 from ..kernels.sampler import RowSampler
 
 UNDECIDED = -1  # in place of the rows needed, where a kernel cannot tell
@@ -33,7 +32,7 @@ class Field:
 
     def rows_needed(self, rows: Array, n: int) -> int:
         """The least N at which the first N of these packed rows have rank n, or 0 if there is none."""
-        A = unpack(rows, n, np.uint8)
+        A = np.unpackbits(rows.view(np.uint8), axis=1, count=n, bitorder="little")
         needed = bisect_left(range(len(A) + 1), n, lo=n, key=lambda N: self.rank(A[:N]))
         return needed if needed <= len(A) else 0
 

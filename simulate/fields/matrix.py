@@ -16,20 +16,12 @@ from .registry import FIELDS
 def rank(A: Any, field: str = "R") -> int:
     """The exact rank of a matrix of integers. No tolerance decides it.
 
-    Parameters
-    ----------
-    A
-        A list of rows, an array of any numeric type or of Python integers, a DataFrame, or a SciPy sparse matrix.
-    field
-        "R" for the reals, or "F2" for arithmetic modulo 2.
+    Args:
+        A: A list of rows, an array of any numeric type or of Python integers, a DataFrame, or a SciPy sparse matrix.
+        field: "R" for the reals, or "F2" for arithmetic modulo 2.
 
-    Raises
-    ------
-    ValueError
-        If A is no matrix, or an entry is no integer.
+    Raises a ValueError if A is no matrix, or an entry is no integer.
 
-    Examples
-    --------
     >>> A = [[1, 1, 0], [0, 1, 1], [1, 0, 1]]
     >>> rank(A), rank(A, "F2")
     (3, 2)

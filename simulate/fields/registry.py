@@ -1,13 +1,9 @@
 """The fields by name."""
 
-from typing import TYPE_CHECKING
-
 from ..registry import Registry
+from .field import Field
 
-if TYPE_CHECKING:
-    from .field import Field
-
-FIELDS: Registry["Field"] = Registry(
+FIELDS: Registry[Field] = Registry(
     "field",
     __package__,
     {

@@ -1,4 +1,4 @@
-"""The optimizers. Each is a function from a `Problem` to a `Choice`, and has a line in `registry.py`.
+"""The optimizers. Each is a function from a `Problem` to a `Choice`, and is named in `registry.py`.
 
 The trial renumbers the elements at random before an optimizer sees them. So "the first" of several equal elements,
 here or inside a solver, is a random one.

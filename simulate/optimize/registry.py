@@ -10,21 +10,12 @@ from ..registry import Registry
 if TYPE_CHECKING:
     from .optimizers import Choice, Problem
 
+NAMES = (
+    *("average_weight", "inversion", "coverage_fit", "mean_difference", "ridge", "nnls", "inversion_squared"),
+    *("balcan_harvey", "random", "best_sample"),
+)
 OPTIMIZERS: Registry[Callable[["Problem"], "Choice"]] = Registry(
-    "optimizer",
-    __package__,
-    {
-        "average_weight": "optimizers:average_weight",
-        "inversion": "optimizers:inversion",
-        "coverage_fit": "optimizers:coverage_fit",
-        "mean_difference": "optimizers:mean_difference",
-        "ridge": "optimizers:ridge",
-        "nnls": "optimizers:nnls",
-        "inversion_squared": "optimizers:inversion_squared",
-        "balcan_harvey": "optimizers:balcan_harvey",
-        "random": "optimizers:random",
-        "best_sample": "optimizers:best_sample",
-    },
+    "optimizer", __package__, {name: f"optimizers:{name}" for name in NAMES}
 )
 
 

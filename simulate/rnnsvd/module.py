@@ -12,19 +12,13 @@ from .fit import MAX_ITER, TOL, as_matrix, blank_factors, check_size, fit, relat
 class RNNSVD(nn.Module):
     """The relaxed non-negative SVD: A ≈ U·diag(S)·Vh, with r = min(N, n) components.
 
-    Parameters
-    ----------
-    A
-        A real N × n tensor, array or list of rows.
+    Args:
+        A: A real N × n tensor, array or list of rows.
 
-    Attributes
-    ----------
-    U, S, Vh
-        Float64 buffers on A's device. After `fit`, U is N × r and non-negative, with columns that sum to 1 and rows
-        that sum to r/N. S is positive and descending, and Vh has orthonormal rows. Before `fit`, S is zero.
+    Attributes:
+        U, S, Vh: Float64 buffers on A's device. After `fit`, U is N × r and non-negative, with columns that sum to 1
+            and rows that sum to r/N. S is positive and descending, and Vh has orthonormal rows. Before `fit`, S is 0.
 
-    Examples
-    --------
     >>> model = RNNSVD(torch.tensor([[1, 1, 0], [0, 1, 1], [1, 0, 1]]))
     >>> model.fit() < 1e-12, model.converged
     (True, True)
@@ -69,20 +63,13 @@ class RNNSVD(nn.Module):
     ) -> float:
         """Fit, and return the loss ‖A − U·diag(S)·Vh‖_F² / r. A later call starts afresh, and keeps the better fit.
 
-        Parameters
-        ----------
-        max_iter
-            The most steps of one start.
-        solver
-            "projected", which runs on the CPU, or "lbfgs".
-        restarts
-            The number of starts, of which the best is kept.
-        tol
-            A start ends when its relative error is at most this, or 20 steps gain at most 1000·tol and 0.1% of it.
-        seed
-            Of the random starts.
-        device
-            Where "lbfgs" runs: by default on A's.
+        Args:
+            max_iter: The most steps of one start.
+            solver: "projected", which runs on the CPU, or "lbfgs".
+            restarts: The number of starts, of which the best is kept.
+            tol: A start ends at this relative error, or when 20 steps gain at most 1000·tol and 0.1% of the error.
+            seed: Of the random starts.
+            device: Where "lbfgs" runs: by default on A's.
         """
         A, U, S, Vh = map(_array, (self.A, self.U, self.S, self.Vh))
         if device is None:

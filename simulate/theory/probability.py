@@ -1,13 +1,16 @@
-"""Probabilities that keep their digits near 0 and near 1, and the sums and products that give them."""
+"""Probabilities that keep their digits near 0 and near 1, and the sums, products and bounds that give them."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from flint import arb, ctx
 
-from .balls import BITS, ball, fraction
+from .. import limits
+from .balls import BITS, ball, euler_phi, fraction
 
 
 @dataclass(frozen=True)
@@ -101,3 +104,30 @@ def krawtchouk(n: int, k: int) -> list[int]:
 def pair_in_subset(n: int, k: int) -> Fraction:
     """The probability that a uniform set of k among n elements holds two given ones."""
     return Fraction(k * (k - 1), max(1, n * (n - 1)))
+
+
+def euler_bound(n: int, N: int) -> Probability:
+    """1 − (1 − φ(1/2))^⌊N/n⌋. It is proved for uniform rows only."""
+    with ctx.workprec(BITS):
+        failure = (1 - _phi_of_half()) ** (N // n)
+        return Probability(1 - failure, failure)
+
+
+def least_rows(bound: Callable[[int], Probability | None], n: int, level: float) -> int | None:
+    """The least N at which a bound promises this probability of success, if there is one within the limit on rows."""
+
+    def enough(N: int) -> bool:
+        return float(bound(N) or NEVER) >= level
+
+    reach = 1
+    while not enough(n + reach):
+        if reach > limits.ROWS:
+            return None
+        reach *= 4
+    return bisect_left(range(n + reach), True, lo=n + reach // 4, key=enough)
+
+
+@cache
+def _phi_of_half() -> arb:
+    with ctx.workprec(BITS):
+        return euler_phi(arb(0.5))

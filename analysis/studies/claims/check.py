@@ -9,9 +9,8 @@ from ....simulate.engine.runner import TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
 from ...config.point import Point
-from ...estimation.estimate import Estimate
 from ...estimation.estimator import Constants, Estimator
-from ...estimation.intervals import Interval
+from ...estimation.intervals import Estimate, Interval
 from ...estimation.rare_failures import RareEstimator
 from ...estimation.search import least
 from ...estimation.verdicts import PointVerdict

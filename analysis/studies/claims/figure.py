@@ -7,8 +7,7 @@ from fractions import Fraction
 from typing import Any
 
 from ...config.axes import NAMED
-from ...estimation.estimate import Estimate
-from ...estimation.intervals import Interval
+from ...estimation.intervals import Estimate, Interval
 from ...estimation.measurement import Measurement
 from ...estimation.statement import Statement
 from ...formulas.formula import Formula

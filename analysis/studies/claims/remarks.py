@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from ...config.settings import Text, command, defaults
-from ...estimation.estimate import Estimate
+from ...estimation.intervals import Estimate
 from ...estimation.verdicts import PointVerdict
 from ...formulas.printing import show
 from .check import ANY_CONSTANT

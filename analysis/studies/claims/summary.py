@@ -4,8 +4,7 @@ from fractions import Fraction
 from typing import Any
 
 from ....simulate.engine.experiment import name_of
-from ...estimation.estimate import Estimate
-from ...estimation.intervals import Interval
+from ...estimation.intervals import Estimate, Interval
 from ...estimation.verdicts import PointVerdict, overall
 from ...formulas.printing import Number, as_float, log10
 from .outcome import PointOutcome

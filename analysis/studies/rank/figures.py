@@ -10,8 +10,8 @@ from ....simulate.designs.design import Design
 from ...estimation.histogram import Histogram
 from ...output import style
 from ...output.curves import At, Curves, curves, facet_panels, facets, sweep, varies
-from ...output.rank_labels import RANK_COLOURS, euler_label
 from ...output.result import Plot
+from ...output.style import RANK_COLOURS, euler_label
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -14,7 +14,7 @@ from ....simulate.engine.runner import TrialRequest
 from ....simulate.engine.store import Store
 from ....simulate.fields.field import Field
 from ....simulate.quantities.causes import CAUSES, Causes
-from ....simulate.theory.bounds import euler_bound, least_rows
+from ....simulate.theory.probability import euler_bound, least_rows
 from ...config.point import Point
 from ...estimation.estimator import Estimator
 from ...estimation.histogram import Histogram

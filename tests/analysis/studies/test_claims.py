@@ -11,7 +11,7 @@ from learnopt.analysis.estimation.rare_failures import Failure
 from learnopt.analysis.studies.claims.ledger import LEDGER
 from learnopt.simulate.designs.bernoulli import Bernoulli
 from learnopt.simulate.files import read_yaml
-from learnopt.simulate.theory.bounds import euler_bound
+from learnopt.simulate.theory.probability import euler_bound
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 

@@ -8,8 +8,7 @@ from scipy import stats
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.fields.real import R
 from learnopt.simulate.fields.registry import FIELDS
-from learnopt.simulate.theory.bounds import euler_bound, least_rows
-from learnopt.simulate.theory.probability import NEVER
+from learnopt.simulate.theory.probability import NEVER, euler_bound, least_rows
 
 
 def exact(design, field, N):

@@ -14,17 +14,8 @@ from ..conf.schema import KEYS
 from ..simulate.designs.registry import OWN_KEYS
 from ..simulate.errors import InputError, PluginError
 from ..simulate.files import read_yaml
-from .config.settings import (
-    DEFAULT_STUDY,
-    STUDIES,
-    Settings,
-    as_text,
-    defaults,
-    make_settings,
-    read_key,
-    study_config,
-    user_config,
-)
+from .config.run_file import user_config
+from .config.settings import DEFAULT_STUDY, STUDIES, Settings, as_text, defaults, make_settings, read_key, study_config
 
 USAGE = """\
 learnopt: Monte Carlo tests of what can be learned, and optimised, from random pairs (set, value).

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from learnopt.analysis import run
 from learnopt.analysis.config.objectives import load_objective
-from learnopt.analysis.estimation.intervals import Moments
+from learnopt.analysis.estimation.sample import Sample
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
@@ -66,9 +66,9 @@ def network_row(file: str) -> list[object]:
         experiment = on_network(file, optimizer)
         experiment.trial(0)
         began = time.process_time()
-        ratio = Moments.of(experiment.run(range(trials))["value"] / best["optimum"])
+        ratio = Sample.of(experiment.run(range(trials))["value"] / best["optimum"])
         spent = (time.process_time() - began) / trials
-        ratios.append(f"{ratio.mean:.3f} ± {ratio.mean - ratio.interval(0.95)[0]:.3f}")
+        ratios.append(f"{ratio.mean:.3f} ± {2 * ratio.spread / ratio.count**0.5:.3f}")  # two standard errors
     return [file, trials, f"{best['optimum']:g}" + " (greedy)" * (not best["proved"]), *ratios, f"{spent:.2f} s"]
 
 

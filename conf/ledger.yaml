@@ -127,7 +127,7 @@ designs_interchangeable:
   within: 0.05
 
 designs_interchangeable_corrected:
-  says: They are, once N is so large that zero columns are the main cause of failure
+  says: For sparse rows they are, once N is so large that zero columns are the main cause of failure
   over: {field: R, n: [20, 30, 60], k: [3, 5], N: "n + ceil(n*log(n)/k)"}
   check: P(full_rank, design=fixed_size) == P(full_rank, design=bernoulli)
   within: 0.05

@@ -14,7 +14,9 @@ YAML_BYTES = 2**20
 YAML_DEPTH = 20
 YAML_NODES = 100_000
 FORMULA_CHARACTERS = 10_000
-FORMULA_BITS = 2**18
+FORMULA_BITS = 2**18  # a formula's value is below 2 to this power
+PRECISION_BITS = 2**20
+PRECISION_WORK = 2**28  # a formula's operations, times the bits of each
 FORMULA_TERMS = 100_000
 
 

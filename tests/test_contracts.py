@@ -3,6 +3,8 @@
 Each comparison allows 6 standard errors, or has a binomial p-value of 1e-8: under 1e-5 false alarms in all.
 """
 
+from importlib import import_module
+
 import flint
 import numpy as np
 import pytest
@@ -13,14 +15,16 @@ from learnopt.analysis.config.point import QuestionPoint
 from learnopt.analysis.config.settings import defaults
 from learnopt.analysis.estimation.estimator import Estimator, reference_requests
 from learnopt.simulate import rank, sample
+from learnopt.simulate.designs.bernoulli import Bernoulli
 from learnopt.simulate.designs.registry import DESIGN_KEYS, DESIGNS, make_design
+from learnopt.simulate.engine.experiment import Experiment
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
 from learnopt.simulate.fields.real import R
 from learnopt.simulate.fields.registry import FIELDS
 from learnopt.simulate.kernels.bits import unpack
 from learnopt.simulate.quantities.rank import RowsNeeded
-from learnopt.simulate.quantities.registry import QUANTITIES
+from learnopt.simulate.quantities.registry import MODULES, QUANTITIES
 
 TRIALS, ALARM = 4000, 1e-8
 EACH_DESIGN = pytest.mark.parametrize("name", DESIGNS)
@@ -106,3 +110,17 @@ def test_a_quantity_has_its_kind_its_range_and_its_keys(quantity, tmp_path):
     assert quantity.kind == "float" or (values % 1 == 0).all()
     assert quantity.label
     assert quantity.seconds(point) > 0
+
+
+def test_no_two_experiments_or_quantities_have_one_name():
+    kinds = [each.kind for each in Experiment.__subclasses__() if each.__module__.startswith("learnopt.")]
+    offered = [
+        quantity for name in MODULES for quantity in import_module(f"learnopt.simulate.quantities.{name}").OFFERED
+    ]
+    assert (len(set(kinds)), len(QUANTITIES)) == (len(kinds), len(offered))
+
+
+@pytest.mark.parametrize(("base", "method"), [(Bernoulli, "draw"), (RowsNeeded, "run")])
+def test_a_subclass_cannot_pass_for_its_base(base, method):
+    with pytest.raises(TypeError, match="its own"):
+        type("Other", (base,), {method: print})

@@ -6,9 +6,11 @@ import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
+from packaging.requirements import Requirement
 
 PACKAGES = "analysis", "conf", "simulate"
 
@@ -52,3 +54,10 @@ def test_the_wheel_makes_the_quick_paper_beside_a_users_own_modules(root, tmp_pa
     assert figures >= {"full_rank", "failure", "square", "rows_needed_k", "phase", "claim_hoeffding"}
     for table in out.glob("tables/*.csv"):
         assert list(pd.read_csv(table)) == list(pd.read_csv(root / "outputs" / "paper" / "tables" / table.name))
+
+
+@pytest.mark.parametrize(("name", "faulty"), [("scipy", "1.15.3"), ("hydra-core", "1.3.0"), ("hydra-core", "1.5")])
+def test_faulty_versions_are_excluded(root, name, faulty):
+    listed = map(Requirement, tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"])
+    [allowed] = [requirement.specifier for requirement in listed if requirement.name == name]
+    assert (faulty in allowed, version(name) in allowed) == (False, True)

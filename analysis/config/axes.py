@@ -6,13 +6,13 @@ from typing import Any
 
 from ...conf.schema import KEYS, VARIABLE, Key
 from ...simulate import limits
-from ...simulate.designs.registry import design_class, simplest
+from ...simulate.designs.density import as_meant
+from ...simulate.designs.registry import OWN_KEYS, design_class
 from ...simulate.engine.experiment import name_of
 from ...simulate.errors import InputError, blamed
 from ...simulate.fields.registry import FIELDS
 from ...simulate.optimize.registry import load_optimizer
 from ...simulate.plugins import is_plugin
-from ..formulas.arithmetic import snapped
 from ..formulas.formula import Formula, parse
 from ..formulas.printing import show
 from .objectives import load_objective
@@ -101,13 +101,13 @@ class NumberAxis:
         key, schema = self.key, self.schema
         if not isinstance(value, Fraction):
             raise InputError(f"{key} must be a number")
-        if schema.kind == "whole" and (value := snapped(value)).denominator != 1:
+        if schema.kind == "whole" and value.denominator != 1:
             raise InputError(f"{key} must be a whole number, not {show(value, 10)}: use //, floor or ceil in a formula")
         if not schema.allows(value):
             raise InputError(f"{key} must be {schema.allowed}, not {show(value, 10)}")
         if schema.kind == "whole":
             return int(value)
-        return simplest(value) if key in ("p", "noise") else value
+        return as_meant(value) if key in ("p", *OWN_KEYS) else value
 
 
 Axis = NameAxis | NumberAxis

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,10 +32,7 @@ def make_grid(settings: Settings) -> Grid:
     for key in OWN_KEYS.keys() & settings.given.keys():
         if not any(key in design_class(name).own_keys for name in design_names(settings["design"])):
             raise InputError(f"{key} is given, but no design of this run takes it")
-    grid = expand(texts, Point)
-    if "N" in settings.given or not texts.get("N"):
-        return grid
-    return Grid(_distinct(map(_squared, grid.points)), grid.notes)
+    return expand(texts, Point, n_if_square=() if "N" in settings.given else ("N",))
 
 
 def with_design_defaults(texts: Mapping[str, Text], designs: list[str]) -> dict[str, Text]:
@@ -49,7 +46,7 @@ def with_design_defaults(texts: Mapping[str, Text], designs: list[str]) -> dict[
     return texts
 
 
-def expand(texts: Mapping[str, Text], kind: type[Point]) -> Grid:
+def expand(texts: Mapping[str, Text], kind: type[Point], n_if_square: Collection[str] = ()) -> Grid:
     """Start from one point that has the fixed keys, and branch it along one axis after another.
 
     The design's keys come first. Points that have no design are then left out, before a formula can fail at them.
@@ -57,14 +54,24 @@ def expand(texts: Mapping[str, Text], kind: type[Point]) -> Grid:
     given = {key: text for key, text in texts.items() if text is not None}
     fixed = dict.fromkeys(texts) | {key: read_key(key, text) for key, text in given.items() if not _is_axis(key)}
     axes = _in_order(_axes(given, fixed))
-    of_design = 1 + max(place for place, axis in enumerate(axes) if axis.key in DESIGN_KEYS)
+    last_of_design = max(place for place, axis in enumerate(axes) if axis.key in DESIGN_KEYS)
+
+    def branches(point: Point, axis: Axis, variables: Mapping[str, Any]) -> list[Point]:
+        key = axis.key
+        if key == "n" and point.get("objective") and point["objective"].n:
+            return [point.with_implied(key, point["objective"].n)]
+        if key in n_if_square and design_class(point["design"]).is_square:
+            return [point.with_axis(key, point["n"], parse("n"))]
+        if key not in given:
+            return [point.with_implied(key, value) for value, _ in axis.choices(variables)]
+        return [point.with_axis(key, value, formula) for value, formula in axis.choices(variables)]
 
     points = [kind(fixed, {})]
-    for axis in axes[:of_design]:
-        points = _limited(new for point in points for new in _branch(point, axis, point.values, given))
+    for axis in axes[: last_of_design + 1]:
+        points = _limited(new for point in points for new in branches(point, axis, point.values))
     points, notes = _with_a_design(points)
-    for axis in axes[of_design:]:
-        points = _limited(new for point in points for new in _branch(point, axis, point.variables, given))
+    for axis in axes[last_of_design + 1 :]:
+        points = _limited(new for point in points for new in branches(point, axis, point.variables))
     return Grid(_distinct(points), notes)
 
 
@@ -103,14 +110,6 @@ def _in_order(axes: dict[str, Axis]) -> list[Axis]:
     return list(ordered.values())
 
 
-def _branch(point: Point, axis: Axis, variables: Mapping[str, Any], given: Mapping[str, Text]) -> list[Point]:
-    if axis.key == "n" and point.get("objective") and point["objective"].n:
-        return [point.with_implied("n", point["objective"].n)]
-    if axis.key not in given:
-        return [point.with_implied(axis.key, value) for value, _ in axis.choices(variables)]
-    return [point.with_axis(axis.key, value, formula) for value, formula in axis.choices(variables)]
-
-
 def _limited(points: Iterable[Point]) -> list[Point]:
     first = list(itertools.islice(points, limits.GRID_POINTS + 1))
     if len(first) > limits.GRID_POINTS:
@@ -132,10 +131,6 @@ def _with_a_design(points: list[Point]) -> tuple[list[Point], list[str]]:
         raise InputError(reasons[0])
     more = f", and {len(reasons) - SKIPS_NAMED} more like them" if len(reasons) > SKIPS_NAMED else ""
     return kept, [f"Skipped where {'; '.join(reasons[:SKIPS_NAMED])}{more}."] if reasons else []
-
-
-def _squared(point: Point) -> Point:
-    return point.with_axis("N", point["n"], parse("n")) if point.design.is_square else point
 
 
 def _distinct(points: Iterable[Point]) -> list[Point]:

@@ -45,10 +45,11 @@ class Point:
     @property
     def idle_keys(self) -> set[str]:
         """The keys that make no difference here, since the design does not take them."""
-        idle = {key for key in (*DENSITIES, *OWN_KEYS) if not self.design.takes(key)}
-        if not idle.issuperset(DENSITIES) and not self.axes.keys() >= set(DENSITIES):
-            idle -= set(DENSITIES)  # the one that it takes follows from the other
-        return idle
+        used = {key for key in (*DENSITIES, *OWN_KEYS) if self.design.takes(key)}
+        given = [key for key in DENSITIES if key in self.axes]
+        if len(given) == 1 and used & set(DENSITIES):  # the density that it takes follows from that one
+            used.update(given)
+        return {*DENSITIES, *OWN_KEYS} - used
 
     @property
     def identity(self) -> tuple[Any, ...]:
@@ -84,14 +85,14 @@ class Point:
 
 
 class QuestionPoint(Point):
-    """A point of a question that a user types. Its formulas see the design's true density as p.
+    """A point of a question that a user types. For a design that takes no p, formulas see its true density as p.
 
     They may read p and k whatever the design takes, so points that differ in either stay apart.
     """
 
     @property
     def variables(self) -> dict[str, Any]:
-        return self.values | {"p": self.design.density}
+        return self.values if self.design.takes("p") else self.values | {"p": self.design.density}
 
     @property
     def idle_keys(self) -> set[str]:

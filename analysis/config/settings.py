@@ -11,9 +11,7 @@ from typing import Any
 import hydra
 import yaml
 from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException
 from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
 
 from ...conf import FOLDER
 from ...conf.schema import KEYS
@@ -111,10 +109,15 @@ def _split(text: str) -> list[str]:
     while pieces:
         runs = (",".join(pieces[:end]).strip() for end in range(min(len(pieces), 8), 1, -1))
         # Unlike Path.is_file, isfile does not raise where a name is too long.
-        path = next((run for run in runs if any(map(isfile, (run, run.rpartition(":")[0])))), None)
+        path = next((run for run in runs if isfile(run) or _names_a_function(run)), None)  # noqa: PTH113
         names.append(path or pieces[0].strip())
         pieces = pieces[names[-1].count(",") + 1 :]
     return names
+
+
+def _names_a_function(text: str) -> bool:
+    path, _, function = text.rpartition(":")
+    return function.isidentifier() and isfile(path)  # noqa: PTH113
 
 
 def defaults(study: str) -> dict[str, Text]:
@@ -126,34 +129,20 @@ def defaults(study: str) -> dict[str, Text]:
 
 @cache
 def study_config(study: str) -> dict[str, Any]:
-    return _compose(FOLDER, "config", [f"study={study}"])
+    return compose(FOLDER, "config", [f"study={study}"])[0]
 
 
-def user_config(folder: Path, name: str) -> dict[str, Any]:
-    """The keys in a user's YAML file. Hydra composes it where it has a defaults list or an interpolation."""
-    path = folder / (name if name.endswith((".yaml", ".yml")) else f"{name}.yaml")
-    keys = read_yaml(path)
-    if "defaults" not in keys and ("${" not in str(keys) or path.read_bytes().startswith(HEADING.encode())):
-        return keys
-    study = next(
-        (item["study"] for item in keys.get("defaults", []) if isinstance(item, dict) and "study" in item), None
-    )
-    try:
-        composed = _compose(path.parent.resolve(), path.name, ["hydra.searchpath=[pkg://learnopt.conf]"])
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: {str(error).splitlines()[0]}") from None
-    composed.pop("about", None)
-    return {"study": study} | composed
-
-
-def _compose(folder: Path, name: str, overrides: list[str]) -> dict[str, Any]:
+def compose(folder: Path, name: str, overrides: list[str]) -> tuple[dict[str, Any], str | None]:
+    """Hydra's keys, and the study that it chose."""
     # The caller may be a Hydra application itself, whose state must be put back.
     state = GlobalHydra.instance()
     theirs = state.hydra
     state.clear()
     try:
         with hydra.initialize_config_dir(str(folder), version_base="1.3"):
-            composed: Any = OmegaConf.to_container(hydra.compose(name, overrides), resolve=True)
+            config = hydra.compose(name, overrides, return_hydra_config=True)
     finally:
         GlobalHydra.instance().hydra = theirs
-    return dict(composed)
+    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    keys: Any = OmegaConf.to_container(own, resolve=True)
+    return dict(keys), config.hydra.runtime.choices.get("study")

@@ -1,28 +1,34 @@
 """The one estimator: from a measurement at a point to the trials that it needs, and from those to an estimate."""
 
-import ast
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from ...simulate.engine.experiment import Columns, Experiment
+from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.runner import TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.errors import InputError
 from ...simulate.kernels import Array
 from ...simulate.quantities.quantity import Quantity
+from ...simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
+from ...simulate.theory.reals import one_less
 from ..config.point import Point
-from ..formulas.formula import Formula
+from ..formulas.discrete import Discrete
+from ..formulas.floats import Floats
+from ..formulas.formula import parse
 from ..formulas.printing import Number
+from ..formulas.spans import Span
+from .closed_forms import RankExpression, exact_mean
 from .histogram import Histogram
 from .intervals import Estimate, Interval
 from .measurement import Measurement
-from .sample import Sample
+from .per_trial import measured_values, operand
+from .sample import LARGEST, Sample
 
 Constants = Mapping[str, Fraction]  # values of names that are no key of the point
 NO_CONSTANTS: Constants = {}
@@ -37,7 +43,16 @@ class Estimator:
 
     @classmethod
     def at(cls, measurement: Measurement, point: Point) -> Self:
-        return cls(measurement, measurement.overridden(point))
+        """An expression that only says whether some N rows have full rank becomes `full_rank` at that N."""
+        estimator = cls(measurement, measurement.overridden(point))
+        of_rank = estimator._rank_expression(NO_CONSTANTS)
+        if of_rank is None or of_rank.as_full_rank is None:
+            return estimator
+        N, is_success = of_rank.as_full_rank
+        expression = parse(FULL_RANK.name if is_success else f"not {FULL_RANK.name}")
+        plain = replace(measurement, expression=expression, quantities={FULL_RANK.name: FULL_RANK})
+        estimator.check(NO_CONSTANTS)
+        return cls(plain, estimator.point.with_implied("N", N))
 
     @classmethod
     def of(cls, quantity: Quantity, point: Point) -> Self:
@@ -65,41 +80,77 @@ class Estimator:
 
     # What is known without trials
 
-    @cached_property
-    def exact(self) -> Number | None:
-        quantity = self.measurement.plain_quantity
-        mean = quantity.exact_mean(self.point) if quantity and not self.measurement.given else None
-        return 1 - mean if mean is not None and self.measurement.is_negated else mean
-
-    def is_event(self, constants: Constants) -> bool:
-        """Whether the expression is true or false. Evaluating it on no trials also finds its mistakes early."""
+    def check(self, constants: Constants) -> None:
+        """Raise now what would otherwise show only in the trials."""
         measurement = self.measurement
-        no_trials = self._variables({name: np.empty(0) for name in measurement.quantities}, constants)
-        value, *conditions = (np.asarray(formula(no_trials)) for formula in measurement.formulas)
-        if any(result.ndim > 1 for result in (value, *conditions)):
-            raise InputError(f"in {measurement.text}: a list cannot be measured")
-        events = [value, *conditions] if measurement.is_probability else conditions
-        if any(event.dtype != bool for event in events):
+        _ = self.sources
+        for name, quantity in measurement.quantities.items():
+            if reason := quantity.why_undefined(self.point):
+                raise InputError(f"in {measurement.text}: {name} has no value, since {reason}")
+        one = np.ones(1)
+        one_trial = {
+            name: Floats(one, 0.0) if quantity.kind == "float" else Discrete.measured(one, Span())
+            for name, quantity in measurement.quantities.items()
+        }
+        measured_values(measurement, {**self.point.variables, **constants, **one_trial}, 1)
+        events = measurement.formulas if measurement.is_probability else measurement.formulas[1:]
+        if not all(map(measurement.is_event, events)):
             raise InputError(f"in {measurement.text}: P and given take an event, such as ratio >= 0.9")
-        return bool(value.dtype == bool)
 
-    def limits(self, store: Store) -> tuple[float, float]:
-        """Of the expression's values."""
-        quantity = self.measurement.plain_quantity
-        return quantity.limits(self.point, store) if quantity else (-math.inf, math.inf)
+    @property
+    def is_event(self) -> bool:
+        return self.measurement.is_event(self.measurement.expression)
+
+    def exact(self, constants: Constants) -> Number | None:
+        quantity = None if self.measurement.given else self.measurement.plain_quantity
+        if quantity is None:
+            of_rank = self._rank_expression(constants)
+            return of_rank.mean if of_rank else None
+        mean = self._exact_mean
+        return one_less(mean) if mean is not None and self.measurement.is_negated else mean
+
+    @cached_property
+    def _exact_mean(self) -> Number | None:
+        [quantity] = self.measurement.quantities.values()
+        return exact_mean(quantity, self.point)
+
+    def _rank_expression(self, constants: Constants) -> RankExpression | None:
+        measurement = self.measurement
+        if measurement.given or not set(measurement.quantities.values()) <= {ROWS_NEEDED, FULL_RANK}:
+            return None
+        return RankExpression(measurement.expression, self.point, {**self.point.variables, **constants})
+
+    def limits(self, store: Store | None, constants: Constants = NO_CONSTANTS) -> tuple[Number, Number]:
+        """Of the expression's values, from those of its quantities."""
+        if self.is_event:
+            return Fraction(0), Fraction(1)
+        quantities = self.measurement.quantities
+        spans = {name: Span.between(*quantity.limits(self.point, store)) for name, quantity in quantities.items()}
+        variables = {**self.point.variables, **constants, **spans}
+        span = self.measurement.expression.evaluate(variables, lambda result, work: Span.of(result))
+        return span.low, span.high
+
+    def is_bounded(self, store: Store | None, constants: Constants) -> bool:
+        return all(-LARGEST < end < LARGEST for end in self.limits(store, constants))
 
     # What the trials show
 
     def values(self, store: Store, trials: int, constants: Constants = NO_CONSTANTS) -> Iterator[Array]:
         """Chunk by chunk, the expression in the trials that meet `given`. NaN where either is unknown."""
         quantities, experiments = self.measurement.quantities, self.experiments
+        plain = None if self.measurement.given or self.measurement.is_negated else self.measurement.plain_quantity
+        if plain and plain.kind != "float":  # no formula has to see them
+            for chunk in store.chunks(experiments[0], trials):
+                yield np.asarray(plain.values(self.point, chunk, store), float)
+            return
         for chunks in zip(*(store.chunks(experiment, trials) for experiment in experiments), strict=True):
             stored = {experiment.identity: chunk for experiment, chunk in zip(experiments, chunks, strict=True)}
-            columns = {
-                name: quantities[name].values(self.point, stored[source.identity], store)
+            operands = {
+                name: operand(quantities[name], self.point, stored[source.identity], store)
                 for name, source in self.sources.items()
             }
-            yield self._evaluate(columns, constants)
+            count = len(next(iter(chunks[0].values())))
+            yield measured_values(self.measurement, {**self.point.variables, **constants, **operands}, count)
 
     def sample(self, store: Store, trials: int, constants: Constants = NO_CONSTANTS) -> Sample:
         return sum(map(Sample.of, self.values(store, trials, constants)), Sample())
@@ -108,78 +159,65 @@ class Estimator:
         quantity = self.measurement.plain_quantity
         return Histogram.of(self.values(store, trials), quantity.censored_above(self.point) if quantity else -math.inf)
 
-    def interval(self, store: Store, trials: int, confidence: float) -> Interval:
+    def for_table(self, store: Store, trials: int, confidence: float) -> Interval:
         """The share or the mean, as the studies' tables give it. It is empty where any trial is unknown."""
         sample = self.sample(store, trials)
-        if self.measurement.is_probability and not sample.unknown:
+        if self.is_event and not sample.unknown:
             return sample.share(confidence)
-        return sample.mean(confidence, *self.limits(store))
+        return sample.average(confidence, *self._float_limits(store, NO_CONSTANTS))
 
-    def estimate(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
-        """For a verdict: the exact value where there is one, and a cautious interval elsewhere."""
-        sampled = self._sampled(store, trials, confidence, constants)
-        if self.exact is None:
+    def _float_limits(self, store: Store, constants: Constants) -> tuple[float, float]:
+        least, most = (float(end) if -LARGEST < end < LARGEST else None for end in self.limits(store, constants))
+        return -math.inf if least is None else least, math.inf if most is None else most
+
+    def for_verdict(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
+        """The exact value where there is one, and else an interval that holds far out in its tails."""
+        sample, exact = self.sample(store, trials, constants), self.exact(constants)
+        sampled = self._share(sample, confidence) if self.is_event else self._mean(sample, confidence, store, constants)
+        if exact is None:
             return sampled
-        if not sampled.low <= self.exact <= sampled.high:
+        if not sampled.low <= exact <= sampled.high:
             return sampled.undecided("the exact value and the trials disagree, which is a fault of learnopt")
-        return replace(sampled, value=self.exact, low=self.exact, high=self.exact, evidence="exact", doubt="")
+        return Estimate(exact, exact, exact, sampled.range, "exact", sampled.trials)
 
-    def _sampled(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
-        sample, is_event = self.sample(store, trials, constants), self.is_event(constants)
-        count, unknown = sample.moments.count, sample.unknown + sample.infinite
-        is_bounded = is_event or self.limits(store) == (0, 1)
-        limits: tuple[Number, Number] = (Fraction(0), Fraction(1)) if is_bounded else (-math.inf, math.inf)
-        blank = Estimate(None, *limits, limits, "trials" if is_bounded else "trials (approximate)", count)
+    def _share(self, sample: Sample, confidence: float) -> Estimate:
+        whole = Fraction(0), Fraction(1)
+        if not sample.trials:
+            return Estimate(None, *whole, whole, "trials", doubt="too few trials meet given=")
+        _, low, high = sample.share(confidence)
+        least, most = (
+            Fraction(count, sample.trials) for count in (sample.successes, sample.successes + sample.unknown)
+        )
+        value = None if sample.unknown else least
+        doubt = self._why_unknown(sample)
+        return Estimate(value, Fraction(low), Fraction(high), whole, "trials", sample.trials, doubt, (least, most))
 
-        remedy = "raise max_rows" if "max_rows" in self.point.values else "see where it is defined, and use given="
-        doubt = f"{unknown:,} trials leave it unknown or infinite: {remedy}" if unknown else ""
-        if unknown and not (is_event and count):
+    def _mean(self, sample: Sample, confidence: float, store: Store, constants: Constants) -> Estimate:
+        limits, is_bounded = self.limits(store, constants), self.is_bounded(store, constants)
+        blank = Estimate(None, *limits, limits, "trials" if is_bounded else "trials (approximate)", sample.count)
+        if doubt := self._why_unknown(sample):
             return blank.undecided(doubt)
-        if count < (1 if is_event else 2):
+        if sample.count < 2:
             return blank.undecided("too few trials meet given=" if self.measurement.given else "it needs more trials")
-
-        if is_event:
-            _, low, high = sample.share(confidence)
-            value = Fraction(sample.successes, count)
+        if is_bounded:
+            low, high = sample.bernstein_interval(confidence, *self._float_limits(store, constants))
         else:
-            low, high = (
-                sample.moments.bounded_interval(confidence, 0, 1)
-                if is_bounded
-                else sample.cautious_interval(confidence)
-            )
-            value = Fraction(sample.moments.mean)
-        estimate = replace(blank, value=value, low=Fraction(low), high=Fraction(high), doubt=doubt)
-        if not is_bounded and sample.is_dominated:
+            _, low, high = sample.average(confidence, *self._float_limits(store, constants))
+        # Floats round: the ends move out by as much, though not past the limits.
+        ends = Fraction(low - abs(low) * 1e-15), Fraction(high + abs(high) * 1e-15)
+        estimate = replace(
+            blank, value=Fraction(sample.mean), low=max(limits[0], ends[0]), high=min(limits[1], ends[1])
+        )
+        if not is_bounded and sample.has_heavy_tail:
             return estimate.undecided("a few trials decide the mean: raise trials, or bound it with min(…)")
         return estimate
 
-    def _evaluate(self, columns: Columns, constants: Constants) -> Array:
-        expression, given = self.measurement.expression, self.measurement.given
-        if isinstance(expression.node, ast.Name) and not given:
-            return columns[expression.node.id].astype(float)
-        if not given:
-            return self._where_known(expression, columns, constants)
-        condition = self._where_known(given, columns, constants)
-        values = self._where_known(expression, _rows(columns, condition == 1), constants)
-        return np.append(values, condition[np.isnan(condition)])
-
-    def _where_known(self, formula: Formula, columns: Columns, constants: Constants) -> Array:
-        """The formula in each trial, and NaN where one of its quantities is."""
-        known = np.ones(len(next(iter(columns.values()))), bool)
-        for name in columns.keys() & set(formula.names):
-            known &= ~np.isnan(columns[name])
-        values = np.full(len(known), np.nan)
-        values[known] = formula(self._variables(_rows(columns, known), constants))
-        return values
-
-    def _variables(self, columns: Columns, constants: Constants) -> dict[str, Any]:
-        quantities = self.measurement.quantities
-        typed = {name: column == 1 if quantities[name].kind == "event" else column for name, column in columns.items()}
-        return {**self.point.variables, **constants, **typed}
-
-
-def _rows(columns: Columns, kept: Array) -> Columns:
-    return {name: column[kept] for name, column in columns.items()}
+    def _why_unknown(self, sample: Sample) -> str:
+        quantities = self.measurement.quantities.values()
+        is_censored = any("max_rows" in quantity.keys for quantity in quantities)
+        remedy = "raise max_rows" if is_censored else "see where it is defined, and use given="
+        count = sample.unknown + sample.infinite
+        return f"{count:,} trials leave it unknown or infinite: {remedy}" if count else ""
 
 
 def reference_requests(estimators: Iterable[Estimator]) -> list[TrialRequest]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...simulate.kernels import Array
-from .intervals import Interval, Moments, binomial_interval
+from .intervals import Interval, binomial_interval
 from .sample import Sample
 
 
@@ -54,14 +54,18 @@ class Histogram:
     def mean(self, confidence: float, least: float, most: float) -> Interval:
         if self.censored:
             return Interval()
-        return Sample(Moments.of(self.values, self.repeats)).mean(confidence, least, most)
+        return Sample.of(self.values, self.repeats).average(confidence, least, most)
 
     def whole_quantile(self, percent: int, confidence: float, least: int) -> Interval:
         """The least whole x that this per cent of values do not pass. Its interval is where the band crosses."""
         candidates = np.union1d(self.values, [least, max(least, self.censored_above + 1)])
         low, high = self.band(candidates, confidence)
-        crossed = 100 * self.at_most(candidates) >= percent * self.trials, 100 * high >= percent, 100 * low >= percent
-        return Interval(*(int(candidates[where.argmax()]) if where.any() else None for where in crossed))
+
+        def first(is_reached: Array) -> int | None:
+            return int(candidates[is_reached][0]) if is_reached.any() else None
+
+        estimate = first(100 * self.at_most(candidates) >= percent * self.trials)
+        return Interval(estimate, first(100 * high >= percent), first(100 * low >= percent))
 
     def quantiles(self, levels: list[float]) -> Array:
         """Interpolated between the values of neighbouring trials, all of which must be known."""

@@ -1,26 +1,39 @@
-"""Estimates and their intervals: exact for counts and for bounded means, and Student's for other means."""
+"""Estimates with their intervals, and the exact interval of a share."""
 
-import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special
 
-from ...simulate.kernels import Array
+from ...simulate.theory.reals import one_less
 from ..formulas.printing import Number
 
 
-class Interval(NamedTuple):
+@dataclass(frozen=True)
+class Interval:
     """An estimate and the ends of its interval. What is not known is None."""
 
     value: Any = None
     low: Any = None
     high: Any = None
+    doubt: str = ""  # why the interval may cover less often than it says
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.value, self.low, self.high))
+
+    def map(self, function: Callable[[Any], Any]) -> "Interval":
+        return Interval(function(self.value), function(self.low), function(self.high), self.doubt)
 
     def columns(self, name: str, prefix: str | None = None) -> dict[str, Any]:
         """As a part of a table's row. The ends are named after the estimate, or after `prefix`."""
         return {name: self.value, f"{prefix or name}_low": self.low, f"{prefix or name}_high": self.high}
+
+
+def remark_on(intervals: Mapping[str, Interval]) -> str | None:
+    doubts = [f"the interval of {name} is doubtful: {each.doubt}" for name, each in intervals.items() if each.doubt]
+    return "; ".join(doubts) or None
 
 
 def share(successes: int, trials: int, confidence: float, unknown: int = 0) -> Interval:
@@ -46,48 +59,6 @@ def binomial_interval(successes: Any, trials: Any, confidence: float) -> tuple[A
 
 
 @dataclass(frozen=True)
-class Moments:
-    """The size, mean and sum of squared deviations of a sample. Adding two pools them, so memory stays flat."""
-
-    count: int = 0
-    mean: float = 0.0
-    squares: float = 0.0
-
-    @staticmethod
-    def of(values: Array, repeats: Array | None = None) -> "Moments":
-        """Of these values, each taken `repeats` times."""
-        if len(values) == 0:
-            return Moments()
-        values = np.asarray(values, float)
-        weights = np.ones(len(values)) if repeats is None else repeats
-        mean = values[0] + np.average(values - values[0], weights=weights)  # exact where all values are equal
-        return Moments(int(weights.sum()), float(mean), float(np.sum(weights * (values - mean) ** 2)))
-
-    def __add__(self, other: "Moments") -> "Moments":
-        if not (self.count and other.count):
-            return self if self.count else other
-        count, gap = self.count + other.count, other.mean - self.mean
-        squares = self.squares + other.squares + gap**2 * self.count * other.count / count
-        return Moments(count, self.mean + gap * other.count / count, squares)
-
-    def interval(self, confidence: float, least: float = -math.inf, most: float = math.inf) -> tuple[float, float]:
-        """Student's interval for the mean, which is approximate, cut to the range of the values. NaN below 2 values."""
-        if self.count < 2:
-            return math.nan, math.nan
-        quantile = -float(special.stdtrit(self.count - 1, (1 - float(confidence)) / 2))
-        margin = quantile * math.sqrt(self.squares / (self.count - 1) / self.count)
-        return max(least, self.mean - margin), min(most, self.mean + margin)
-
-    def bounded_interval(self, confidence: float, least: float, most: float) -> tuple[float, float]:
-        """The empirical Bernstein interval (Maurer and Pontil, 2009): valid for any law within [least, most]."""
-        if self.count < 2:
-            return least, most
-        level, variance = math.log(4 / (1 - float(confidence))), self.squares / (self.count - 1)
-        margin = math.sqrt(2 * variance * level / self.count) + 7 * (most - least) * level / (3 * (self.count - 1))
-        return max(least, self.mean - margin), min(most, self.mean + margin)
-
-
-@dataclass(frozen=True)
 class Estimate:
     """A measurement or a formula at one point. It lies in [low, high], and could lie nowhere outside `range`."""
 
@@ -97,7 +68,8 @@ class Estimate:
     range: tuple[Number, Number]
     evidence: str = ""  # empty for a formula
     trials: int = 0  # those that count: with given=, the ones that meet it
-    doubt: str = ""  # why it decides nothing
+    doubt: str = ""  # why it may decide nothing
+    possible: tuple[Number, Number] | None = None  # where censored trials leave the value open: what it could be
 
     @staticmethod
     def known(value: Number) -> "Estimate":
@@ -107,10 +79,14 @@ class Estimate:
     def interval(self) -> Interval:
         return Interval(self.value, self.low, self.high)
 
+    @property
+    def possible_values(self) -> tuple[Number, Number]:
+        return (self.possible or self.range) if self.value is None else (self.value, self.value)
+
     def complement(self) -> "Estimate":
         """Of 1 less this."""
-        value, (least, most) = None if self.value is None else 1 - self.value, self.range
-        return replace(self, value=value, low=1 - self.high, high=1 - self.low, range=(1 - most, 1 - least))
+        value, (least, most) = None if self.value is None else one_less(self.value), self.range
+        return Estimate(value, one_less(self.high), one_less(self.low), (one_less(most), one_less(least)))
 
     def undecided(self, doubt: str) -> "Estimate":
         return replace(self, low=self.range[0], high=self.range[1], doubt=doubt)

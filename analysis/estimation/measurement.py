@@ -7,10 +7,12 @@ from typing import Any
 
 from ...simulate.designs.registry import DESIGN_KEYS
 from ...simulate.errors import InputError, unknown
+from ...simulate.fields.registry import FIELDS
 from ...simulate.quantities.quantity import Quantity
 from ...simulate.quantities.registry import QUANTITIES
 from ..config.axes import NAMED, NameAxis, NumberAxis
 from ..config.point import DENSITIES, Point
+from ..config.settings import read_key
 from ..formulas.formula import Formula, parse
 
 OVERRIDABLE = {*DESIGN_KEYS, *NAMED, "N", "seed", "budget", "noise", "element"}
@@ -51,11 +53,14 @@ class Measurement:
         quantity = self.quantities.get(node.id) if isinstance(node, ast.Name) else None
         return None if quantity and self.is_negated and quantity.kind != "event" else quantity
 
-    @property
-    def is_bounded(self) -> bool:
-        """Whether its values lie between 0 and 1, as far as can be told before any trial."""
-        quantity = self.plain_quantity
-        return self.is_probability or (quantity is not None and (quantity.kind == "event" or quantity.most == 1))
+    def is_event(self, formula: Formula) -> bool:
+        """Whether one of its formulas is true or false."""
+        match formula.node:
+            case ast.Name(id=name):
+                return name in self.quantities and self.quantities[name].kind == "event"
+            case ast.Compare() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
+                return True
+        return False
 
     def overridden(self, point: Point) -> Point:
         """The point at which it is measured. Keys that it does not override keep their values."""
@@ -68,7 +73,9 @@ class Measurement:
             moved = moved.with_axis(key, _value(key, formula, point))
         if "objective" in self.overrides and moved["objective"].n:
             moved = moved.with_implied("n", moved["objective"].n)
-        return replace(moved, values=moved.values | {"k": moved.design.parameters["k"] or moved["k"]})
+        # Of p and k, the one that follows from the other may have changed with it, or with n.
+        follows = {key: moved.design.parameters[key] for key in DENSITIES if key not in moved.axes}
+        return replace(moved, values=moved.values | {key: value for key, value in follows.items() if value is not None})
 
 
 _name = cache(parse)
@@ -98,4 +105,18 @@ def read_side(side: Formula) -> Measurement | Formula:
             raise unknown(f"keyword in {side.text}", key, ["given", *sorted(OVERRIDABLE)])
     names = [*expression.names, *(given.names if given else [])]
     quantities = {name: QUANTITIES[name] for name in names if name in QUANTITIES}
-    return Measurement(side.text, ast.unparse(call.func) == "P", expression, given, overrides, quantities)
+    measurement = Measurement(side.text, ast.unparse(call.func) == "P", expression, given, overrides, quantities)
+    if quantities:  # otherwise a misspelt name is the mistake to point to
+        _require_effect(measurement)
+    return measurement
+
+
+def _require_effect(measurement: Measurement) -> None:
+    """Refuse an override that would change nothing, since its answer would be that of another question."""
+    keys = {key for quantity in measurement.quantities.values() for key in quantity.keys}
+    for key, formula in measurement.overrides.items():
+        if key in (*DESIGN_KEYS, "seed", *keys, *measurement.names):
+            continue
+        if key == "field" and FIELDS[read_key(key, [formula.word])[0]].characteristic == 0:
+            continue  # whatever takes no field is real
+        raise InputError(f"in {measurement.text}: {key} is given, but nothing that is measured there depends on it")

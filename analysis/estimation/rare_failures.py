@@ -7,17 +7,19 @@ from functools import cached_property
 from typing import cast
 
 import numpy as np
+from flint import arb
 
 from ...simulate.designs.design import Design
-from ...simulate.designs.row_law import RowLaw
+from ...simulate.designs.row_law import PlantableRows
 from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.store import Store
 from ...simulate.errors import InputError
 from ...simulate.fields.field import Field
 from ...simulate.quantities.rank import FULL_RANK, RowsNeeded
-from ...simulate.tail.events import can_plant, known_failure, log_least_failure
+from ...simulate.tail.events import LEAST_DENSITY, can_plant, known_failure, log_least_failure
 from ...simulate.tail.experiment import Tail, mixture
 from ...simulate.theory.probability import NEVER
+from ...simulate.theory.reals import Rounded, one_less
 from .estimator import Constants, Estimator
 from .intervals import Estimate
 from .weights import LOG_10, Weights
@@ -40,12 +42,12 @@ class Failure:
 
 def tail_experiment(design: Design, field: Field, N: int, seed: int) -> Tail | RowsNeeded:
     """Plain trials where failure is common, and importance sampling elsewhere. The cell alone decides."""
-    if design.row_law is None or not can_plant(design, field):
+    if design.plantable is None or not can_plant(design, field):
         raise InputError(
             f"rare failures are not estimated for {design.name} over {field.name}: "
-            "they need independent rows with a known law, over R or F2"
+            f"they need R or F2, independent rows with a known law, and p and 1 - p of at least {LEAST_DENSITY}"
         )
-    planted = Tail(design.row_law, field, N, seed)
+    planted = Tail(design.plantable, field, N, seed)
     if known_failure(design, field, N) is None and mixture(design, field, N).log_guess > math.log(COMMON):
         return RowsNeeded(design, field, N, seed)
     return planted
@@ -53,7 +55,7 @@ def tail_experiment(design: Design, field: Field, N: int, seed: int) -> Tail | R
 
 def read_failure(store: Store, experiment: Tail | RowsNeeded, trials: int, confidence: float) -> Failure:
     """From the first trials of a `tail_experiment`. The interval is exact for plain trials, and else approximate."""
-    design, field = cast(RowLaw, experiment.design), experiment.field
+    design, field = cast(PlantableRows, experiment.design), experiment.field
     N = experiment.N if isinstance(experiment, Tail) else experiment.max_rows
     known = known_failure(design, field, N)
     if known is not None:
@@ -95,11 +97,11 @@ class RareEstimator(Estimator):
     def failure(self, store: Store, trials: int, confidence: float) -> Failure:
         return read_failure(store, self.experiment, trials, confidence)
 
-    def estimate(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
+    def for_verdict(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
         failure = self.failure(store, trials, confidence)
         value, low, high = map(_ten_to, (failure.log10_failure, failure.log10_low, failure.log10_high))
         if not self.measurement.is_negated:
-            value, low, high = 1 - value, 1 - high, 1 - low
+            value, low, high = one_less(value), one_less(high), one_less(low)
         if isinstance(self.experiment, RowsNeeded):
             return Estimate(value, low, high, (Fraction(0), Fraction(1)), "trials", trials)
         estimate = Estimate(value, low, high, (Fraction(0), Fraction(1)), "importance sampling (approximate)", trials)
@@ -111,4 +113,7 @@ class RareEstimator(Estimator):
 def _ten_to(exponent: float) -> Fraction:
     if exponent == -math.inf:
         return Fraction(0)
-    return Fraction(10 ** (exponent % 1)) * Fraction(10) ** math.floor(exponent)
+    if exponent > -300:
+        return Fraction(10**exponent)
+    power = (arb(10) ** exponent).mid()
+    return Rounded.of(power, lambda work: power)

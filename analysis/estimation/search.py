@@ -1,13 +1,13 @@
-"""The search for the least constant that suffices, at any scale that a float can show."""
+"""The search for the least constant that suffices, at any scale that a formula can reach."""
 
 import math
 from collections.abc import Callable
 from fractions import Fraction
 
-from ..formulas.printing import Number
+from ..formulas.printing import Number, log10
 
-EXPONENTS = 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1000
-SIZES = [Fraction(2) ** (sign * exponent) for exponent in (0, *EXPONENTS) for sign in (1, -1)]
+EXPONENTS = [0, *(2**power for power in range(18))]
+SIZES = [Fraction(2) ** (sign * exponent) for exponent in EXPONENTS for sign in (1, -1)]
 RUNGS = sorted({Fraction(0), *SIZES, *(-size for size in SIZES)})
 HALVINGS = 30
 
@@ -25,7 +25,7 @@ def least(suffices: Callable[[Fraction], bool]) -> Number:
             return -math.inf
     low, high = RUNGS[rung - 1 : rung + 1]
     while low * high > 0 and not 1 / 2 <= high / low <= 2:  # find the power of 2 first
-        middle = Fraction(2) ** round((math.log2(abs(low)) + math.log2(abs(high))) / 2) * (1 if low > 0 else -1)
+        middle = Fraction(2) ** round((log10(low) + log10(high)) / 2 / math.log10(2)) * (1 if low > 0 else -1)
         low, high = (low, middle) if suffices(middle) else (middle, high)
     for _ in range(HALVINGS):
         middle = (low + high) / 2

@@ -29,6 +29,17 @@ class Statement:
         return cast(Measurement, self.sides[self.subject])
 
     @property
+    def inequalities(self) -> list[tuple[int, int, bool]]:
+        """Each as the places of its smaller and its larger side, and whether it is strict. An equality is two."""
+        found = []
+        for left, sign in enumerate(self.signs):
+            if sign in ("<", "<=", "=="):
+                found.append((left, left + 1, sign == "<"))
+            if sign in (">", ">=", "=="):
+                found.append((left + 1, left, sign == ">"))
+        return found
+
+    @property
     def is_equality(self) -> bool:
         return "==" in self.signs
 

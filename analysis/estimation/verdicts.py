@@ -1,17 +1,14 @@
 """The verdict at one point, from the intervals of a statement's sides."""
 
-import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from ...simulate.theory.balls import BITS
+from ...simulate.theory.reals import Rounded, one_less, sign_of_gap
 from ..formulas.printing import Number
 from .intervals import Estimate
 from .statement import Statement
-
-ROUNDING = Fraction(1, 2 ** (BITS - 96))  # exact values this close, relatively, are equal
 
 
 @dataclass(frozen=True)
@@ -23,33 +20,35 @@ class Comparison:
     strict: bool = False
     allowance: Fraction = Fraction(0)
 
-    def is_true_of(self, small: Number | None, large: Number | None) -> bool:
-        if small is None or large is None:
-            return False
+    def is_true_of(self, small: Number, large: Number) -> bool | None:
+        """None where the two agree to all the digits that can be computed."""
         if isinstance(small, float) or isinstance(large, float):  # an end is infinite
             return small < large if self.strict else small <= large
-        gap = large + self.allowance - small
-        if abs(gap) <= ROUNDING * min(abs(small), abs(1 - small)):  # near 1, the distance from 1 has the digits
-            return not self.strict
-        return gap > 0
+        sign = sign_of_gap(small, large, self.allowance)
+        return None if sign is None else sign > 0 or (sign == 0 and not self.strict)
 
-    @property
+    @cached_property
     def verdict(self) -> str:
         small, large = self.small, self.large
         if self.is_true_of(small.range[1], large.range[0]):  # whatever the sides are
             return "vacuous"
         if self.is_true_of(small.high, large.low):  # at the worst ends of the intervals
             return "holds"
-        if self.is_true_of(small.low, large.high):  # at their best ends
-            return "undecided"
-        return "refuted"
+        return "refuted" if self.is_true_of(small.low, large.high) is False else "undecided"  # at their best ends
 
     @property
     def seems_true(self) -> bool:
-        return self.is_true_of(self.small.value, self.large.value)
+        """Whether the estimates meet it, whatever censored trials would have shown."""
+        return bool(self.is_true_of(self.small.possible_values[1], self.large.possible_values[0]))
+
+    @property
+    def may_seem_true(self) -> bool:
+        return self.is_true_of(self.small.possible_values[0], self.large.possible_values[1]) is not False
 
     @property
     def doubt(self) -> str:
+        if self.verdict == "undecided" and self.small.low == self.small.high and self.large.low == self.large.high:
+            return "the sides agree to all digits that can be computed, which proves no equality: use == with within"
         return self.small.doubt or self.large.doubt
 
     @property
@@ -83,16 +82,8 @@ class PointVerdict:
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        found = []
-        for sign, (left, right) in zip(self.statement.signs, itertools.pairwise(self.sides), strict=True):
-            if sign == "==":
-                found.append(Comparison(left, right, allowance=self.within))
-                found.append(Comparison(right, left, allowance=self.within))
-            elif sign in ("<", "<="):
-                found.append(Comparison(left, right, strict=sign == "<"))
-            else:
-                found.append(Comparison(right, left, strict=sign == ">"))
-        return found
+        sides, inequalities = self.sides, self.statement.inequalities
+        return [Comparison(sides[small], sides[large], strict, self.within) for small, large, strict in inequalities]
 
     @cached_property
     def verdict(self) -> str:
@@ -101,6 +92,10 @@ class PointVerdict:
     @property
     def seems_true(self) -> bool:
         return all(comparison.seems_true for comparison in self.comparisons)
+
+    @property
+    def may_seem_true(self) -> bool:
+        return all(comparison.may_seem_true for comparison in self.comparisons)
 
     @cached_property
     def deciding(self) -> Comparison:
@@ -140,10 +135,17 @@ class PointVerdict:
             return self.within / gap if self.within and gap > 0 else None
         allowed, found, at_most = large.value, small.value, small.high
         if large is self.measured and self.statement.is_of_probability:  # bounded below: compare the failures
-            allowed, found, at_most = 1 - small.value, 1 - large.value, 1 - large.low
+            allowed, found, at_most = one_less(small.value), one_less(large.value), one_less(large.low)
         if found == 0 and comparison.verdict == "holds":  # never seen, so the slack is at least this
             found = at_most
-        return allowed / found if found > 0 and allowed >= 0 else None
+        return _quotient(allowed, found) if found > 0 and allowed >= 0 else None
+
+
+def _quotient(x: Number, y: Number) -> Number:
+    if isinstance(x, Rounded) and isinstance(y, Rounded) and max(x, y) < 1e-300:  # their fractions may be stand-ins
+        ball = x.ball / y.ball
+        return math.inf if ball > 1e308 else Fraction(float(ball))
+    return x / y
 
 
 def overall(verdicts: list[str]) -> str:

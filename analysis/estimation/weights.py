@@ -9,7 +9,8 @@ from scipy import special
 from ...simulate.engine.store import Store
 from ...simulate.quantities.rank import RowsNeeded
 from ...simulate.tail.experiment import Tail
-from .intervals import Moments, binomial_interval
+from .intervals import binomial_interval
+from .sample import Sample
 
 DOMINANT = 0.05  # one weight with a larger share of the total makes an estimate unreliable
 LOG_10 = math.log(10)
@@ -20,22 +21,22 @@ class Weights:
     """A sample of weights, in units of the largest. A plain trial has the weight 1 if it fails, and else 0."""
 
     log_unit: float
-    moments: Moments
+    moments: Sample
     cubes: float
     plain: bool
 
     @staticmethod
     def read(store: Store, experiment: Tail | RowsNeeded, trials: int) -> "Weights":
         plain = isinstance(experiment, RowsNeeded)
-        log_unit, moments, cubes = -math.inf, Moments(), 0.0
+        log_unit, moments, cubes = -math.inf, Sample(), 0.0
         for chunk in store.chunks(experiment, trials):
             logs = np.where(np.isnan(chunk["rows_needed"]), 0, -np.inf) if plain else chunk["log_weight"]
             if logs.max() > log_unit:
                 shrink, log_unit = math.exp(log_unit - logs.max()), float(logs.max())
-                moments = Moments(moments.count, moments.mean * shrink, moments.squares * shrink**2)
+                moments = Sample(moments.count, moments.mean * shrink, moments.squares * shrink**2)
                 cubes *= shrink**3
             values = np.exp(logs - log_unit) if log_unit > -math.inf else np.zeros(len(logs))
-            moments, cubes = moments + Moments.of(values), cubes + float(np.sum(values**3))
+            moments, cubes = moments + Sample.of(values), cubes + float(np.sum(values**3))
         return Weights(log_unit, moments, cubes, plain)
 
     @property

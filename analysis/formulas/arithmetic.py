@@ -1,116 +1,170 @@
-"""The functions of formulas, on fractions.
-
-What is not rational is rounded to 256 bits of its own size, and is a fraction again. So 1 − exp(−3n) keeps its distance
-from 1, and 0.1 + 0.2 is 3/10.
-"""
+"""The operations of formulas on single numbers: exact where the result is rational, and else on balls."""
 
 import math
-from collections.abc import Callable, Iterable
-from fractions import Fraction
-from functools import reduce
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
 
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from ...simulate import limits
-from ...simulate.errors import InputError
-from ...simulate.theory.balls import BITS, TOO_LARGE, ball, euler_phi, fraction
+from ...simulate.theory.balls import euler_phi, fraction
+from ...simulate.theory.reals import Value, Work, require_in_range
 from .printing import show
 
-
-def size(number: Fraction) -> int:
-    return max(number.numerator.bit_length(), number.denominator.bit_length())
-
-
-def bounded(number: Fraction) -> Fraction:
-    if size(number) > 2 * limits.FORMULA_BITS:
-        raise OverflowError(TOO_LARGE)
-    return number
+SPECIAL_BITS = 2**14  # the most for the two functions that are series, which would take minutes at the limit
+LONGEST_HARMONIC = 100_000  # that is summed exactly
 
 
-def rounded(function: Callable[..., arb]) -> Callable[..., Fraction]:
-    def on_fractions(*arguments: Fraction) -> Fraction:
-        # An argument within 2^-b of 0 or 1 may put the result that near 1, so b more bits are kept.
-        gaps = [gap for x in arguments for gap in (x, x - 1) if gap]
-        nearness = max([0, *(gap.denominator.bit_length() - gap.numerator.bit_length() for gap in gaps)])
-        with ctx.workprec(BITS + nearness):
-            return fraction(function(*map(ball, arguments)))
-
-    return on_fractions
+def whole(work: Work, x: Value) -> int:
+    floor = work.floor(x)
+    if work.sign(x - floor):
+        raise ValueError(f"{show(fraction(x))} is not a whole number")
+    return floor
 
 
-def snapped(number: Fraction) -> Fraction:
-    """Forget a rounding error, so that log(8)/log(2) is 3."""
-    nearest = round(number)
-    return Fraction(nearest) if abs(number - nearest) * 2 ** (BITS - 16) <= abs(nearest) else number
+def _divide(work: Work, x: Value, y: Value) -> Value:
+    if work.sign(y) == 0:
+        raise ZeroDivisionError
+    return x / y
 
 
-def whole(number: Fraction) -> int:
-    if snapped(number).denominator != 1:
-        raise ArithmeticError(f"{show(number)} is not a whole number")
-    return int(snapped(number))
+def _floor_divide(work: Work, x: Value, y: Value) -> Value:
+    return fmpq(work.floor(_divide(work, x, y)))
 
 
-def power(base: Fraction, exponent: Fraction) -> Fraction:
-    if base == 0 and exponent >= 0:
-        return Fraction(exponent == 0)
-    if exponent.denominator == 1 and size(base) * abs(exponent) <= limits.FORMULA_BITS // 16:
-        return base ** int(exponent)
-    return rounded(lambda x, y: x**y)(base, exponent)
+def _power(work: Work, base: Value, exponent: Value) -> Value:
+    if isinstance(exponent, fmpq) and exponent.q == 1:
+        return work.power(base, int(exponent))
+    if work.sign(base) < 0:
+        return work.power(base, whole(work, exponent))
+    if work.sign(base) == 0:
+        return work.power(fmpq(0), work.sign(exponent))
+    if isinstance(base, fmpq) and isinstance(exponent, fmpq) and exponent.q <= base.height_bits():
+        degree = int(exponent.q)
+        root = fmpq(base.p.root(degree), base.q.root(degree))
+        if root**degree == base:
+            return work.power(root, int(exponent.p))
+    return arb(base) ** exponent
 
 
-def comb(n: Fraction, k: Fraction) -> Fraction:
-    top, bottom = whole(n), whole(k)
-    if min(bottom, top - bottom) * top.bit_length() > limits.FORMULA_BITS:
-        raise OverflowError(TOO_LARGE)
-    return Fraction(math.comb(top, bottom) if bottom >= 0 else 0)
+def _log(work: Work, x: Value, base: Value = None) -> Value:
+    if work.sign(x) <= 0:
+        raise ArithmeticError("it is undefined")
+    logarithm = fmpq(0) if x == 1 else arb(x).log()
+    if base is None:
+        return logarithm
+    logarithm = _divide(work, logarithm, _log(work, base))
+    nearest = fmpq(round(float(logarithm))) if abs(logarithm) < work.exact_bits else fmpq(0)
+    return nearest if isinstance(base, fmpq) and work.power(base, int(nearest)) == x else logarithm
 
 
-def factorial(n: Fraction) -> Fraction:
-    if n * whole(n).bit_length() > limits.FORMULA_BITS:
-        raise OverflowError(TOO_LARGE)
-    return Fraction(math.factorial(whole(n)))
+def _comb(work: Work, n: Value, k: Value) -> Value:
+    top, bottom = whole(work, n), whole(work, k)
+    if bottom < 0 or 0 <= top < bottom:
+        return fmpq(0)
+    if top < 0:
+        raise ValueError("comb takes no negative n")
+    require_in_range(arb(2) ** min(top, min(bottom, top - bottom) * top.bit_length()))
+    return fmpq(math.comb(top, bottom))
 
 
-def steps(*arguments: Fraction) -> list[Fraction]:
-    """Python's range, for any rational start, stop and step."""
+def _factorial(work: Work, n: Value) -> Value:
+    count = whole(work, n)
+    if count < 0:
+        raise ValueError("factorial takes no negative number")
+    require_in_range(arb(2) ** (count * count.bit_length()))
+    return fmpq(math.factorial(count))
+
+
+def _harmonic(work: Work, n: Value) -> Value:
+    if isinstance(n, fmpq) and n.q == 1 and 0 <= n <= LONGEST_HARMONIC:
+        return fmpq.harmonic(int(n))
+    with ctx.workprec(min(work.bits, SPECIAL_BITS)):
+        return arb(n + 1).digamma() + arb.const_euler()
+
+
+def _euler_phi(work: Work, x: Value) -> Value:
+    with ctx.workprec(min(work.bits, SPECIAL_BITS)):
+        return euler_phi(arb(x))
+
+
+def _extreme(sign: int) -> Callable[..., Value]:
+    def extreme(work: Work, x: Value, y: Value) -> Value:
+        gap = sign * (x - y)
+        if gap >= 0 or gap <= 0:
+            return x if gap >= 0 else y
+        return arb(x).union(arb(y))
+
+    return extreme
+
+
+def steps(work: Work, *arguments: Value) -> list[Value]:
+    """Python's range, for any start, stop and step."""
     if not 1 <= len(arguments) <= 3:
-        raise ArithmeticError("range takes a start, a stop and a step")
-    start, stop, step = (Fraction(0), *arguments, Fraction(1)) if len(arguments) == 1 else (*arguments, Fraction(1))[:3]
-    count = math.ceil(snapped((stop - start) / step))
+        raise ValueError("range takes a start, a stop and a step")
+    start, stop = (fmpq(0), arguments[0]) if len(arguments) == 1 else arguments[:2]
+    step = arguments[2] if len(arguments) == 3 else fmpq(1)
+    count = -work.floor(_divide(work, start - stop, step))
     if count > limits.GRID_POINTS:
-        raise InputError(f"a range of {show(count)} values is past the limit of {limits.GRID_POINTS:,}")
-    if count * (size(start) + size(step)) > 400 * limits.FORMULA_BITS:
-        raise OverflowError(TOO_LARGE)
-    return [start + index * step for index in range(count)]
+        raise ValueError(f"a range of {show(count)} values is past the limit of {limits.GRID_POINTS:,}")
+    return [work.kept(start + index * step) for index in range(count)]
 
 
-def _accumulate(combine: Callable[[Any, Any], Any], start: int) -> Callable[[Iterable[Fraction]], Fraction]:
-    def step(total: Fraction, term: Fraction) -> Fraction:
-        exact: Fraction = combine(total, term)
-        return exact if size(exact) <= limits.FORMULA_BITS // 16 else rounded(lambda x: x)(exact)
-
-    return lambda terms: reduce(step, terms, Fraction(start))
+# A comparison is the set of signs of x − y at which it is true.
+COMPARISONS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "abs": abs,
-    "ceil": lambda x: Fraction(math.ceil(snapped(x))),
-    "comb": comb,
-    "euler_phi": rounded(euler_phi),
-    "exp": rounded(arb.exp),
-    "factorial": factorial,
-    "floor": lambda x: Fraction(math.floor(snapped(x))),
-    "harmonic": rounded(lambda n: (n + 1).digamma() + arb.const_euler()),
-    "log": rounded(lambda x, base=None: x.log() if base is None else x.log() / base.log()),
-    "log10": rounded(lambda x: x.log_base(10)),
-    "log2": rounded(lambda x: x.log_base(2)),
-    "max": max,
-    "min": min,
-    "prod": _accumulate(Fraction.__mul__, 1),
-    "range": steps,
-    "round": lambda x: Fraction(math.floor(x + Fraction(1, 2))),
-    "sqrt": rounded(arb.sqrt),
-    "sum": _accumulate(Fraction.__add__, 0),
+def _comparison(signs: set[int]) -> Callable[..., bool]:
+    return lambda work, x, y: work.sign(x - y) in signs
+
+
+OPERATORS: dict[str, Callable[..., Any]] = {
+    "+": lambda work, x, y: x + y,
+    "-": lambda work, x, y: x - y,
+    "*": lambda work, x, y: x * y,
+    "/": _divide,
+    "//": _floor_divide,
+    "%": lambda work, x, y: x - y * _floor_divide(work, x, y),
+    "**": _power,
+    **{symbol: _comparison(signs) for symbol, signs in COMPARISONS.items()},
 }
-CONSTANTS = {"e": FUNCTIONS["exp"](Fraction(1)), "pi": rounded(arb.pi)()}
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": lambda work, x: abs(x),
+    "ceil": lambda work, x: fmpq(-work.floor(-x)),
+    "comb": _comb,
+    "euler_phi": _euler_phi,
+    "exp": lambda work, x: fmpq(1) if x == 0 else arb(x).exp(),
+    "factorial": _factorial,
+    "floor": lambda work, x: fmpq(work.floor(x)),
+    "harmonic": _harmonic,
+    "log": _log,
+    "log10": lambda work, x: _log(work, x, fmpq(10)),
+    "log2": lambda work, x: _log(work, x, fmpq(2)),
+    "max": _extreme(1),
+    "min": _extreme(-1),
+    "round": lambda work, x: fmpq(work.floor(x + fmpq(1, 2))),
+    "sqrt": lambda work, x: _power(work, x, fmpq(1, 2)) if work.sign(x) >= 0 else arb.nan(),
+}
+OPERATIONS = OPERATORS | FUNCTIONS
+CONSTANTS: dict[str, Callable[[], arb]] = {"e": arb.const_e, "pi": arb.pi}
+
+
+class Operand:
+    """Something other than a number that a formula can be evaluated on. Of two kinds, the higher `rank` decides."""
+
+    rank: ClassVar[int] = 0
+
+    @staticmethod
+    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> Any:
+        raise NotImplementedError
+
+
+def apply(work: Work, operation: str, *arguments: Any) -> Any:
+    """One operation. A truth value counts as 0 or 1."""
+    if any(isinstance(argument, list) for argument in arguments):
+        raise TypeError
+    arguments = tuple(fmpq(int(x)) if isinstance(x, bool) else x for x in arguments)
+    if special := [argument for argument in arguments if isinstance(argument, Operand)]:
+        return max(special, key=lambda operand: operand.rank).apply(work, operation, arguments)
+    result = OPERATIONS[operation](work, *arguments)
+    return result if isinstance(result, bool) else work.kept(result)

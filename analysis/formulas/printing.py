@@ -3,6 +3,8 @@
 import math
 from fractions import Fraction
 
+from ...simulate.theory.reals import Rounded, one_less
+
 Number = Fraction | float  # a float only where it is infinite
 DECIMAL_DIGITS = 6
 
@@ -11,14 +13,14 @@ def show(number: Fraction | float, digits: int = 4) -> str:
     """Short text for a number of any size, which tells one near 1 from 1."""
     if not math.isfinite(number if isinstance(number, float) else 0):
         return str(number)
-    number = Fraction(number)
+    number = number if isinstance(number, Fraction) else Fraction(number)
     if number.denominator == 1 and abs(number) < 2**64:
         return str(number)
     if _is_near_one(number):
-        return f"1 - {show(1 - number, digits)}"
+        return f"1 - {show(one_less(number), digits)}"
     if Fraction(1, 10**300) < abs(number) < 10**300:
         return f"{float(number):.{digits}g}"
-    exponent, rest = divmod(log10(abs(number)), 1)
+    exponent, rest = divmod(log10(number), 1)
     return f"{'-' if number < 0 else ''}{10**rest:.{digits}g}e{exponent:.0f}"
 
 
@@ -35,12 +37,17 @@ def _is_near_one(number: Fraction) -> bool:
 
 
 def _has_few_digits(number: Fraction) -> bool:
-    unit = Fraction(10) ** (math.floor(log10(abs(number)) + 1e-9) + 1 - DECIMAL_DIGITS)  # a logarithm may round down
+    unit = Fraction(10) ** (math.floor(log10(number) + 1e-9) + 1 - DECIMAL_DIGITS)  # a logarithm may round down
     return number % unit == 0
 
 
 def log10(number: Fraction) -> float:
-    return math.log10(number.numerator) - math.log10(number.denominator) if number else -math.inf
+    """Of its absolute value."""
+    if isinstance(number, Rounded) and 0 < abs(number) < 1e-300:
+        return float(abs(number.ball).log_base(10))
+    if 1e-300 < abs(number) < 1e300:
+        return math.log10(abs(number))
+    return math.log10(abs(number.numerator)) - math.log10(number.denominator) if number else -math.inf
 
 
 def as_float(number: Number | None) -> float | None:

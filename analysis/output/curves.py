@@ -67,6 +67,9 @@ def facets(table: pd.DataFrame, leave: Sequence[str]) -> tuple[dict[At, pd.DataF
 def curves(name: str, caption: str, table: pd.DataFrame, chart: Curves) -> Plot:
     if chart.x == "k":  # a Bernoulli row has p·n ones on average
         table = table.assign(k=table["k"].astype(float).fillna(table["p"] * table["n"]))
+    if chart.x in OWN_KEYS:  # a design that does not take the key is the same all along the axis
+        every = sorted(table[chart.x].dropna().unique())
+        table = table.assign(**{chart.x: [every if pd.isna(x) else x for x in table[chart.x]]}).explode(chart.x)
     along = ("p", "k") if chart.x in ("p", "k") else (chart.x,)
     counts = {key: len({at.get(key) for at in table["at"]}) for key in chart.colour if key not in along}
     colour = next((key for key, count in counts.items() if 1 < count <= len(style.PALETTE)), "")

@@ -28,6 +28,8 @@ class View:
     columns: Sequence[str]
     kept: Sequence[str] = ()
     most_rows: int = 30
+    counts_remarks: bool = True  # whether a line below it points to its column `remark`
+    bracketed: Sequence[str] = ()  # estimates that are shown with their `_low` and `_high`
 
 
 @dataclass(frozen=True)

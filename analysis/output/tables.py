@@ -88,7 +88,23 @@ def as_terminal(name: str, table: pd.DataFrame, view: View) -> str:
     varying = [column for column in columns if column not in fixed]
     whole = len(table) <= view.most_rows
     rows = table if whole else table.iloc[np.linspace(0, len(table) - 1, THINNED_ROWS).round().astype(int)]
-    cells = zip(*(readable_column(rows[column]) for column in varying), strict=True)
+    texts = (_bracketed(rows, name) if name in view.bracketed else readable_column(rows[name]) for name in varying)
+    cells = zip(*texts, strict=True)
     sides = ["right" if pd.api.types.is_numeric_dtype(table[column]) else "left" for column in varying]
     body = tabulate(list(cells), varying, disable_numparse=True, colalign=sides if len(rows) else None)
-    return f"{heading}\n{body}" + ("" if whole else f"\n({len(rows)} of {len(table):,} rows)")
+    lines = [heading, body] if whole else [heading, body, f"({len(rows)} of {len(table):,} rows)"]
+    if "remark" in table and "remark" not in columns and view.counts_remarks and table["remark"].notna().any():
+        remarks = table["remark"].dropna()
+        lines.append(f"({len(remarks):,} of {len(table):,} rows have a remark, such as: {remarks.iloc[0]})")
+    return "\n".join(lines)
+
+
+def _bracketed(table: pd.DataFrame, name: str) -> list[str]:
+    """An estimate with no upper end says little, so only its lower end is shown."""
+
+    def text(value: str, low: str, high: str) -> str:
+        if not value:
+            return ""
+        return f"{value} [{low}, {high}]" if high else f"not known, >= {low}"
+
+    return list(map(text, *(readable_column(table[column]) for column in (name, f"{name}_low", f"{name}_high"))))

@@ -12,23 +12,24 @@ from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.optimize.objectives import Objective
 from ...simulate.optimize.optimum import Optimum
-from ...simulate.quantities.choice import PROVED, ROUNDING
+from ...simulate.quantities.choice import PROVED
 from ...simulate.quantities.registry import QUANTITIES
 from ..config.grid import SMALL_K, make_grid
 from ..config.objectives import BUILT_IN
 from ..config.point import Point
 from ..config.settings import Settings
 from ..estimation.estimator import Estimator, reference_requests
-from ..estimation.intervals import Interval
+from ..estimation.intervals import Interval, remark_on
 from ..output.curves import Curves, curves, sweep
 from ..output.result import Plot, Result, View, make_table
 from ..plan import Plan
 
+ROUNDING = 1e-12  # of a mean ratio
 TARGETS = {"N90": 0.9, "N99": 0.99}
 CELL = ["objective", *DESIGN_KEYS, "budget", "noise"]
 VIEWS = {
     "optimize": View([*CELL, "seed", "trials", "N", "optimizer", "ratio", "ci_low", "ci_high", "optimal", "learned"]),
-    "samples_needed": View([*CELL, "seed", "optimizer", *TARGETS, "against"]),
+    "samples_needed": View([*CELL, "seed", "optimizer", *TARGETS, "against", "remark"]),
 }
 AGAINST = {"optimum": "the optimum", "greedy": "lazy greedy"}
 AXIS_LABELS = {"N": "samples $N$", "n": "elements $n$", "k": "sample size $k$", "noise": "standard deviation of noise"}
@@ -63,20 +64,21 @@ def _row(point: Point, store: Store) -> dict[str, Any]:
     trials, objective = point["trials"], point["objective"]
 
     def measured(name: str) -> Interval:
-        return Estimator.of(QUANTITIES[name], point).interval(store, trials, point["confidence"])
+        return Estimator.of(QUANTITIES[name], point).for_table(store, trials, point["confidence"])
 
+    means = {name: measured(name) for name in ("ratio", "max_error")}
     is_proved = Estimator.of(PROVED, point).sample(store, trials).successes == trials
     return (
         {"at": _at(point), "objective": objective.name, **point.columns}
         | {"budget": point["budget"], "noise": float(point["noise"]), "N": point["N"]}
         | {"optimizer": name_of(point["optimizer"]), "trials": trials}
-        | measured("ratio").columns("ratio", "ci")
+        | means["ratio"].columns("ratio", "ci")
         | measured("optimal").columns("optimal")
         | {"against": "optimum" if is_proved else "greedy"}
         | {"reference": measured("optimum").value if objective.is_fixed else None}
         | measured("learned").columns("learned")
-        | measured("max_error").columns("max_error")  # infinite if an element has no estimate in some trial
-        | {"seed": point["seed"]}
+        | means["max_error"].columns("max_error")  # infinite if an element has no estimate in some trial
+        | {"seed": point["seed"], "remark": remark_on(means)}
     )
 
 
@@ -93,19 +95,23 @@ def _samples_needed(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
     for row in rows:
         groups.setdefault(tuple(row[key] for key in before + after), []).append(row)
-    return [
-        {key: group[0][key] for key in before}
-        | {
+    table = []
+    for group in groups.values():
+        least = {
             name: min((row["N"] for row in group if row["ratio"] >= target - ROUNDING), default=None)
             for name, target in TARGETS.items()
         }
-        | {key: group[0][key] for key in after}
-        for group in groups.values()
-    ]
+        first, edge = group[0], min(row["N"] for row in group)
+        at_edge = " and ".join(name for name, N in least.items() if N == edge > 1)
+        remark = f"{at_edge} at the grid's edge: fewer samples may do" if at_edge else None
+        table.append(
+            {key: first[key] for key in before} | least | {key: first[key] for key in after} | {"remark": remark}
+        )
+    return table
 
 
 def _best_set(objective: Objective, budget: int, store: Store) -> dict[str, Any]:
-    best = {name: column[0] for name, column in store.read(Optimum(objective, budget), 1).items()}
+    best = {name: column[0] for name, column in store.read(Optimum.of(objective, budget), 1).items()}
     return {
         "objective": objective.name,
         "n": objective.n,
@@ -123,7 +129,7 @@ def _plots(table: pd.DataFrame) -> list[Plot]:
     plots = []
     for against, rows in table.groupby("against", sort=False):
         name = "ratio_greedy" if against == "greedy" and len(rows) < len(table) else "ratio"
-        caption = f"The value of the chosen set over that of {AGAINST[against]}: means, with Student's intervals."
+        caption = f"The value of the chosen set over that of {AGAINST[against]}: means, with their intervals."
         plots.append(curves(name, caption, rows, chart("ratio", f"ratio to {AGAINST[against]}", share_y=False)))
     shares = {
         "optimal": ("share of trials that are optimal", "How often the chosen set is optimal"),

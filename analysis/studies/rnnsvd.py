@@ -1,5 +1,6 @@
 """study=rnnsvd: how well the relaxed non-negative SVD fits the matrices of a design."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -52,46 +53,57 @@ def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
     fits = sum((Estimator.of(CONVERGED, point).sample(store, point["trials"]) for point in grid.points), Sample())
     if stopped := fits.trials - fits.successes:
         notes.append(f"{stopped:,} of {fits.trials:,} fits reached the limit of steps before they converged.")
-    return Result({"rnnsvd": table}, _plots(table) + _picture(grid), notes, {"rnnsvd": VIEW})
+    spreads = make_table(_spread(point, store) for point in grid.points)
+    return Result({"rnnsvd": table}, _plots(table.join(spreads)) + _picture(grid), notes, {"rnnsvd": VIEW})
 
 
 def _row(point: Point, store: Store) -> dict[str, Any]:
     trials, confidence = point["trials"], point["confidence"]
 
-    def mean(column: str) -> Interval:
-        return Estimator.of(OfFit(column, "float", column, least=0), point).interval(store, trials, confidence)
+    def mean(column: str, most: float = 1) -> Interval:
+        return Estimator.of(OfFit(column, "float", column, 0, most), point).for_table(store, trials, confidence)
 
     [median] = Estimator.of(ERROR, point).histogram(store, trials).quantiles([0.5])
-    exact = Estimator(EXACT_FIT, point).interval(store, trials, confidence)
+    exact = Estimator(EXACT_FIT, point).for_table(store, trials, confidence)
     return (
         point.labels
         | {"N": point["N"], "solver": point["solver"], "trials": trials}
         | mean("error").columns("error", "ci")
         | {"median_error": median, "exact_fits": exact.value, "error_bound": mean("error_bound").value}
         | exact.columns("exact_fits")
-        | mean("entropy").columns("entropy")
+        | mean("entropy", math.log(point["N"])).columns("entropy")
         | mean("permutation_distance").columns("permutation_distance")
-        | {"rank": mean("rank").value, "seed": point["seed"]}
+        | {"rank": mean("rank", point["n"]).value, "seed": point["seed"]}
     )
+
+
+def _spread(point: Point, store: Store) -> dict[str, float]:
+    """For the figures' bands. An interval of the mean allows for an unseen error of 1, and would hide the curves."""
+    ends = {}
+    for column in "error", "entropy":
+        histogram = Estimator.of(OfFit(column, "float", column), point).histogram(store, point["trials"])
+        ends[f"{column}_q05"], ends[f"{column}_q95"] = histogram.quantiles([0.05, 0.95])
+    return ends
 
 
 def _plots(table: pd.DataFrame) -> list[Plot]:
     x = sweep(table, ("p", "k", "N", "n", *OWN_KEYS))
-    chart = Curves(x, "error", "mean relative error", COLOUR, log_x=x in ("N", "n"))
+    chart = Curves(x, "error", "mean relative error", COLOUR, ("error_q05", "error_q95"), log_x=x in ("N", "n"))
     if x == "N":
         table = table.assign(height=table["N"] / table["n"])
         chart = replace(chart, position="height", xlabel="rows per column $N/n$")
     bound = {"error_bound": ("bound", "lower bound")} if table["error_bound"].any() else {}
     exact = replace(chart, y="exact_fits", ylabel="share of exact fits", band=("exact_fits_low", "exact_fits_high"))
-    spread = replace(chart, y="entropy", ylabel="entropy of $U$ (nats)", band=("entropy_low", "entropy_high"))
+    spread = replace(chart, y="entropy", ylabel="entropy of $U$ (nats)", band=("entropy_q05", "entropy_q95"))
     below_zero = -0.03 * table["error"].max()  # room for the markers of exact fits
     error = replace(chart, theory=bound, limits=(below_zero, None))
+    exact, middle = replace(exact, limits=(-0.03, 1.03)), "Bands hold the middle 90% of trials."
     charts = {
-        "error": (error, "The mean of ‖A − U·diag(S)·Vh‖ / ‖A‖, in the Frobenius norm."),
-        "exact_fits": (replace(exact, limits=(-0.03, 1.03)), "The share of fits with a relative error below 10⁻⁶."),
-        "entropy": (spread, "The mean entropy of U's columns, which is 0 for a permutation."),
+        "error": (error, f"The mean of ‖A − U·diag(S)·Vh‖ / ‖A‖, in the Frobenius norm. {middle}"),
+        "exact_fits": (exact, "The share of fits with a relative error below 10⁻⁶, with exact binomial intervals."),
+        "entropy": (spread, f"The mean entropy of U's columns, which is 0 for a permutation. {middle}"),
     }
-    told = "Each matrix is fitted from one start. Bands are confidence intervals."
+    told = "Each matrix is fitted from one start."
     return [curves(name, f"{caption} {told}", table, chart) for name, (chart, caption) in charts.items()]
 
 

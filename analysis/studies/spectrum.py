@@ -15,6 +15,7 @@ from ..config.grid import Grid, make_grid
 from ..config.point import Point
 from ..config.settings import Settings
 from ..estimation.estimator import Estimator
+from ..estimation.intervals import remark_on
 from ..estimation.measurement import Measurement
 from ..formulas.formula import parse
 from ..output.curves import Curves, curves, sweep
@@ -66,10 +67,11 @@ def _rows(point: Point, store: Store) -> Iterator[dict[str, Any]]:
     for name, (measurement, _, _) in MEASURED.items():
         histogram = Estimator(measurement, point).histogram(store, point["trials"])
         if not histogram.unknown:
+            mean = histogram.mean(point["confidence"], 0, math.inf)
             yield (
                 point.labels
                 | {"N": point["N"], "trials": point["trials"], "quantity": name}
-                | histogram.mean(point["confidence"], 0, math.inf).columns("mean", "ci")
+                | mean.columns("mean", "ci")
                 | dict(zip(LEVELS, histogram.quantiles(list(LEVELS.values())), strict=True))
-                | {"seed": point["seed"]}
+                | {"seed": point["seed"], "remark": remark_on({"the mean": mean})}
             )

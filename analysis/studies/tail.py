@@ -43,7 +43,7 @@ def plan(settings: Settings) -> Plan:
 
 def _with_rows(point: Point) -> list[Point]:
     """Where N is not given, it runs from n to where failure is about CURVE_FLOOR."""
-    law, n = point.design.row_law, point.design.n
+    law, n = point.design.plantable, point.design.n
     if point["N"]:
         return [point]
     if law is None or law.density in (0, 1):

@@ -4,7 +4,8 @@ about:
   example: study=claims check='P(full_rank) >= 1 - 2**(n-N)' n=8 N='range(8,20)' field=F2
   variables: true  # any other key is a variable of the user's own
   unset:
-    p: 1/2
+    p: 1/2, unless the claim is about an objective
+    k: min(5, ceil(n/3)), if it is about one
     trials: until settled, up to 1e6
 
 check: null

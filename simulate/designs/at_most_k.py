@@ -11,11 +11,11 @@ from flint import arb
 from ..kernels import Array
 from ..kernels.sampler import RowSampler, small_subsets
 from ..theory.probability import binomials, krawtchouk
-from .row_law import RowLaw
+from .row_law import PlantableRows
 
 
 @dataclass(frozen=True)
-class AtMostK(RowLaw):
+class AtMostK(PlantableRows):
     name = "at_most_k"
     label = "at most $k$"
 

@@ -12,11 +12,12 @@ from ..kernels import Array
 from ..kernels.sampler import RowSampler, coins
 from ..theory.balls import ball
 from ..theory.probability import Probability, euler_product
-from .row_law import RowLaw
+from .density import as_drawn
+from .row_law import PlantableRows
 
 
 @dataclass(frozen=True)
-class Bernoulli(RowLaw):
+class Bernoulli(PlantableRows):
     name = "bernoulli"
     label = "Bernoulli"
     has_independent_entries = True
@@ -29,7 +30,7 @@ class Bernoulli(RowLaw):
 
     @cached_property
     def sampler(self) -> RowSampler:
-        return coins(self.n, self.p)
+        return coins(self.n, as_drawn(self.p))
 
     @property
     def pair_probability(self) -> Fraction:

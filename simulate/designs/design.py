@@ -7,16 +7,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from .. import limits
-from ..engine.experiment import Labels, digest
+from ..engine.experiment import Labels
 from ..errors import InputError
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.keys import stream_key
 from ..kernels.sampler import RowSampler
 from ..theory.probability import NEVER, Probability
+from .density import as_drawn
 
 if TYPE_CHECKING:
-    from .row_law import RowLaw
+    from .row_law import PlantableRows
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Design:
     is_user_code: ClassVar[bool] = False
 
     n: int
+
+    def __init_subclass__(cls) -> None:
+        if "draw" in vars(cls) and cls.sampler is not Design.sampler:
+            raise TypeError(f"{cls.__name__} has a sampler, so its own draw would not be used")
 
     @property
     def density(self) -> Fraction:
@@ -82,8 +87,8 @@ class Design:
         return False
 
     @property
-    def row_law(self) -> "RowLaw | None":
-        """The closed forms that the estimator of rare failures needs."""
+    def plantable(self) -> "PlantableRows | None":
+        """Itself, if it has all that the estimator of rare failures needs."""
         return None
 
     def why_never_full_rank(self, field: Field) -> str | None:
@@ -118,25 +123,35 @@ class Design:
         return {key: getattr(self, key, None) for key in ("p", "k", *self.own_keys)}
 
     @property
+    def _drawn_parameters(self) -> dict[str, Any]:
+        p = self.parameters["p"]
+        return self.parameters | {"p": None if p is None else as_drawn(p)}
+
+    @property
     def family(self) -> Any:
-        """What stands for the design in hashes."""
+        """What stands for the design in a cell's identity."""
+        return self.name
+
+    @property
+    def stream_name(self) -> str:
         return self.name
 
     @property
     def content(self) -> dict[str, Any]:
         """All that decides its trials. As in every hash, None is left out, and so is the first version."""
-        parts = {"family": self.family, "n": self.n, **self.parameters}
+        parts = {"family": self.family, "n": self.n, **self._drawn_parameters}
         parts["version"] = self.version if self.version > 1 else None
         return {key: value for key, value in parts.items() if value is not None}
 
     def key(self, seed: int, purpose: str = "rows") -> Array:
         """The key of the rows' streams, or of streams kept apart from them for another purpose."""
-        family = self.family if isinstance(self.family, str) else digest(self.family)
-        return stream_key(purpose, seed, family, self.n, *self.parameters.values())
+        return stream_key(purpose, seed, self.stream_name, self.n, *self._drawn_parameters.values())
 
     @property
     def labels(self) -> Labels:
-        values = {"design": self.name, "n": self.n, **self.parameters, "p": self.density}
+        values = {"design": self.name, "n": self.n, **self.parameters}
+        if not self.takes("p"):
+            values["p"] = self.density
         return {key: float(value) if isinstance(value, Fraction) else value for key, value in values.items()}
 
     @property

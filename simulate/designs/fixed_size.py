@@ -12,11 +12,11 @@ from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.sampler import RowSampler, subsets
 from ..theory.probability import NEVER, Probability, binomial_at_least, binomials, krawtchouk, pair_in_subset
-from .row_law import RowLaw
+from .row_law import PlantableRows
 
 
 @dataclass(frozen=True)
-class FixedSize(RowLaw):
+class FixedSize(PlantableRows):
     name = "fixed_size"
     label = "fixed size"
 

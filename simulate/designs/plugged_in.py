@@ -1,11 +1,13 @@
 """Independent rows from a user's function `rows(rng, count, n, p, k)`. Nothing is known of their law."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
+from ..engine.experiment import digest
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.keys import generator
@@ -28,6 +30,10 @@ class PluggedInRows(Design):
     @property
     def family(self) -> Plugin:
         return self.plugin
+
+    @cached_property
+    def stream_name(self) -> str:
+        return digest(replace(self.plugin, neighbours=None))
 
     @property
     def density(self) -> Fraction:

@@ -9,6 +9,7 @@ from ..errors import EmptyDesignError, InputError
 from ..kernels import Array
 from ..plugins import is_plugin, load_plugin
 from ..registry import Registry
+from .density import as_meant
 from .design import Design
 from .plugged_in import PluggedInRows
 
@@ -24,6 +25,8 @@ DESIGNS: Registry[type[Design]] = Registry(
     },
 )
 OWN_KEYS = {key: parameter for design in DESIGNS.values() for key, parameter in design.own_keys.items()}
+if any(OWN_KEYS[key] != parameter for design in DESIGNS.values() for key, parameter in design.own_keys.items()):
+    raise TypeError("designs that share a key must give it the same meaning, default and range")
 DESIGN_KEYS = "design", "n", "p", "k", *OWN_KEYS  # all that can decide a design, in the order of tables
 
 
@@ -43,7 +46,8 @@ def _built_in(name: str, n: int, p: float | Fraction | None, k: int | None, **ow
     family = DESIGNS.find(name)
     p, k = _densities(family, n, p, k)
     defaults = {key: parameter.default for key, parameter in family.own_keys.items()}
-    values: dict[str, Any] = {"p": p, "k": k} | defaults | own
+    plain = {key: Fraction(value) if isinstance(value, Fraction) else value for key, value in own.items()}
+    values: dict[str, Any] = {"p": p, "k": k} | defaults | plain
     return family(n, **{key: value for key, value in values.items() if family.takes(key)})
 
 
@@ -54,7 +58,7 @@ def _densities(family: type[Design], n: int, p: float | Fraction | None, k: int 
         raise EmptyDesignError(f"k = {k} is larger than n = {n}")
     if p is None:
         p = Fraction(1, 2) if k is None else Fraction(k, n)
-    p = simplest(p)
+    p = Fraction(as_meant(p))
     return p, max(1, math.floor(p * n + Fraction(1, 2))) if k is None else k
 
 
@@ -63,9 +67,3 @@ def design_for(n: int, sizes: Array) -> Design:
     if sizes.min() == sizes.max():
         return make_design("fixed_size", n, k=int(sizes[0]))
     return make_design("bernoulli", n, Fraction(int(sizes.sum()), len(sizes) * n))
-
-
-def simplest(number: float | Fraction) -> Fraction:
-    """One fraction for all that round to the same float, so that 1/3 and 0.3333333333333333 are one value."""
-    simple = Fraction(float(number)).limit_denominator(10**6)
-    return simple if float(simple) == float(number) else Fraction(repr(float(number)))

@@ -9,11 +9,12 @@ from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
-from flint import arb
+from flint import arb, fmpq
 
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.sampler import RowSampler
+from ..theory.balls import fraction
 from ..theory.mobius import LARGEST_N, spanning_terms
 from ..theory.probability import Probability, Terms, coupon_terms, euler_product, inclusion_exclusion, mean_waiting_time
 from .design import Design
@@ -21,14 +22,49 @@ from .design import Design
 
 @dataclass(frozen=True)
 class RowLaw(Design):
+    def row_probability(self, size: int) -> Fraction:
+        """Of one given row with this many ones."""
+        raise NotImplementedError
+
+    def coupons(self) -> int | None:
+        """Where full rank means seeing each of n given rows: the number of rows, all equally likely."""
+        return None
+
+    def full_rank_probability(self, field: Field, N: int) -> Probability | None:
+        if never := super().full_rank_probability(field, N):
+            return never
+        if self.has_uniform_rows and field.characteristic == 2:
+            return euler_product(Fraction(1, 2), self.n, N)
+        terms = _terms(self, field.characteristic)
+        return None if terms is None else inclusion_exclusion(terms, N)
+
+    def mean_rows_needed(self, field: Field) -> Fraction | None:
+        if self.why_never_full_rank(field):
+            return None
+        if self.has_uniform_rows and field.characteristic == 2:  # Σ 1/(1 − 2^(−j)): one wait for each new dimension
+            return mean_waiting_time({Fraction(1, 2**j): -1 for j in range(1, self.n + 1)})
+        if coupons := self.coupons():
+            return coupons * fraction(fmpq.harmonic(self.n))
+        terms = _terms(self, field.characteristic)
+        return mean_waiting_time(terms) if terms else None
+
+    def lower_bound(self, field: Field, N: int) -> Probability | None:
+        """Over any field, a proper subspace holds at most half of all 0/1 rows."""
+        return euler_product(Fraction(1, 2), self.n, N) if self.has_uniform_rows else None
+
+
+@dataclass(frozen=True)
+class PlantableRows(RowLaw):
+    """A law that kernels can draw from, with the closed forms by which `tail` plants a failure in it."""
+
     has_independent_entries: ClassVar[bool] = False
 
     @property
-    def sampler(self) -> RowSampler:
-        raise NotImplementedError
+    def plantable(self) -> "PlantableRows":
+        return self
 
-    def row_probability(self, size: int) -> Fraction:
-        """Of one given row with this many ones."""
+    @property
+    def sampler(self) -> RowSampler:
         raise NotImplementedError
 
     def patterns_on(self, width: int) -> list[float]:
@@ -43,14 +79,6 @@ class RowLaw(Design):
         """The probability of the zero row, and for m = 0, …, most the sum of P(x)^m over the other rows x."""
         raise NotImplementedError
 
-    def coupons(self) -> int | None:
-        """Where full rank means seeing each of n given rows: the number of rows, all equally likely."""
-        return None
-
-    @property
-    def row_law(self) -> "RowLaw":
-        return self
-
     def pattern_probabilities(self, widest: int) -> Array:
         """At [w, m], the m-th of `patterns_on(w)`, for w ≤ widest."""
         width = min(self.n, widest)
@@ -59,26 +87,6 @@ class RowLaw(Design):
         for w in range(width - 1, -1, -1):  # the next column is 0 or 1
             table[w, : w + 1] = table[w + 1, : w + 1] + table[w + 1, 1 : w + 2]
         return table
-
-    def full_rank_probability(self, field: Field, N: int) -> Probability | None:
-        if never := super().full_rank_probability(field, N):
-            return never
-        if self.has_uniform_rows and field.characteristic == 2:
-            return euler_product(Fraction(1, 2), self.n, N)
-        terms = _terms(self, field.characteristic)
-        return None if terms is None else inclusion_exclusion(terms, N)
-
-    def mean_rows_needed(self, field: Field) -> Fraction | None:
-        if self.why_never_full_rank(field):
-            return None
-        if self.has_uniform_rows and field.characteristic == 2:  # Σ 1/(1 − 2^(−j)): one wait for each new dimension
-            return mean_waiting_time({Fraction(1, 2**j): -1 for j in range(1, self.n + 1)}, self.n)
-        terms = _terms(self, field.characteristic)
-        return mean_waiting_time(terms, self.n) if terms else None
-
-    def lower_bound(self, field: Field, N: int) -> Probability | None:
-        """Over any field, a proper subspace holds at most half of all 0/1 rows."""
-        return euler_product(Fraction(1, 2), self.n, N) if self.has_uniform_rows else None
 
 
 @lru_cache(maxsize=64)

@@ -8,8 +8,9 @@ from .. import limits
 from ..errors import InputError, unknown
 from ..kernels import Array
 from ..kernels.bits import unpack
+from .density import as_meant
 from .design import Parameter
-from .registry import design_class, make_design, simplest
+from .registry import design_class, make_design
 
 
 def sample(
@@ -59,7 +60,7 @@ def _checked(name: str, value: Any, parameter: Parameter) -> int | Fraction:
         return _whole(name, value, parameter.least, parameter.most)
     if not (isinstance(value, numbers.Real) and parameter.least <= float(value) <= parameter.most):
         raise InputError(f"{name} must be a number from {parameter.least} to {parameter.most}, not {value!r}")
-    return value if isinstance(value, Fraction) else simplest(float(value))
+    return as_meant(value if isinstance(value, Fraction) else float(value))
 
 
 def _whole(name: str, value: Any, least: float, most: float) -> int:

@@ -23,6 +23,10 @@ class Experiment:
     kind: ClassVar[str]  # the folder in the store. All experiments of a kind have the same labels and columns
     version: ClassVar[int] = 1  # raise it when the same fields come to give other trials
 
+    def __init_subclass__(cls) -> None:
+        if "kind" not in vars(cls):
+            raise TypeError(f"{cls.__name__} needs a kind of its own, or it would share another experiment's trials")
+
     def trial(self, trial: int) -> dict[str, Any]:
         raise NotImplementedError
 

@@ -5,6 +5,7 @@ Facilities    f(S) = Σ_u max_{i∈S} s_iu. Weighted coverage is the case s_iu =
 PluggedIn     the f that a user's make(rng, n) returns
 """
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -42,6 +43,21 @@ class Objective:
     def is_additive(self) -> bool:
         return False
 
+    @property
+    def rounding(self) -> float:
+        """How far apart, relatively, two values of equally good sets may be."""
+        return 1e-13
+
+    @property
+    def resolution(self) -> float:
+        """The least difference between two weights or gains, over their total. 1 where they are drawn."""
+        return 1.0
+
+    @property
+    def tells_sets_apart(self) -> bool:
+        """Whether exchanging an element for a worse one changes a value by more than rounding."""
+        return self.resolution > 2 * max(self.rounding, sys.float_info.epsilon / 2)
+
     def draw(self, n: int, seed: int, trial: int) -> SetFunction:
         """The f of one trial."""
         raise NotImplementedError
@@ -77,6 +93,15 @@ class Additive(Objective):
     @property
     def is_additive(self) -> bool:
         return self.power is None and self.cap is None
+
+    @property
+    def rounding(self) -> float:
+        """Sums are rounded once. Only under a cap can two sets with other weights both be best."""
+        return 0.0 if self.cap is None else 2 * sys.float_info.epsilon
+
+    @cached_property
+    def resolution(self) -> float:
+        return 1.0 if self.weights is None else _resolution(self.weights) * (self.power or 1)
 
     def weights_of(self, n: int, seed: int, trials: range) -> Array:
         """One row for each trial."""
@@ -134,6 +159,16 @@ class Facilities(Objective):
     def item_count(self) -> int:
         return int(self.items.max(initial=-1)) + 1
 
+    @cached_property
+    def rounding(self) -> float:
+        """Whole gains add up exactly."""
+        is_exact = (self.gains % 1 == 0).all() and self.gains.sum() < 2**53
+        return 0.0 if is_exact else sys.float_info.epsilon * self.item_count
+
+    @cached_property
+    def resolution(self) -> float:
+        return _resolution(self.gains)
+
     def draw(self, n: int, seed: int, trial: int) -> "Facilities":
         return self
 
@@ -167,6 +202,11 @@ class PluggedIn(Objective):
             return values
 
         return f
+
+
+def _resolution(weights: Array) -> float:
+    gaps = np.diff(np.unique(np.append(weights, 0.0)))
+    return float(gaps.min() / weights.sum()) if len(gaps) else 1.0
 
 
 @kernel

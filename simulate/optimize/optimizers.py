@@ -13,6 +13,7 @@ import numpy as np
 from ..designs.design import Design
 from ..kernels import Array
 from ..kernels.jit import kernel
+from ..plugins import Plugin
 from .averages import co_occurrence, means, weights_from_means
 from .coverage_fit import fit_and_maximize
 from .least_squares import least_squares
@@ -31,6 +32,10 @@ class Problem(NamedTuple):
     budget: int
     design: Design
     rng: Callable[[], np.random.Generator]  # made on request: one costs as much as a small trial
+    tie: float = TIE
+
+    def largest(self, scores: Array) -> Array:
+        return largest(scores, self.budget, self.tie)
 
 
 class Choice(NamedTuple):
@@ -39,29 +44,29 @@ class Choice(NamedTuple):
 
 
 def average_weight(problem: Problem) -> Choice:
-    A, b, budget, design, _ = problem
+    A, b, design = problem.A, problem.b, problem.design
     mean, rho = means(A.transposed_times(b), A.counts()), co_occurrence(design)
     weights = None if math.isnan(rho) else weights_from_means(mean, _total(problem), rho)
-    return Choice(largest(mean, budget), weights)
+    return Choice(problem.largest(mean), weights)
 
 
 def mean_difference(problem: Problem) -> Choice:
-    A, b, budget, design, _ = problem
+    A, b, design = problem.A, problem.b, problem.design
     sums, counts = A.transposed_times(b), A.counts()
     difference = means(sums, counts) - means(b.sum() - sums, A.N - counts)
     # The difference tends to (E[f(S) | i ∈ S] − pw)/(1 − p), which is w_i itself under D_p.
     p, rho = float(design.density), co_occurrence(design)
     weights = None if math.isnan(rho) else weights_from_means((1 - p) * difference + b.mean(), _total(problem), rho)
-    return Choice(largest(difference, budget), weights)
+    return Choice(problem.largest(difference), weights)
 
 
 def inversion(problem: Problem) -> Choice:
     w = least_squares(problem.A, problem.b)
-    return Choice(largest(w, problem.budget), w)
+    return Choice(problem.largest(w), w)
 
 
 def inversion_squared(problem: Problem) -> Choice:
-    return Choice(largest(least_squares(problem.A, problem.b**2), problem.budget))
+    return Choice(problem.largest(least_squares(problem.A, problem.b**2)))
 
 
 def ridge(problem: Problem) -> Choice:
@@ -71,26 +76,26 @@ def ridge(problem: Problem) -> Choice:
     train, test = A.subset(~held), A.subset(held)
     errors = [np.square(test.times(_shrunk(train, b[~held], penalty)) - b[held]).sum() for penalty in RIDGE_PENALTIES]
     w = _shrunk(A, b, RIDGE_PENALTIES[np.argmin(errors)])
-    return Choice(largest(w, problem.budget), w)
+    return Choice(problem.largest(w), w)
 
 
 def nnls(problem: Problem) -> Choice:
     w = nonnegative_least_squares(problem.A, problem.b)
-    return Choice(largest(w, problem.budget), w)
+    return Choice(problem.largest(w), w)
 
 
 def balcan_harvey(problem: Problem) -> Choice:
-    return Choice(largest(bracketing_weights(problem.A, problem.b**2), problem.budget))
+    return Choice(problem.largest(bracketing_weights(problem.A, problem.b**2)))
 
 
 def coverage_fit(problem: Problem) -> Choice:
-    A, b, budget, _, rng = problem
+    A, b, budget, rng = problem.A, problem.b, problem.budget, problem.rng
     return Choice(fit_and_maximize(A, b, _shrunk(A, b, 0.1), budget, rng()))
 
 
 def best_sample(problem: Problem) -> Choice:
-    A, b, budget, _, rng = problem
-    best = np.flatnonzero(b >= b.max() - TIE * np.abs(b).max())
+    A, b, budget, rng = problem.A, problem.b, problem.budget, problem.rng
+    best = np.flatnonzero(b >= b.max() - problem.tie * np.abs(b).max())
     return Choice(np.sort(A.row(best[0] if len(best) == 1 else rng().choice(best)))[:budget])
 
 
@@ -99,7 +104,7 @@ def random(problem: Problem) -> Choice:
 
 
 @kernel
-def largest(scores: Array, budget: int) -> Array:
+def largest(scores: Array, budget: int, tie: float = TIE) -> Array:
     """The elements of largest score, the first among equals. NaN ranks last."""
     left, scale = np.empty(len(scores)), 0.0
     for i in range(len(scores)):
@@ -111,7 +116,7 @@ def largest(scores: Array, budget: int) -> Array:
         for score in left:
             top = score if score > top else top
         i = 0
-        while not left[i] >= top - TIE * scale:
+        while not left[i] >= top - tie * scale:
             i += 1
         chosen[place], left[i] = i, np.nan  # NaN fails every comparison from here on
     return chosen
@@ -127,3 +132,9 @@ def _shrunk(A: Sets, b: Array, penalty: float) -> Array:
     center = np.full(A.n, b.sum() / max(1, len(A.members)))
     w: Array = center + least_squares(A, b - A.times(center), penalty)
     return w
+
+
+def estimates_weights(optimizer: str | Plugin, design: Design) -> bool:
+    if optimizer in ("average_weight", "mean_difference"):
+        return not math.isnan(co_occurrence(design))
+    return optimizer in ("inversion", "ridge", "nnls")

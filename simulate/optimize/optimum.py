@@ -8,18 +8,20 @@ import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..engine.experiment import Experiment
+from ..engine.experiment import Experiment, Labels
 from ..kernels import Array
-from .objectives import Facilities, Objective, SetFunction, Weighted
+from .objectives import Additive, Facilities, Objective, SetFunction, Weighted
 from .sets import from_table
 
 ENUMERATED_SETS = 200_000
 PROGRAM_ENTRIES = 100_000  # pairs of an element and an item that it serves
 PROGRAM_NODES = 2_000
+PROGRAM_RESOLUTION = 1e-9  # the solver's tolerances may lose a gain that is a smaller share of the largest
 BATCH_ENTRIES = 2**20  # of the dense matrix that a plug-in gets at once
 
 
@@ -37,6 +39,15 @@ class Optimum(Experiment):
 
     objective: Objective
     budget: int
+    fine_gains: bool | None = None  # whether they are too fine for the integer program
+
+    @staticmethod
+    def of(objective: Objective, budget: int) -> "Optimum":
+        return Optimum(objective, budget, True if _has_fine_gains(objective) else None)
+
+    @property
+    def labels(self) -> Labels:
+        return {"objective": self.objective.name, "budget": self.budget}
 
     def trial(self, trial: int) -> dict[str, Any]:
         n = self.objective.n or 0
@@ -49,9 +60,27 @@ def maximize(f: SetFunction, n: int, budget: int) -> Best:
     if isinstance(f, Weighted):
         elements = f.w.argsort()[n - budget :]
         return Best(value_of(f, n, elements), elements, True)
-    if isinstance(f, Facilities):
+    if isinstance(f, Facilities) and not _has_fine_gains(f):
         return by_program(f, budget) or lazy_greedy(f, n, budget)
     return by_enumeration(f, n, budget) if is_enumerable(n, budget) else lazy_greedy(f, n, budget)
+
+
+def may_be_proved(objective: Objective, n: int, budget: int) -> bool:
+    """False where `maximize` is sure to end with lazy greedy. Its integer program may also run out of nodes."""
+    if isinstance(objective, Additive):
+        return True
+    if not isinstance(objective, Facilities) or _has_fine_gains(objective):
+        return is_enumerable(n, budget)
+    return len(objective.items) <= PROGRAM_ENTRIES or _greedy_is_best(objective, budget)
+
+
+def _has_fine_gains(f: Objective) -> bool:
+    return isinstance(f, Facilities) and len(f.gains) > 0 and f.gains.min() < PROGRAM_RESOLUTION * f.gains.max()
+
+
+@lru_cache(maxsize=16)
+def _greedy_is_best(f: Facilities, budget: int) -> bool:
+    return budget == 1 or lazy_greedy(f, f.n, budget).value >= value_of(f, f.n, np.arange(f.n))
 
 
 def value_of(f: SetFunction, n: int, elements: Array) -> float:
@@ -100,7 +129,7 @@ def by_program(f: Facilities, budget: int) -> Best | None:
     Σ x_i ≤ budget; y_us ≤ Σ x_i over the i with s_iu = s; Σ_s y_us ≤ 1. In coverage an item has one level.
     """
     n, greedy = f.n, lazy_greedy(f, f.n, budget)
-    if budget == 1 or greedy.value >= value_of(f, n, np.arange(n)):
+    if _greedy_is_best(f, budget):
         return greedy._replace(proved=True)
     if len(f.items) > PROGRAM_ENTRIES:
         return None

@@ -9,14 +9,14 @@ import numpy as np
 
 from .. import limits
 from ..designs.design import Design
-from ..engine.experiment import Experiment
+from ..engine.experiment import Experiment, Labels
 from ..errors import InputError
 from ..kernels import Array
 from ..kernels.keys import generator
 from ..plugins import Plugin
 from . import draws
 from .objectives import Objective, PluggedIn, SetFunction, Weighted
-from .optimizers import Choice, Problem
+from .optimizers import TIE, Choice, Problem
 from .optimum import Best, maximize, value_of
 from .registry import OPTIMIZERS
 from .sets import Sets, from_packed
@@ -41,6 +41,7 @@ class Optimize(Experiment):
     noise: float
     optimizer: str | Plugin
     seed: int
+    tie: float | None = None  # in place of TIE, for an objective whose weights are closer than that
 
     def __post_init__(self) -> None:
         check_samples(self.objective, self.design, self.N, self.noise)
@@ -51,6 +52,10 @@ class Optimize(Experiment):
         if self.optimizer == "balcan_harvey":
             limits.require_at_most("for balcan_harvey, N·n·p", expected_ones(self.design, self.N), PROGRAM_ONES)
 
+    @property
+    def labels(self) -> Labels:
+        return {key: value for key, value in super().labels.items() if key != "tie"}
+
     def trial(self, trial: int) -> dict[str, Any]:
         n = self.design.n
         f = self.objective.draw(n, self.seed, trial)
@@ -58,7 +63,7 @@ class Optimize(Experiment):
         b = f(A)
         if self.noise:
             b = b + self.noise * draws.noise(self.N, self.seed, range(trial, trial + 1))[0]
-        choice = choose(self.optimizer, A, b, self.budget, self.design, self.seed, trial)
+        choice = choose(self.optimizer, A, b, self.budget, self.design, self.seed, trial, self.tie or TIE)
         best = self._best(f, trial)
         max_error = learned = math.nan
         if isinstance(f, Weighted) and f.objective.is_additive and choice.weights is not None:
@@ -87,7 +92,9 @@ class Optimize(Experiment):
         return best
 
 
-def choose(optimizer: str | Plugin, A: Sets, b: Array, budget: int, design: Design, seed: int, trial: int) -> Choice:
+def choose(
+    optimizer: str | Plugin, A: Sets, b: Array, budget: int, design: Design, seed: int, trial: int, tie: float = TIE
+) -> Choice:
     """What an optimizer makes of these samples, with the trial's streams for its ties and its random starts."""
     rng = partial(generator, draws.key("optimizer", seed), trial)
     if isinstance(optimizer, Plugin):
@@ -95,8 +102,13 @@ def choose(optimizer: str | Plugin, A: Sets, b: Array, budget: int, design: Desi
         with optimizer.blamed(trial):
             return Choice(checked_choice(optimizer.function(dense, b.copy(), budget, rng()), A.n, budget))
     number = draws.shuffle(A.n, seed, trial)  # element i goes by number[i], which breaks all ties at random
-    numbers, weights = OPTIMIZERS[optimizer](Problem(A.renumbered(number), b, budget, design, rng))
+    numbers, weights = OPTIMIZERS[optimizer](Problem(A.renumbered(number), b, budget, design, rng, tie))
     return Choice(number.argsort()[numbers], None if weights is None else weights[number])
+
+
+def finer_tie(objective: Objective) -> float | None:
+    """Scores count as tied only well below the least difference between two weights."""
+    return max(objective.resolution / 10, 1e-15) if objective.resolution < 10 * TIE else None
 
 
 def check_samples(objective: Objective, design: Design, N: int, noise: float) -> None:

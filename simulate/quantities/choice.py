@@ -1,18 +1,21 @@
 """How good the set is that an optimizer chooses."""
 
 import math
+import sys
 
 import numpy as np
 
-from ..engine.experiment import Columns, Experiment
+from ..engine.experiment import Columns, Experiment, name_of
 from ..engine.store import Store
 from ..kernels import Array
 from ..optimize.objectives import PluggedIn
-from ..optimize.optimum import Optimum
-from ..optimize.trials import Optimize
+from ..optimize.optimizers import estimates_weights
+from ..optimize.optimum import Optimum, may_be_proved
+from ..optimize.trials import LEARNED, Optimize, finer_tie
 from .quantity import Cell, Quantity
 
-ROUNDING = 1e-9  # a value this close to the optimum, relatively, is the optimum
+GREEDY_GUARANTEE = 0.632  # 1 − 1/e: the least share of the optimum that greedy reaches on a monotone submodular f
+SOLVER_ROUNDING = 1e-11  # of a weight from least squares, relative to the optimum
 SLOW_OPTIMIZERS = {"coverage_fit": 1000, "balcan_harvey": 100}  # their cost against least squares
 
 
@@ -20,11 +23,11 @@ class OfChoice(Quantity):
     keys = "objective", "format", "optimizer", "budget", "noise", "N"
 
     def experiment(self, cell: Cell) -> Optimize:
-        N, noise = cell["N"], float(cell["noise"])
-        return Optimize(cell["objective"], cell.design, N, cell["budget"], noise, cell["optimizer"], cell["seed"])
+        f, N, noise = cell["objective"], cell["N"], float(cell["noise"])
+        return Optimize(f, cell.design, N, cell["budget"], noise, cell["optimizer"], cell["seed"], finer_tie(f))
 
     def references(self, cell: Cell) -> list[Experiment]:
-        return [Optimum(cell["objective"], cell["budget"])] if cell["objective"].is_fixed else []
+        return [Optimum.of(cell["objective"], cell["budget"])] if cell["objective"].is_fixed else []
 
     def seconds(self, cell: Cell) -> float:
         return super().seconds(cell) * SLOW_OPTIMIZERS.get(cell["optimizer"], 1)
@@ -45,22 +48,53 @@ class Ratio(OfChoice):
         with np.errstate(divide="ignore", invalid="ignore"):
             # Against an optimum of 0, a set has the ratio 1 if it is as good, and else 0.
             ratio = np.where(optimum > 0, value / optimum, value >= optimum)
-        return np.where(_equal(value, optimum), 1.0, ratio)
+        return np.where(_equal(cell, value, optimum), 1.0, ratio)
 
-    def limits(self, cell: Cell, store: Store) -> tuple[float, float]:
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
+        return np.where(values == 1, 0.0, (cell["objective"].rounding + sys.float_info.epsilon) * np.abs(values))
+
+    def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
         """A plug-in's values may be negative, and against lazy greedy a ratio may pass 1."""
-        proved = PROVED.values(cell, store.read(self.experiment(cell), 1), store).all()
-        return -math.inf if isinstance(cell["objective"], PluggedIn) else self.least, self.most if proved else math.inf
+        proved = store is None or PROVED.values(cell, store.read(self.experiment(cell), 1), store).all()
+        if isinstance(cell["objective"], PluggedIn):
+            return -math.inf, 1 if proved else math.inf
+        return 0, 1 if proved else 1 / GREEDY_GUARANTEE
 
 
 class Optimal(OfChoice):
     def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
         value, optimum = stored["value"], OPTIMUM.values(cell, stored, store)
-        return np.where(PROVED.values(cell, stored, store), _equal(value, optimum) | (value > optimum), np.nan)
+        reaches = _equal(cell, value, optimum) | (value > optimum)
+        is_known = PROVED.values(cell, stored, store) & (~reaches | cell["objective"].tells_sets_apart)
+        return np.where(is_known, reaches, np.nan)
+
+    def why_undefined(self, cell: Cell) -> str | None:
+        objective, budget = cell["objective"], cell["budget"]
+        if not objective.tells_sets_apart:
+            return f"the weights of {objective.name} differ by too little for floats to tell the best set"
+        if not may_be_proved(objective, cell.design.n, budget):
+            return f"{objective.name} at budget {budget} is past the limits of a proof, so use ratio"
+        return None
 
 
-def _equal(value: Array, optimum: Array) -> Array:
-    equal: Array = np.abs(value - optimum) <= ROUNDING * optimum
+class OfLearning(OfChoice):
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array | float:
+        """Without noise, an error of this size is what a solver leaves of an exact solution."""
+        if cell["noise"]:
+            return super().rounding(cell, values, stored)
+        radius: Array = min(SOLVER_ROUNDING, LEARNED * cell["objective"].resolution) * stored["value"]
+        return radius
+
+    def why_undefined(self, cell: Cell) -> str | None:
+        if not cell["objective"].is_additive:
+            return f"the objective {cell['objective'].name} is not additive"
+        if not estimates_weights(cell["optimizer"], cell.design):
+            return f"the optimizer {name_of(cell['optimizer'])} estimates no weights here"
+        return None
+
+
+def _equal(cell: Cell, value: Array, optimum: Array) -> Array:
+    equal: Array = np.abs(value - optimum) <= cell["objective"].rounding * optimum
     return equal
 
 
@@ -71,6 +105,6 @@ OFFERED = (
     Optimal("optimal", "event", "the choice is optimal"),
     OfChoice("value", "float", "value of the chosen set"),
     OPTIMUM,
-    OfChoice("max_error", "float", r"$\max_i |\hat w_i - w_i|$", least=0),
-    OfChoice("learned", "event", "the weights are learned exactly"),
+    OfLearning("max_error", "float", r"$\max_i |\hat w_i - w_i|$", least=0),
+    OfLearning("learned", "event", "the weights are learned exactly"),
 )

@@ -5,7 +5,7 @@ from ..engine.store import Store
 from ..kernels import Array
 from ..rnnsvd.fit import check_size, check_solver
 from ..rnnsvd.trials import Fits
-from .quantity import Cell, Quantity
+from .quantity import ROUNDING, Cell, Quantity
 
 
 class OfFit(Quantity):
@@ -22,10 +22,13 @@ class OfFit(Quantity):
     def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
         return stored[self.name.removeprefix("rnnsvd_")]
 
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> float:
+        return ROUNDING  # the error is relative to ‖A‖
+
     def seconds(self, cell: Cell) -> float:
         projected = 0.03 * (cell.design.n / 32) ** 2 + 0.003
         return projected * (1000 if cell["solver"] == "lbfgs" else 1)
 
 
-ERROR = OfFit("rnnsvd_error", "float", "relative error", least=0)
+ERROR = OfFit("rnnsvd_error", "float", "relative error", least=0, most=1)  # 1 is the error of S = 0
 OFFERED = (ERROR,)

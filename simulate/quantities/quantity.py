@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar, Literal, Protocol
 
+import numpy as np
+
 from ..designs.design import Design
 from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
 from ..kernels import Array
+
+ROUNDING = 1e-13  # relative, of a float that says no more of itself
 
 
 class Cell(Protocol):
@@ -49,8 +53,16 @@ class Quantity:
         """A value that a trial leaves unknown is larger than this."""
         return -math.inf
 
-    def limits(self, cell: Cell, store: Store) -> tuple[float, float]:
-        """No value in this cell lies outside them."""
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array | float:
+        """For a float: how far rounding may have moved each value."""
+        return ROUNDING * np.abs(values)
+
+    def why_undefined(self, cell: Cell) -> str | None:
+        """Why no trial of this cell would have a value, if that is so."""
+        return None
+
+    def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
+        """No value in this cell lies outside them. Before any trial there is no store, and they may be a guess."""
         return (0, 1) if self.kind == "event" else (self.least, self.most)
 
     def exact_mean(self, cell: Cell) -> Fraction | float | None:

@@ -72,7 +72,7 @@ class RowsNeededQuantity(Quantity):
     def censored_above(self, cell: Cell) -> float:
         return max(cut_off(cell), cell.design.n - 1)
 
-    def limits(self, cell: Cell, store: Store) -> tuple[float, float]:
+    def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
         return cell.design.n, math.inf
 
     def exact_mean(self, cell: Cell) -> Fraction | float | None:
@@ -98,7 +98,7 @@ class FullRank(Quantity):
 
     def exact_mean(self, cell: Cell) -> Fraction | None:
         probability = cell.design.full_rank_probability(cell["field"], cell["N"])
-        return None if probability is None else probability.fraction
+        return None if probability is None else probability.number
 
     def seconds(self, cell: Cell) -> float:
         return ROWS_NEEDED.seconds(cell)

@@ -8,7 +8,8 @@ import numpy as np
 
 from .. import limits
 from ..designs.design import Design
-from ..engine.experiment import Experiment
+from ..engine.experiment import Columns, Experiment
+from ..engine.store import Store
 from ..fields.matrix import rank
 from ..kernels import Array
 from ..kernels.bits import unpack
@@ -16,6 +17,7 @@ from .quantity import Cell, Quantity
 
 # Below this share of the largest, an eigenvalue of AᵀA has too few good digits.
 ILL_CONDITIONED = 1e-7
+EPSILON = 1e-14  # of LAPACK's results, relative to the matrix's norm
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,34 @@ class OfSpectrum(Quantity):
         return Spectrum(cell.design, cell["N"], cell["seed"])
 
 
+class LeastSingularValue(OfSpectrum):
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
+        """An eigenvalue of AᵀA is off by about ε·‖A‖², and a singular value of A by ε·‖A‖, with ‖A‖² ≤ N·n."""
+        squared_norm = cell["N"] * cell.design.n
+        with np.errstate(divide="ignore"):
+            by_eigenvalues = np.minimum(EPSILON * squared_norm / values, EPSILON / ILL_CONDITIONED * values)
+        radius: Array = np.minimum(by_eigenvalues + EPSILON * math.sqrt(squared_norm), values / 2)
+        return radius  # never as large as the value, since the exact rank says whether that is 0
+
+
+class Deviation(OfSpectrum):
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> float:
+        return EPSILON * cell.design.n
+
+    def why_undefined(self, cell: Cell) -> str | None:
+        is_unknown = self is DEVIATION and cell.design.pair_probability is None
+        return f"the second moment of {cell.design.name} is unknown" if is_unknown else None
+
+
+class LeastCount(OfSpectrum):
+    def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
+        return 0, cell["N"]
+
+
+DEVIATION = Deviation("deviation", "float", r"$\Vert A^\top A/N - \Sigma\Vert$", least=0)
 OFFERED = (
-    OfSpectrum("sigma_min", "float", r"$\sigma_{\min}(A)$", least=0),
-    OfSpectrum("deviation", "float", r"$\Vert A^\top A/N - \Sigma\Vert$", least=0),
-    OfSpectrum("isotropic_deviation", "float", r"$\Vert A^\top A/N - p(1-p)I\Vert$", least=0),
-    OfSpectrum("min_count", "integer", r"$\min_i N_i$", least=0),
+    LeastSingularValue("sigma_min", "float", r"$\sigma_{\min}(A)$", least=0),
+    DEVIATION,
+    Deviation("isotropic_deviation", "float", r"$\Vert A^\top A/N - p(1-p)I\Vert$", least=0),
+    LeastCount("min_count", "integer", r"$\min_i N_i$", least=0),
 )

@@ -1,5 +1,13 @@
 """The weights of an additive objective, and their estimates from averages."""
 
+import sys
+
+import numpy as np
+
+from ..engine.experiment import Columns
+from ..engine.store import Store
+from ..kernels import Array
+from ..optimize.averages import co_occurrence
 from ..optimize.estimates import Estimates
 from .quantity import Cell, Quantity
 
@@ -14,13 +22,27 @@ class OfWeights(Quantity):
         return float(5e-6 + 2e-8 * cell["N"] * (1 + cell.design.n / 8))
 
 
+class Count(OfWeights):
+    def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
+        return 0, cell["N"]
+
+
+class FromAverages(OfWeights):
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
+        """A mean adds up to N sums of up to n weights, and an estimate divides it by 1 − ρ."""
+        relative = sys.float_info.epsilon * (cell["N"] + cell.design.n) / (1 - co_occurrence(cell.design))
+        size = cell.design.n if self.name == "max_relative_error" else stored["total"]
+        radius: Array = relative * (size + np.abs(values))
+        return radius
+
+
 OFFERED = (
     OfWeights("weight", "float", "$w_i$", least=0),
     OfWeights("total", "float", "$w$", least=0),
     OfWeights("V", "float", "$V$", least=0),
-    OfWeights("count", "integer", "$N_i$", least=0),
-    OfWeights("mean", "float", "mean value of the samples that hold $i$"),
-    OfWeights("estimate", "float", r"$\hat w_i$"),
-    OfWeights("max_estimate_error", "float", r"$\max_i |\hat w_i - w_i|$", least=0),
-    OfWeights("max_relative_error", "float", r"$\max_i |\hat w_i - w_i|/w_i$", least=0),
+    Count("count", "integer", "$N_i$", least=0),
+    FromAverages("mean", "float", "mean value of the samples that hold $i$"),
+    FromAverages("estimate", "float", r"$\hat w_i$"),
+    FromAverages("max_estimate_error", "float", r"$\max_i |\hat w_i - w_i|$", least=0),
+    FromAverages("max_relative_error", "float", r"$\max_i |\hat w_i - w_i|/w_i$", least=0),
 )

@@ -34,6 +34,10 @@ def check_device(name: str) -> None:
 
 def solve(A: Array, start: int, rng: np.random.Generator, max_iter: int, tol: float, device: str) -> Solution:
     """Fit an A of norm 1. Start 0 is the SVD, and later starts are that with noise on log U."""
+    if A.shape[0] < A.shape[1]:  # torch would complete a wide Vh to a square one, with noise that no seed of ours sets
+        Q, R = np.linalg.qr(A.T)
+        square = solve(R.T, start, rng, max_iter, tol, device)
+        return square._replace(Vh=square.Vh @ Q.T)
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # the order of sums, and so the fit, would depend on the number of threads
     try:

@@ -5,13 +5,16 @@ import math
 import numpy as np
 
 from ..designs.design import Design
-from ..designs.row_law import RowLaw
+from ..designs.row_law import PlantableRows
 from ..fields.field import Field
+
+LEAST_DENSITY = 1e-50  # of ones and of zeros. The sampler works in floats, and takes powers of it
 
 
 def can_plant(design: Design, field: Field) -> bool:
     """Witnesses are integer vectors, or vectors modulo 2, and are planted by the closed forms of a row's law."""
-    return design.row_law is not None and field.characteristic in (0, 2)
+    rarer = min(design.density, 1 - design.density)
+    return design.plantable is not None and not 0 < rarer < LEAST_DENSITY and field.characteristic in (0, 2)
 
 
 def known_failure(design: Design, field: Field, N: int) -> int | None:
@@ -26,7 +29,7 @@ def has_constant_sum(design: Design, field: Field) -> bool:
     return design.row_sum is not None and field.characteristic == 0
 
 
-def log_least_failure(design: RowLaw, field: Field, N: int) -> float:
+def log_least_failure(design: PlantableRows, field: Field, N: int) -> float:
     """A lower bound on failure, from zero columns, equal columns and columns of ones.
 
     For m alike events, P(some event) ≥ m·P(E_1)² / Σ_j P(E_1 and E_j) (Chung and Erdős).

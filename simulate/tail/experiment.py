@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from .. import limits
-from ..designs.row_law import RowLaw
+from ..designs.row_law import PlantableRows
 from ..engine.experiment import Columns, Experiment
 from ..fields.field import Field
 from ..kernels.streams import new_stream
@@ -25,7 +25,7 @@ class Tail(Experiment):
     """The column `log_weight`, a natural logarithm that may be −inf."""
 
     kind: ClassVar[str] = "tail"
-    design: RowLaw
+    design: PlantableRows
     field: Field
     N: int
     seed: int

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..designs.row_law import RowLaw
+from ..designs.row_law import PlantableRows
 from ..kernels import Array
 from ..kernels.jit import kernel
 from ..kernels.streams import uniform
@@ -68,7 +68,7 @@ class LongVectors:
     log_effort: float  # the mass, less a discount for the scales that are slow to plant
 
 
-def long_vectors(design: RowLaw, N: int, log_rest: float) -> LongVectors:
+def long_vectors(design: PlantableRows, N: int, log_rest: float) -> LongVectors:
     """`log_rest` is the mass of all other witnesses."""
     n, (pull, precision) = design.n, _right_squares(design)
     log_unit = math.log(n * precision[-1]) / 2  # the length of a vector whose entries have the deviation 1
@@ -116,7 +116,7 @@ def _squares(n: int, a: float, b: float) -> tuple[Array, Array]:
     return coupling / (a + coupling), a + coupling
 
 
-def _right_squares(design: RowLaw) -> tuple[Array, Array]:
+def _right_squares(design: PlantableRows) -> tuple[Array, Array]:
     pattern = design.pattern_probabilities(2)
     a, b = pattern[2, 1], pattern[2, 2]
     if design.row_sum is None:
@@ -126,7 +126,7 @@ def _right_squares(design: RowLaw) -> tuple[Array, Array]:
     return np.append(float(design.density), -1 / later), np.append(1, a * later / (later + 1))
 
 
-def _left_squares(design: RowLaw) -> tuple[Array, Array]:
+def _left_squares(design: PlantableRows) -> tuple[Array, Array]:
     """A column has independent entries. Where rows sum to k, uᵀA = 0 forces Σu = 0, as a huge b does."""
     p = design.density
     return _squares(design.n, float(p * (1 - p)), HUGE if design.row_sum is not None else float(p * p))

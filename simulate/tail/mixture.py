@@ -21,7 +21,7 @@ import math
 
 import numpy as np
 
-from ..designs.row_law import RowLaw
+from ..designs.row_law import PlantableRows
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.streams import uniform
@@ -44,7 +44,7 @@ NOTHING = -math.inf  # the logarithm of the weight 0
 class Mixture:
     """For a cell whose failure is neither certain nor impossible."""
 
-    def __init__(self, design: RowLaw, field: Field, N: int) -> None:
+    def __init__(self, design: PlantableRows, field: Field, N: int) -> None:
         self.design, self.field, self.n, self.N = design, field, design.n, N
         self.constant = has_constant_sum(design, field)
         self.real = field.characteristic == 0

@@ -13,10 +13,10 @@ from typing import Any
 
 from flint import arb, arb_series, ctx
 
-from ..designs.row_law import RowLaw
+from ..designs.row_law import PlantableRows
 
 
-def log_too_few_rows(design: RowLaw, N: int) -> float:
+def log_too_few_rows(design: PlantableRows, N: int) -> float:
     bits, usual_length = 256, ctx.cap
     ctx.cap = N + 1
     try:
@@ -30,13 +30,13 @@ def log_too_few_rows(design: RowLaw, N: int) -> float:
         ctx.cap = usual_length
 
 
-def log_expected_waste(design: RowLaw) -> float:
+def log_expected_waste(design: PlantableRows) -> float:
     """The expected number of zero rows and of equal pairs, among n rows."""
     zero, power_sums = design.power_sums(2)
     return float((design.n * zero + math.comb(design.n, 2) * power_sums[2]).log())
 
 
-def _waste_probabilities(design: RowLaw, N: int, most: int) -> list[Any]:
+def _waste_probabilities(design: PlantableRows, N: int, most: int) -> list[Any]:
     """The probability that exactly j of N rows are wasted, for j ≤ most. Each list here is by powers of t."""
     zero, power_sums = design.power_sums(N)
     u = arb_series([0, 1])

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..designs.row_law import RowLaw
+from ..designs.row_law import PlantableRows
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.jit import kernel
@@ -26,7 +26,7 @@ class ShortVectors:
     log_mass: float  # Σ P(Av = 0), with v and −v counted once
 
 
-def short_vectors(design: RowLaw, field: Field, N: int) -> ShortVectors:
+def short_vectors(design: PlantableRows, field: Field, N: int) -> ShortVectors:
     n = design.n
     types, probabilities = _binary_types(design) if field.characteristic == 2 else _real_types(design)
     types, probabilities = types[probabilities > 0], probabilities[probabilities > 0]
@@ -43,13 +43,13 @@ def short_vectors(design: RowLaw, field: Field, N: int) -> ShortVectors:
     return ShortVectors(types, cumulative / cumulative[-1], float(log_masses.max() + np.log(cumulative[-1])))
 
 
-def _binary_types(design: RowLaw) -> tuple[Array, Array]:
+def _binary_types(design: PlantableRows) -> tuple[Array, Array]:
     types = np.zeros((design.n, 3), np.int64)
     types[:, 0] = np.arange(1, design.n + 1)
     return types, design.even_probabilities()
 
 
-def _real_types(design: RowLaw) -> tuple[Array, Array]:
+def _real_types(design: PlantableRows) -> tuple[Array, Array]:
     """The types, and for each the probability that one row x has v·x = c."""
     n, constant = design.n, design.row_sum is not None
     width = min(n, SUPPORT)

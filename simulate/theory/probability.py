@@ -6,11 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
+from typing import cast
 
-from flint import arb, ctx
+from flint import arb, ctx, fmpq
 
 from .. import limits
 from .balls import BITS, ball, euler_phi, fraction
+from .reals import Rounded, Value, Work, computed, decide, one_less
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Probability:
 
     success: arb
     failure: arb
+    formula: Callable[[Work], Value] | None = None  # of success, at any precision
 
     def __float__(self) -> float:
         return float(self.success)
@@ -28,11 +31,24 @@ class Probability:
         return -math.inf if self.failure.is_zero() else float(self.failure.log_base(10))
 
     @property
-    def fraction(self) -> Fraction:
-        return fraction(self.success) if self.success < 0.5 else 1 - fraction(self.failure)
+    def number(self) -> Fraction:
+        """For a verdict: an exact fraction where that is short, and else one that can be computed more closely."""
+        if self.failure < 0.5:
+            return cast(Fraction, one_less(self._side(self.failure, lambda success: 1 - success)))
+        return self._side(self.success, lambda success: success)
+
+    def _side(self, known: arb, of_success: Callable[[Value], Value]) -> Fraction:
+        def compute(work: Work) -> Value:
+            if self.formula is None:
+                return known
+            value = of_success(self.formula(work))
+            return value if isinstance(value, fmpq) or value.rad() < known.rad() else known
+
+        first = decide(compute)
+        return fraction(first) if isinstance(first, fmpq) else Rounded.of(known, compute)
 
 
-NEVER = Probability(arb(0), arb(1))
+NEVER = Probability(arb(0), arb(1), lambda work: fmpq(0))
 
 
 Terms = dict[Fraction, int]  # the coefficient c of each mass m, in success = 1 + Σ c·m^N
@@ -47,20 +63,22 @@ def binomials(n: int, k: int) -> list[int]:
 
 
 def inclusion_exclusion(terms: Terms, N: int) -> Probability:
+    def formula(work: Work) -> Value:
+        return 1 + work.total(count * work.power(work.value(mass), N) for mass, count in terms.items())
+
     bits = 2 * BITS
     while True:  # the sum cancels, by how much is not known beforehand
         with ctx.workprec(bits):
             failure = -sum((count * ball(mass) ** N for mass, count in terms.items()), arb(0))
             success = 1 - failure
         if min(success.rel_accuracy_bits(), failure.rel_accuracy_bits()) >= BITS:
-            return Probability(success, failure)
+            return Probability(success, failure, formula)
         bits *= 2
 
 
-def mean_waiting_time(terms: Terms, n: int) -> Fraction:
-    """The sum over N ≥ 0 of the probability of failure. About n bits cancel."""
-    with ctx.workprec(2 * BITS + n):
-        return fraction(-sum((count / ball(1 - mass) for mass, count in terms.items()), arb(0)))
+def mean_waiting_time(terms: Terms) -> Fraction:
+    """The sum over N ≥ 0 of the probability of failure."""
+    return computed(lambda work: -work.total(count / work.value(1 - mass) for mass, count in terms.items()))
 
 
 def coupon_terms(n: int, outcomes: int) -> Terms:
@@ -82,6 +100,10 @@ def euler_product(x: Fraction, n: int, N: int) -> Probability:
     """∏_{i<n} (1 − x^(N−i)). Both probabilities are sums and products of positive terms, so nothing cancels."""
     if n > N or x == 1:
         return NEVER
+
+    def formula(work: Work) -> Value:
+        return work.product(1 - work.power(work.value(x), N - i) for i in range(n))
+
     with ctx.workprec(BITS + 32):
         stay, leave = ball(x), ball(1 - x)
         miss = stay ** (N - n + 1)
@@ -90,7 +112,8 @@ def euler_product(x: Fraction, n: int, N: int) -> Probability:
         for _ in range(n if x > 0.5 else min(n, BITS + 32)):
             success, failure = success * hit, failure + success * miss
             hit, miss = hit + miss * leave, miss * stay
-        return Probability(success, failure)
+        left_out = arb(0, failure * arb(2) ** -(BITS + 16))  # each term is at most half of the one before
+        return Probability(success + left_out * success, failure + left_out, formula)
 
 
 def krawtchouk(n: int, k: int) -> list[int]:

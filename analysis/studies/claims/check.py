@@ -1,18 +1,20 @@
 """The check of a claim at one point: which evidence to gather, how many trials, and what they show."""
 
+import itertools
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 
 from ....simulate.engine.runner import TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
+from ....simulate.theory.reals import one_less, sign_of_gap
 from ...config.point import Point
-from ...estimation.estimator import Constants, Estimator
-from ...estimation.intervals import Estimate, Interval
+from ...estimation.estimator import NO_CONSTANTS, Constants, Estimator
+from ...estimation.intervals import Estimate
 from ...estimation.rare_failures import RareEstimator
-from ...estimation.search import least
 from ...estimation.verdicts import PointVerdict
 from ...formulas.formula import Formula
 from .ledger import Claim
@@ -21,7 +23,7 @@ SECONDS = 30  # about what a point that never settles may cost, unless `trials` 
 MOST_TRIALS, LEAST_TRIALS, LEAST_CHECKPOINT = 10**6, 100, 32
 VISIBLE = 200  # plain trials settle a bound only if it allows about this many events among them
 ANY_CONSTANT = Fraction(2)  # stands for the unknown constant where any value will do
-SMALL, *LARGER = (Fraction(2) ** power for power in (-16, 0, 4, 8))  # constants that show which way a claim goes
+SOME_CONSTANTS = [Fraction(2) ** power for power in (-16, 0, 1, 4, 8)]  # they show which way a claim goes
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,35 @@ class PointCheck:
         constants = plain._constants(ANY_CONSTANT)
         bounds = [plain._bound(side, constants) for side in sides if isinstance(side, Formula)]
         for estimator in plain.estimators:
-            estimator.is_event(constants)
+            estimator.check(constants)
+        plain._require_weaker_bounds()
         return replace(plain, sides=[plain._best_method(side, [] if claim.smallest else bounds) for side in sides])
+
+    def _require_weaker_bounds(self) -> None:
+        """Where the unknown constant stands in bounds alone, they show before any trial which way the claim goes."""
+        name, statement = self.claim.smallest, self.claim.statement
+        if not name or any(name in estimator.measurement.names for estimator in self.estimators):
+            return
+        for small, large, _ in statement.inequalities:
+            for place, direction in (small, -1), (large, 1):  # a lower bound must fall, and an upper one rise
+                if isinstance(side := self.sides[place], Formula):
+                    bounds = []
+                    for constant in SOME_CONSTANTS:
+                        with suppress(InputError):
+                            bounds.append(self._bound(side, {name: constant}))
+                    if any(sign_of_gap(*pair) == -direction for pair in itertools.pairwise(bounds)):
+                        raise not_weaker(name)
 
     def _best_method(self, side: Estimator | Formula, bounds: list[Fraction]) -> Estimator | Formula:
         """Importance sampling, where plain trials may not see as rare a failure as the claim is about."""
-        if isinstance(side, Formula) or side.exact is not None or not RareEstimator.serves(side):
+        if (
+            isinstance(side, Formula)
+            or side.exact(self._constants(ANY_CONSTANT)) is not None
+            or not RareEstimator.serves(side)
+        ):
             return side
         if bounds:
-            failures = bounds if side.measurement.is_negated else [1 - bound for bound in bounds]
+            failures = bounds if side.measurement.is_negated else [one_less(bound) for bound in bounds]
             may_be_rare = any(0 < failure * self.most_trials < VISIBLE for failure in failures)
         else:  # against an unknown constant or a second probability. It takes plain trials itself if they serve
             may_be_rare = not self.claim.statement.is_equality
@@ -69,14 +91,22 @@ class PointCheck:
     def most_trials(self) -> int:
         return int(self.point["trials"] or self.affordable)
 
+    @property
+    def _is_exact(self) -> bool:
+        """For every value of the unknown constant."""
+        if any(self.claim.smallest in each.measurement.names for each in self.estimators):
+            return False
+        return all(each.exact(NO_CONSTANTS) is not None for each in self.estimators)
+
     @cached_property
     def checkpoints(self) -> tuple[int, ...]:
         few = max(LEAST_TRIALS, self.affordable // 100)
-        if all(estimator.exact is not None for estimator in self.estimators):  # trials only check the formula
+        constants = self._constants(ANY_CONSTANT)
+        if self._is_exact:  # trials only check the formula
             return (min(few, self.most_trials),)
         if self.claim.smallest:  # no verdict could stop the trials, so their number is fixed
             return (self.point["trials"] or max(few, self.affordable // 20),)
-        if all(estimator.measurement.is_bounded for estimator in self.estimators):
+        if all(estimator.is_bounded(None, constants) for estimator in self.estimators):
             first = few // 4
         else:  # a mean with no known range must have met its rare values before it decides
             first = max(few, self.affordable // 10)
@@ -88,7 +118,11 @@ class PointCheck:
         return TrialRequest(experiments, self.checkpoints, self._is_settled)
 
     def _is_settled(self, store: Store, trials: int) -> bool:
-        return self.judge(store, trials).verdict != "undecided"
+        """More trials do not help where none has given a value."""
+        if self.judge(store, trials).verdict != "undecided":
+            return True
+        samples = (each.sample(store, trials) for each in self.estimators if not isinstance(each, RareEstimator))
+        return any(sample.unknown == trials for sample in samples)
 
     # What they show
 
@@ -98,37 +132,10 @@ class PointCheck:
         def estimate(side: Estimator | Formula) -> Estimate:
             if isinstance(side, Formula):
                 return Estimate.known(self._bound(side, constants))
-            return side.estimate(store, trials, confidence, constants)
+            return side.for_verdict(store, trials, confidence, constants)
 
         within = self.point.get("within") or Fraction(0)
         return PointVerdict(self.claim.statement, [estimate(side) for side in self.sides], within)
-
-    def least_constant(self, store: Store, trials: int) -> Interval:
-        """The least constant at which the estimate meets the claim, between those not refuted and shown to hold."""
-
-        @cache
-        def judged(constant: Fraction) -> PointVerdict | None:
-            try:
-                return self.judge(store, trials, constant)
-            except InputError:  # the claim is undefined for this constant
-                return None
-
-        def has_verdict(constant: Fraction, *verdicts: str) -> bool:
-            found = judged(constant)
-            return found is not None and found.verdict in verdicts
-
-        def seems_true(constant: Fraction) -> bool:
-            found = judged(constant)
-            return found is not None and found.seems_true
-
-        if has_verdict(SMALL, "holds", "vacuous") and any(has_verdict(C, "refuted") for C in LARGER):
-            name = self.claim.smallest
-            raise InputError(f"smallest needs a claim that gets weaker as {name} grows: write 1/{name} for {name}")
-        return Interval(
-            least(seems_true),
-            least(lambda constant: has_verdict(constant, "holds", "vacuous", "undecided")),
-            least(lambda constant: has_verdict(constant, "holds", "vacuous")),
-        )
 
     def _constants(self, constant: Fraction) -> Constants:
         return {self.claim.smallest: constant} if self.claim.smallest else {}
@@ -138,3 +145,9 @@ class PointCheck:
         if not isinstance(value, Fraction):
             raise InputError(f"{formula.text} must be a number")
         return value
+
+
+def not_weaker(name: str) -> InputError:
+    return InputError(
+        f"smallest needs a claim that gets weaker as {name} grows, but this gets stronger: write 1/{name} for {name}"
+    )

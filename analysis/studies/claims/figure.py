@@ -1,7 +1,6 @@
 """A claim's figure: the measurement beside its bound, or the least constant, along the key that varies most."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -47,13 +46,13 @@ def _at(outcome: PointOutcome) -> dict[str, str]:
     return {key: outcome.point.at[key] for key in outcome.keys}
 
 
-def _row(outcome: PointOutcome, x: str, heights: Iterable[float | None]) -> dict[str, Any]:
+def _row(outcome: PointOutcome, x: str, heights: Interval) -> dict[str, Any]:
     place = {"at": _at(outcome), "x": as_float(outcome.point[x]), "refuted": outcome.verdict == "refuted"}
-    return outcome.point.columns | place | Interval(*heights).columns("y", "ci")
+    return outcome.point.columns | place | heights.columns("y", "ci")
 
 
 def _constants(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:
-    rows = [_row(outcome, chart.x, map(as_float, outcome.constant or ())) for outcome in outcomes]
+    rows = [_row(outcome, chart.x, (outcome.constant or Interval()).map(as_float)) for outcome in outcomes]
     return rows, replace(chart, ylabel=f"least {style.plain(outcomes[0].claim.smallest)}")
 
 
@@ -89,7 +88,7 @@ def _sides(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[dict[str, 
     for outcome in outcomes:
         for side, estimate in zip(statement.sides, outcome.judged.sides, strict=True):
             if isinstance(side, Measurement):
-                row = _row(outcome, chart.x, map(heights, heights.turned(estimate).interval))
+                row = _row(outcome, chart.x, heights.turned(estimate).interval.map(heights))
                 if several:
                     row["at"][style.CAPTION] = side.text
                 rows.append(row | _bounds(outcome, heights))

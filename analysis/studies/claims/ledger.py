@@ -1,19 +1,19 @@
 """Reads claims from the command line, a YAML file or the ledger, and lays out each one's grid."""
 
-import re
 import unicodedata
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 from ....conf import FOLDER
-from ....conf.schema import KEYS
+from ....conf.schema import KEYS, VARIABLE
 from ....simulate.designs.registry import design_class
 from ....simulate.errors import InputError, blamed, unknown
 from ....simulate.files import read_yaml
 from ....simulate.quantities.registry import QUANTITIES
+from ...config.axes import NumberAxis
 from ...config.grid import Grid, design_names, expand, with_design_defaults
-from ...config.point import QuestionPoint
+from ...config.point import DENSITIES, QuestionPoint
 from ...config.settings import Settings, Text, as_text, defaults, read_key
 from ...estimation.statement import Statement, read_statement
 from ...formulas.formula import Formula
@@ -84,7 +84,11 @@ def _claim(name: str, entry: Any, given: dict[str, Text], settings: Settings) ->
     _require_used(over.keys() - {smallest}, used)
     if "N" in used and texts["N"] is None:
         raise InputError("it needs N, the number of rows")
-    grid = expand(with_design_defaults({key: texts[key] for key in used}, _designs(statement, texts)), QuestionPoint)
+    filled = with_design_defaults({key: texts[key] for key in used}, _designs(statement, texts))
+    grid = expand(filled, QuestionPoint)
+    if texts["p"] is None and texts["k"] is None:
+        [chosen] = [f"{key}={filled[key]}" for key in DENSITIES if filled[key]]
+        grid.notes.append(f"Neither p nor k is given, so {chosen}.")
     keys = {key: typed.get(key) for key in used}
     return Claim(name, entry.get("says", ""), statement, smallest, keys, grid)
 
@@ -121,8 +125,12 @@ def _used(statement: Statement, texts: dict[str, Text]) -> list[str]:
     for side in statement.measurements:
         needed = {key for quantity in side.quantities.values() for key in quantity.keys}
         used |= needed - side.overrides.keys()
-    for _ in texts:  # no chain of formulas is longer. Names such as the design are among them, and do not parse
-        used |= {word for key in used & texts.keys() for word in re.findall(r"[^\W\d]\w*", str(texts[key] or ""))}
+    waiting = list(used)
+    while waiting:
+        key = waiting.pop()
+        if texts.get(key) is not None and KEYS.get(key, VARIABLE).kind in ("whole", "real"):
+            waiting += [name for name in NumberAxis.read(key, texts[key]).needs if name not in used]
+            used.update(waiting)
     return [key for key in texts if key in used]
 
 

@@ -14,6 +14,7 @@ from ...estimation.verdicts import PointVerdict
 from ...formulas.printing import show
 from .check import ANY_CONSTANT, PointCheck
 from .ledger import Claim
+from .smallest import least_constant
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class PointOutcome:
     @staticmethod
     def of(check: PointCheck, store: Store, trials: int) -> "PointOutcome":
         """With `smallest`, the point is judged at its own least constant, if it has one."""
-        constant = check.least_constant(store, trials) if check.claim.smallest else None
+        constant = least_constant(check, store, trials) if check.claim.smallest else None
         finite = [value for value in constant or () if isinstance(value, Fraction)]
         judged = check.judge(store, trials, max(finite, default=ANY_CONSTANT))
         return PointOutcome(check.claim, check.point, trials, judged, constant)

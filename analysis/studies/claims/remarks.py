@@ -43,7 +43,9 @@ def advice(undecided: list[PointOutcome], points: int) -> str:
         return f"{opening}, no constant is shown to suffice: raise trials."
     if all(outcome.judged.deciding.is_certainty and outcome.judged.seems_true for outcome in undecided):
         total = sum(outcome.judged.measured.trials for outcome in undecided)
-        return f"no counterexample in {total:,} trials. Trials cannot show certainty: claim a chance, such as 0.999."
+        return (
+            f"no counterexample in {total:,} trials. Trials cannot show certainty: claim a probability, such as 0.999."
+        )
     if trials := comparison.trials_to_settle():
         exponent = math.ceil(math.log10(max(trials, 2 * first.trials)))
         return f"{opening}, {_numbers(first.judged)}: about trials=1e{exponent} would settle it."

@@ -19,7 +19,12 @@ from .summary import claim_row, point_row
 FALSE_VERDICT = 0.001  # the probability of any in a run
 SHARES = 1000  # up to this many measurements get the same share of it, so that no verdict depends on the others
 LEAD = ["claim", "verdict", "evidence", "slack", "says", "witness"]
-VIEW = View(["claim", "verdict", "points", "slack", "largest_slack", "evidence"], kept=["claim"], most_rows=100)
+VIEW = View(
+    ["claim", "verdict", "points", "slack", "largest_slack", "evidence"],
+    kept=["claim"],
+    most_rows=100,
+    counts_remarks=False,
+)
 
 
 def plan(settings: Settings) -> Plan:

@@ -43,21 +43,24 @@ def _slacks(points: list[PointVerdict]) -> list[Number]:
 
 def point_row(outcome: PointOutcome) -> dict[str, Any]:
     point, measured, bound = outcome.point, outcome.judged.measured, outcome.judged.bound
+    constant = outcome.constant or Interval()
+    least = constant.value
     return (
         {"claim": outcome.claim.name, "point": outcome.where, **point.columns}
         | {"field": name_of(point.get("field")), "N": point.get("N"), "verdict": outcome.verdict}
         | {"evidence": measured.evidence, "trials": outcome.trials}
-        | _floats(measured.interval).columns("estimate", "ci")
-        | _floats(bound.interval).columns("bound")
+        | measured.interval.map(as_float).columns("estimate", "ci")
+        | bound.interval.map(as_float).columns("bound")
         | {"slack": None if outcome.constant else as_float(outcome.judged.slack)}
         | _logarithms(outcome)
-        | _floats(outcome.constant or Interval()).columns("smallest")
-        | {"seed": point["seed"]}
+        | constant.map(_if_a_float).columns("smallest")
+        | {"seed": point["seed"], "log10_smallest": log10(least) if isinstance(least, Fraction) and least > 0 else None}
     )
 
 
-def _floats(interval: Interval) -> Interval:
-    return Interval(*map(as_float, interval))
+def _if_a_float(constant: Number | None) -> float | None:
+    """A constant of inf says that none suffices, and one of 0 that 0 does. So one that no float holds is empty."""
+    return None if isinstance(constant, Fraction) and constant and abs(log10(constant)) > 307 else as_float(constant)
 
 
 def _logarithms(outcome: PointOutcome) -> dict[str, Any]:

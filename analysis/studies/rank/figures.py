@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ....simulate.designs.design import Design
+from ....simulate.designs.registry import OWN_KEYS
 from ...estimation.histogram import Histogram
 from ...output import style
 from ...output.curves import At, Curves, curves, facet_panels, facets, sweep, varies
@@ -75,7 +76,7 @@ def _rows_needed(table: pd.DataFrame, euler: str) -> list[Plot]:
     lines = {"mean": ("exact", "mean"), "N95_bound": ("bound", "sharper bound"), "N95_euler": ("reference", euler)}
     caption = "The least N that gives full rank in 95% of trials, beside the N that the bounds ask for, and the mean."
     plots = []
-    for x in sweep(table, ["p", "k"]), "n":
+    for x in sweep(table, ["p", "k"]), "n", *OWN_KEYS:
         if varies(table, x):
             log_x = x != "k" and 0 < 8 * table[x].min() <= table[x].max()
             band = "N95_low", "N95_high"

@@ -26,7 +26,7 @@ MOST_REMARKS = 6
 CELL = [*DESIGN_KEYS, "field", "seed"]
 VIEWS = {
     "rank": View([*CELL, "N", "trials", "estimate", "ci_low", "ci_high", "exact", "euler_bound", "lower_bound"]),
-    "rows_needed": View([*CELL, "censored", "mean", "N50", "N95", "N99", "N95_bound"]),
+    "rows_needed": View([*CELL, "censored", "mean", "N50", "N95", "N99", "N95_bound"], bracketed=["N50", "N95", "N99"]),
     "causes": View([*CELL, "N", "failures", *CAUSES[1:]]),
 }
 

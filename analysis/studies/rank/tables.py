@@ -18,7 +18,7 @@ from ....simulate.theory.probability import euler_bound, least_rows
 from ...config.point import Point
 from ...estimation.estimator import Estimator
 from ...estimation.histogram import Histogram
-from ...estimation.intervals import Interval, share
+from ...estimation.intervals import Interval, remark_on, share
 from ...output.result import make_table
 
 CURVE_POINTS = 1_000
@@ -87,21 +87,29 @@ def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[dic
 
 def rows_needed_row(curve: Curve, needed: Histogram) -> dict[str, Any]:
     design, point = curve.design, curve.points[0]
-    found = {"censored": needed.censored} | needed.mean(curve.confidence, design.n, math.inf).columns("mean", "ci")
-    for percent in PERCENTS:
-        found |= needed.whole_quantile(percent, curve.confidence, design.n).columns(f"N{percent}")
+    mean = needed.mean(curve.confidence, design.n, math.inf)
+    quantiles = {f"N{percent}": needed.whole_quantile(percent, curve.confidence, design.n) for percent in PERCENTS}
+    found = {"censored": needed.censored} | mean.columns("mean", "ci")
+    for name, quantile in quantiles.items():
+        found |= quantile.columns(name)
     sharper, euler = partial(design.lower_bound, curve.field), partial(euler_bound, design.n)
     for name, bound in ("bound", sharper), ("euler", euler):
         found |= {f"N{percent}_{name}": least_rows(bound, design.n, percent / 100) for percent in PERCENTS}
+    remarks = [remark_on({"the mean": mean})]
+    if open_ended := [name for name, each in quantiles.items() if each.value is not None and each.high is None]:
+        remarks.append(f"not known, since these trials set no upper end: {', '.join(open_ended)}")
+    last = {"seed": point["seed"], "remark": "; ".join(filter(None, remarks)) or None}
     if design.is_square:  # it has n rows and no more
-        found = dict.fromkeys(found)
+        found, last = dict.fromkeys(found), last | {"remark": None}
     at = {key: text for key, text in point.at.items() if key != "N"}
-    return point.labels | {"at": at, "field": curve.field.name, "trials": needed.trials, **found, "seed": point["seed"]}
+    return point.labels | {"at": at, "field": curve.field.name, "trials": needed.trials, **found, **last}
 
 
 def cause_rows(curve: Curve, store: Store, trials: int) -> Iterator[dict[str, Any]]:
     """Each cause's share of the failures."""
-    for point, experiment in zip(curve.points, curve.causes, strict=False):
+    if not curve.causes:
+        return
+    for point, experiment in zip(curve.points, curve.causes, strict=True):
         chunks = store.chunks(experiment, trials)
         _, *counts = np.sum([np.bincount(chunk["cause"], minlength=len(CAUSES)) for chunk in chunks], axis=0).tolist()
         row = point.labels | {"field": curve.field.name, "N": point["N"], "trials": trials, "failures": sum(counts)}

@@ -85,3 +85,8 @@ def test_a_formula_gives_pythons_value_or_the_message_for_its_fault(text):
 def test_a_malformed_formula_gets_its_own_message(text, cause):
     with pytest.raises(InputError, match=cause):
         cells("N", N=text)
+
+
+def test_a_square_design_has_its_N_before_other_keys_read_it():
+    points = make_grid(make_settings({"study": "optimize", "design": "regular_graph", "n": 8, "noise": "1/N", "k": 3}))
+    assert {(point["N"], point["noise"]) for point in points.points} == {(8, Fraction(1, 8))}

@@ -111,7 +111,7 @@ CALIBRATED = {
 def test_a_true_equality_is_decided_no_more_often_than_promised(tables, monkeypatch, evidence):
     """The promise is loosened to 10% a point, where 150 seeds can see it broken. The false-alarm rate is 1e-4."""
     monkeypatch.setattr("learnopt.analysis.studies.claims.study.FALSE_VERDICT", 0.1 * 1000)
-    monkeypatch.setattr(Estimator, "exact", None)
+    monkeypatch.setattr(Estimator, "exact", lambda *_: None)
     text, keys = CALIBRATED[evidence]
     points = tables("claims", check=text, seed=range(150), **keys)["points"]
     assert set(points["evidence"]) == {evidence}
@@ -120,7 +120,7 @@ def test_a_true_equality_is_decided_no_more_often_than_promised(tables, monkeypa
 
 @pytest.mark.parametrize("evidence", CALIBRATED)
 def test_a_claim_false_by_three_percent_is_refuted_for_every_seed(tables, monkeypatch, evidence):
-    monkeypatch.setattr(Estimator, "exact", None)
+    monkeypatch.setattr(Estimator, "exact", lambda *_: None)
     text, keys = CALIBRATED[evidence]
     stronger = text.replace(">= ", ">= 1.03*(") + ")"
     points = tables("claims", check=stronger, seed=range(10), **keys | {"trials": 1e6})["points"]
@@ -158,7 +158,7 @@ def test_verdicts(check, text, verdict):
         ("P(max_error > 0, given=full_rank) >= 0.01", {"N": 12, "field": "R"}, "refuted"),
         ("E(2**rows_needed) <= 1e5", {"field": "F2"}, "undecided"),  # the mean is infinite
         ("E(max_error) <= 1e-9", {"N": 30}, "undecided"),  # a lack of rank, too rare to be seen, makes it larger
-        ("E(exp(40*rows_needed)) <= 2", {"field": "F2"}, "undecided"),
+        ("E(exp(40*rows_needed)) <= 1e99", {"field": "F2"}, "undecided"),
     ],
 )
 def test_rounding_and_heavy_tails_give_no_false_verdict(check, text, keys, verdict):
@@ -261,3 +261,8 @@ def test_mistakes_are_pointed_to(cli, line, cause):
     code, _, error = cli(f"study=claims {line}")
     assert (code, error.count("\n")) == (2, 1)
     assert cause in error
+
+
+def test_the_designs_are_not_interchangeable_for_dense_rows(tables):
+    claims = tables("claims", claim="designs_interchangeable_corrected", n=16, k=14)["claims"]
+    assert claims["verdict"][0] == "refuted"

@@ -4,9 +4,9 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 from learnopt.analysis import run
+from learnopt.analysis.estimation.sample import Sample
 from learnopt.analysis.output import folder
 from learnopt.analysis.output.style import render
 from learnopt.simulate import sample
@@ -43,8 +43,8 @@ def test_tables_are_functions_of_the_stored_trials(study):
     for row in table.itertuples():
         own = trials[(trials.optimizer == row.optimizer) & trials.N.eq(row.N)]
         ratio = own.value / own.optimum
-        margin = stats.t.ppf(0.975, 39) * stats.sem(ratio)
-        assert (row.ratio, row.ci_low) == pytest.approx((ratio.mean(), ratio.mean() - margin))
+        assert (row.ratio, row.ci_low, row.ci_high) == pytest.approx(tuple(Sample.of(ratio.values).average(0.95, 0, 1)))
+        assert row.ratio == pytest.approx(ratio.mean())
         assert (row.optimal, row.learned) == pytest.approx(((ratio == 1).mean(), own.learned.mean()), nan_ok=True)
         assert row.max_error == pytest.approx(own.max_error.mean(), nan_ok=True)
         assert (row.against, row.budget) == ("optimum", 3)
@@ -82,7 +82,7 @@ def test_the_table_and_the_axis_say_when_the_reference_is_greedy(study, monkeypa
 def test_an_optimum_of_zero_gives_the_ratio_one(study, tmp_path, text):
     (tmp_path / "zero.yaml").write_text(text)
     row = study(objective=tmp_path / "zero.yaml", noise=1).tables["optimize"].iloc[0]
-    assert (row.ratio, row.ci_low, row.optimal, row.reference) == (1, 1, 1, 0)
+    assert (row.ratio, row.optimal, row.reference) == (1, 1, 0)
 
 
 @pytest.mark.parametrize(
@@ -175,3 +175,55 @@ def test_a_failure_keeps_finished_trials_and_can_be_repeated(study, plugin, tmp_
     assert len(pd.read_parquet(tmp_path / "out/trials/optimize")) == trial > 0
     with pytest.raises(PluginError, match="ZeroDivisionError"):
         study(optimizer=fragile, trial=trial)
+
+
+def test_the_interval_covers_where_nearly_every_trial_is_optimal(study):
+    table = study(p=0.15, k=3, N=40, trials=200, seed=range(100)).tables["optimize"]
+    truth = table.ratio.mean()  # its own error is a tenth of a row's
+    assert (table.ratio == 1).sum() > 20
+    assert ((table.ci_low <= truth) & (truth <= table.ci_high)).sum() >= 93
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{kind: additive, weights: [1e12, 1, 2, 3, 4, 5, 6, 7]}",
+        str({"kind": "facility_location", "similarity": dict(enumerate(np.diag([1e12, *range(1, 8)]).tolist()))}),
+    ],
+    ids=["additive", "facilities"],
+)
+def test_a_huge_weight_hides_no_small_one(study, tmp_path, text):
+    """The false-alarm rate is 1e-6."""
+    (tmp_path / "huge.yaml").write_text(text)
+    keys = {"objective": tmp_path / "huge.yaml", "budget": 4, "N": 60, "confidence": 1 - 1e-6}
+    guessed = study(**keys, optimizer="random", trials=3000).tables["optimize"].iloc[0]
+    assert guessed.optimal_low < 1 / 70 < guessed.optimal_high < 0.04
+    assert study(**keys, trials=30).tables["optimize"].optimal[0] == 1
+
+
+def test_optimal_is_empty_where_floats_cannot_tell(study, tmp_path):
+    (tmp_path / "huge.yaml").write_text("{kind: additive, weights: [1e40, 1, 2, 3]}")
+    assert study(objective=tmp_path / "huge.yaml", k=2, optimizer="random").tables["optimize"].optimal.isna().all()
+
+
+def test_samples_needed_at_the_edge_of_the_grid_are_marked(study):
+    keys = {"design": "fixed_size", "n": 256, "k": 2, "optimizer": "average_weight", "trials": 50}
+    edge, inside = (study(**keys, N=N).tables["samples_needed"].iloc[0] for N in ("4*n,8*n", "2,n,4*n"))
+    assert (edge.N90, "N90" in edge.remark, "edge" in edge.remark) == (1024, True, True)
+    assert (inside.N90, pd.isna(inside.remark)) == (256, True)
+
+
+def test_a_heavy_tail_is_marked_in_the_table(study):
+    table = study(objective="pareto", optimizer="average_weight", N=200, trials=200).tables["optimize"]
+    assert "max_error is doubtful: the tail is too heavy" in table.remark[0]
+
+
+def test_a_plugin_imports_the_modules_beside_it_and_an_edit_to_them_counts(study, tmp_path):
+    for place, element in ("one", 0), ("two", 3), ("one", 7):
+        (tmp_path / place).mkdir(exist_ok=True)
+        (tmp_path / place / "mine.py").write_text("def pick(*_):\n    from helpers import BEST\n    return [BEST]")
+        (tmp_path / place / "helpers.py").write_text("import deeper\nBEST = deeper.BEST")
+        (tmp_path / place / "deeper.py").write_text(f"BEST = {element}")
+        table = study(objective="staircase", budget=1, optimizer=f"{tmp_path / place}/mine.py:pick,random").tables
+        assert table["optimize"].ratio[0] == (element + 1) / 8
+        assert table["optimize"].optimizer[1] == "random"

@@ -1,6 +1,7 @@
 """Each statistical test has a false-alarm rate of at most 1e-4."""
 
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -115,3 +116,9 @@ def test_the_spectrum_is_numpys(tables, design):
     assert table["median"]["deviation"] == pytest.approx(np.median(deviation))
     delta = table["median"]["constant"] * math.sqrt(6 / 9)
     assert max(delta, delta**2) == pytest.approx(np.median(deviation), rel=1e-3)
+
+
+def test_a_quantile_that_the_trials_do_not_bound_is_marked(cli):
+    _, printed, _ = cli("design=fixed_size n=64 k=3 field=R trials=10 jobs=1")
+    assert re.search(r"\d+ \[\d+, \d+\] +not known, >= \d+ +not known, >= \d+", printed)
+    assert "N95, N99" in pd.read_csv("outputs/rank/tables/rows_needed.csv")["remark"][0]

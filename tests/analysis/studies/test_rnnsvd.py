@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 from learnopt.analysis import run
+from learnopt.analysis.estimation.sample import Sample
 from learnopt.analysis.output import style
 from learnopt.analysis.output.factors import factors_plot
 from learnopt.simulate import sample
@@ -26,9 +27,9 @@ def test_the_table_summarises_the_stored_trials(tmp_path):
         matrices = [sample("bernoulli", 6, N, trial=trial) for trial in range(30)]
         assert trials["rank"].tolist() == [np.linalg.matrix_rank(A) for A in matrices]
         assert (errors >= trials["error_bound"]).all()
-        low, high = stats.ttest_1samp(errors, 0).confidence_interval()
+        _, low, high = Sample.of(errors.to_numpy()).average(0.95, 0, 1)
         exact = stats.binomtest(int((errors < 1e-6).sum()), 30)
-        expected = {"error": errors.mean(), "ci_low": max(low, 0), "ci_high": high, "median_error": errors.median()}
+        expected = {"error": errors.mean(), "ci_low": low, "ci_high": high, "median_error": errors.median()}
         expected |= {"exact_fits": exact.statistic, "exact_fits_low": exact.proportion_ci().low}
         expected |= {name: trials[name].mean() for name in ("error_bound", "entropy", "permutation_distance", "rank")}
         assert row[list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)

@@ -263,3 +263,15 @@ def test_docstring_examples(home):
     result = doctest.testmod(home)
     assert result.attempted
     assert not result.failed
+
+
+@pytest.mark.parametrize("shape", [(6, 10), (2, 1024)])
+def test_a_wide_fit_by_lbfgs_does_not_depend_on_torchs_generator(shape):
+    A, fits = sample("bernoulli", shape[1], shape[0]), []
+    for state in 1, 2:
+        torch.manual_seed(state)
+        fits.append(RNNSVD(A))
+        fits[-1].fit(20, solver="lbfgs")
+    assert torch.equal(fits[0].Vh, fits[1].Vh)
+    assert torch.allclose(fits[0].Vh @ fits[0].Vh.T, torch.eye(shape[0], dtype=torch.float64))
+    assert np.linalg.norm(fits[0]().numpy() - A) < 0.5 * np.linalg.norm(A)

@@ -22,7 +22,7 @@ def lower_bound(design, field, N):
 def test_exact_values_are_those_of_the_reference(reference):
     for row in reference:
         found, truth = row["design"].full_rank_probability(row["field"], row["N"]), Fraction(row["fraction"])
-        assert abs(found.fraction - truth) <= min(truth, 1 - truth) / 10**60, row
+        assert abs(found.number - truth) <= min(truth, 1 - truth) / 10**60, row
 
 
 @pytest.mark.parametrize(

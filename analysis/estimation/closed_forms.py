@@ -1,0 +1,164 @@
+"""The exact mean of an expression in the rows needed, however it is spelled.
+
+`full_rank` is the event rows_needed ≤ N. Whatever is built from such comparisons is a step function of the rows needed,
+so its mean follows from the probability of full rank at each step. A linear function has its mean at their mean.
+"""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, cast
+
+from flint import arb, fmpq
+
+from ...simulate import limits
+from ...simulate.errors import InputError
+from ...simulate.quantities.quantity import Quantity
+from ...simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
+from ...simulate.theory.reals import Imprecise, Rounded, Value, Work, computed, decide, one_less, sign_of_gap
+from ..config.point import Point
+from ..formulas.arithmetic import COMPARISONS, Operand, apply
+from ..formulas.formula import Formula
+from ..formulas.printing import Number
+
+BLUR_BITS = 150  # p has at least 200 good bits, and the probability is a polynomial in it of degree N·n < 2^50
+
+
+class NoClosedFormError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Line(Operand):
+    """slope·rows_needed + intercept"""
+
+    rank = 1
+
+    slope: Value
+    intercept: Value
+
+    @staticmethod
+    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> Any:
+        if len(arguments) != 2:
+            raise NoClosedFormError
+        x, y = (each if isinstance(each, Line) else Line(fmpq(0), each) for each in arguments)
+        if operation in ("+", "-"):
+            return Line(apply(work, operation, x.slope, y.slope), apply(work, operation, x.intercept, y.intercept))
+        if operation == "*" and x.slope == 0:
+            x, y = y, x
+        if operation in ("*", "/") and y.slope == 0:
+            return Line(apply(work, operation, x.slope, y.intercept), apply(work, operation, x.intercept, y.intercept))
+        if operation not in COMPARISONS:
+            raise NoClosedFormError
+        if work.sign(x.slope - y.slope) == 0:
+            return Steps(frozenset())
+        crossing = work.floor((y.intercept - x.intercept) / (x.slope - y.slope))
+        return Steps(frozenset([crossing - 1, crossing]))
+
+
+@dataclass(frozen=True)
+class Steps(Operand):
+    """A function that can change only from one of these numbers of rows to the next."""
+
+    rank = 2
+
+    ends: frozenset[int]
+
+    @staticmethod
+    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> "Steps":
+        if any(isinstance(argument, Line) for argument in arguments):
+            raise NoClosedFormError
+        return Steps(frozenset().union(*(argument.ends for argument in arguments if isinstance(argument, Steps))))
+
+
+@dataclass(frozen=True)
+class RankExpression:
+    """An expression in `rows_needed` and `full_rank` alone, at a point."""
+
+    formula: Formula
+    point: Point
+    variables: Mapping[str, Any]
+
+    def at(self, rows: Number) -> Any:
+        is_full = Fraction(rows <= (self.point.get("N") or 0))
+        return self.formula({**self.variables, ROWS_NEEDED.name: rows, FULL_RANK.name: is_full})
+
+    @cached_property
+    def shape(self) -> Line | Steps | None:
+        rank = {ROWS_NEEDED.name: Line(fmpq(1), fmpq(0)), FULL_RANK.name: Steps(frozenset([self.point.get("N") or 0]))}
+        try:
+            shape = self.formula.evaluate({**self.variables, **rank}, lambda result, work: result)
+        except (NoClosedFormError, InputError):
+            return None
+        return shape if isinstance(shape, Line | Steps) else None
+
+    @cached_property
+    def jumps(self) -> tuple[Fraction, dict[int, tuple[Fraction, Fraction]]] | None:
+        """Of a step function: its last value, and at each N where it changes, its values at N and after."""
+        if not isinstance(self.shape, Steps):
+            return None
+        ends = sorted(end for end in self.shape.ends if end >= self.point.design.n)
+        try:
+            values = [self.at(Fraction(rows)) for rows in (*ends, ends[-1] + 1 if ends else self.point.design.n)]
+        except InputError:
+            return None
+        values = [Fraction(value) if isinstance(value, bool) else value for value in values]
+        pairs = zip(ends, itertools.pairwise(values), strict=True)
+        return values[-1], {N: pair for N, pair in pairs if sign_of_gap(*pair) != 0}
+
+    @property
+    def as_full_rank(self) -> tuple[int, bool] | None:
+        """If it says that N rows have full rank, or that they do not: that N, and which of the two."""
+        if self.jumps is None or len(self.jumps[1]) != 1:
+            return None
+        [(N, (before, after))] = self.jumps[1].items()
+        can_be_drawn = self.point.design.n == N if self.point.design.is_square else N <= limits.ROWS
+        return (N, before == 1) if can_be_drawn and {before, after} == {0, 1} else None
+
+    @property
+    def mean(self) -> Number | None:
+        if isinstance(self.shape, Line):
+            return self._mean_of_line(self.shape)
+        if self.jumps is None or max(self.jumps[1], default=0) > limits.ROWS:
+            return None
+        last, jumps = self.jumps
+        known = {N: exact_mean(FULL_RANK, self.point.with_implied("N", N)) for N in jumps}
+        full = {N: probability for N, probability in known.items() if isinstance(probability, Fraction)}
+        if len(full) < len(jumps):
+            return None
+
+        def compute(work: Work) -> Value:
+            terms = ((work.value(at) - work.value(after)) * work.value(full[N]) for N, (at, after) in jumps.items())
+            return work.value(last) + work.total(terms)
+
+        try:
+            return computed(compute)
+        except Imprecise:
+            return None
+
+    def _mean_of_line(self, line: Line) -> Number | None:
+        rows = exact_mean(ROWS_NEEDED, self.point)
+        if rows == math.inf:
+            return math.inf if line.slope > 0 else -math.inf if line.slope < 0 else None
+        mean: Number | None = None if rows is None else self.at(rows)
+        return mean
+
+
+def exact_mean(quantity: Quantity, point: Point) -> Number | None:
+    """A design holds p as a fraction. Where the p that was typed is none, only so many digits are known."""
+    mean = quantity.exact_mean(point)
+    if not (isinstance(mean, Fraction) and isinstance(point["p"], Rounded) and point.design.takes("p")):
+        return mean
+    is_near_one = quantity.kind == "event" and mean > 0.5
+    rare: Fraction = one_less(mean) if is_near_one else mean
+    if rare == 0:
+        return mean
+
+    def blurred(work: Work) -> Value:
+        return work.value(rare) * arb(1, arb(2) ** -BLUR_BITS)
+
+    found = Rounded.of(decide(blurred), blurred, Fraction(rare))
+    return cast(Fraction, one_less(found)) if is_near_one else found

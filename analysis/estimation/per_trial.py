@@ -1,0 +1,49 @@
+"""A measurement's value in each trial."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...simulate.engine.experiment import Columns
+from ...simulate.engine.store import Store
+from ...simulate.kernels import Array
+from ...simulate.quantities.quantity import Quantity
+from ...simulate.theory.reals import Work
+from ..config.point import Point
+from ..formulas.discrete import Discrete
+from ..formulas.floats import Floats
+from ..formulas.formula import Formula
+from ..formulas.spans import Span
+from .measurement import Measurement
+
+
+def operand(quantity: Quantity, point: Point, stored: Columns, store: Store) -> Discrete | Floats:
+    """A quantity's values in some trials, in the form in which formulas take them."""
+    values = np.asarray(quantity.values(point, stored, store), float)
+    if quantity.kind == "float":
+        return Floats.measured(values, quantity.rounding(point, values, stored))
+    least, most = quantity.limits(point, store)
+    return Discrete.measured(values, Span.between(max(least, quantity.censored_above(point) + 1), most))
+
+
+def in_each_trial(formula: Formula, variables: Mapping[str, Any], trials: int) -> Array:
+    """Its values as floats. NaN where a trial leaves it unknown or undefined, or it is too large for a float."""
+
+    def as_array(result: Any, work: Work) -> Array:
+        if isinstance(result, list):
+            raise ValueError("a list cannot be measured")
+        floats = Floats.of(work, result)
+        return np.broadcast_to(np.where(np.isinf(floats.value) & floats.lossy, np.nan, floats.value), trials)
+
+    return formula.evaluate(variables, as_array)
+
+
+def measured_values(measurement: Measurement, variables: Mapping[str, Any], trials: int) -> Array:
+    """Of the trials that meet `given`. One that leaves that open is unknown."""
+    values = in_each_trial(measurement.expression, variables, trials)
+    if not measurement.given:
+        return values
+    condition = in_each_trial(measurement.given, variables, trials)
+    kept: Array = np.where(np.isnan(condition), np.nan, values)[condition != 0]
+    return kept

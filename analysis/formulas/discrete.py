@@ -1,0 +1,63 @@
+"""Formulas on integers and events. Trials repeat few values, so each distinct one is computed once, and exactly."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from ...simulate.kernels import Array
+from ...simulate.theory.reals import Work
+from .arithmetic import Operand, apply
+from .spans import Span
+
+
+@dataclass(frozen=True)
+class Discrete(Operand):
+    rank = 2
+
+    values: list[Any]  # numbers, truth values, or a `Span` where a trial leaves the value open
+    codes: Array  # for each trial, its place among them
+
+    @staticmethod
+    def measured(values: Array, unknown: Span) -> "Discrete":
+        """From whole numbers. NaN stands for some value within `unknown`."""
+
+        def exact(value: float) -> Any:
+            if math.isfinite(value):
+                return fmpq(int(value))
+            return unknown if math.isnan(value) else Span(value, value)
+
+        distinct = np.unique(values)
+        return Discrete([exact(value) for value in distinct.tolist()], np.searchsorted(distinct, values))
+
+    @staticmethod
+    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> "Discrete":
+        cases: list[list[Any]] = [[]]  # the distinct lists of arguments, and below each trial's place among them
+        codes: Any = 0
+        for argument in arguments:
+            if not isinstance(argument, Discrete):
+                cases = [[*case, argument] for case in cases]
+                continue
+            count = len(argument.values)
+            pairs, codes = _renumbered(codes * count + argument.codes, len(cases) * count)
+            cases = [[*cases[pair // count], argument.values[pair % count]] for pair in pairs]
+        return Discrete([_in_one_case(work, operation, case) for case in cases], codes)
+
+
+def _renumbered(codes: Array, bound: int) -> tuple[list[int], Array]:
+    """The codes that occur, and each trial's place among them."""
+    if bound > len(codes):
+        occurring, places = np.unique(codes, return_inverse=True)
+        return occurring.tolist(), places
+    occurs = np.bincount(codes, minlength=bound) > 0
+    return np.flatnonzero(occurs).tolist(), (np.cumsum(occurs) - 1)[codes]
+
+
+def _in_one_case(work: Work, operation: str, arguments: list[Any]) -> Any:
+    try:
+        return apply(work, operation, *arguments)
+    except (ArithmeticError, ValueError):  # log(0) is −inf, and what is undefined is unknown
+        return Span.apply(work, operation, arguments)

@@ -1,0 +1,130 @@
+"""The value of a formula's tree, at one working precision."""
+
+import ast
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial, reduce
+from typing import Any
+
+from flint import arb, fmpq
+
+from ...simulate import limits
+from ...simulate.theory.reals import Work
+from .arithmetic import CONSTANTS, FUNCTIONS, apply, steps
+
+SYMBOLS: dict[type, str] = {
+    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"},
+    **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
+}
+FOLDS = {"sum": ("+", 0), "prod": ("*", 1)}  # the operation, and its value on no terms
+FUNCTION_NAMES = sorted([*FUNCTIONS, *FOLDS, "range"])
+
+Scope = Mapping[str, Any]
+
+
+@dataclass
+class Evaluation:
+    work: Work
+    terms: int = 0
+
+    def value(self, node: ast.expr, scope: Scope) -> Any:
+        match node:
+            case ast.Constant(value=Fraction() as number):
+                return self.work.value(number)
+            case ast.Name(id=name):
+                return self._named(name, scope)
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return self._apply("==", self.value(operand, scope), fmpq(0))
+            case ast.UnaryOp(op=sign, operand=operand):
+                return self._apply("-" if isinstance(sign, ast.USub) else "+", fmpq(0), self.value(operand, scope))
+            case ast.BinOp(left=left, op=symbol, right=right):
+                return self._apply(SYMBOLS[type(symbol)], self.value(left, scope), self.value(right, scope))
+            case ast.BoolOp(op=connective, values=parts):
+                truths = [self._apply("!=", self.value(part, scope), fmpq(0)) for part in parts]
+                return self._connect("min" if isinstance(connective, ast.And) else "max", truths)
+            case ast.Compare(left=left, ops=signs, comparators=others):
+                pairs = itertools.pairwise(self.value(side, scope) for side in (left, *others))
+                links = [self._apply(SYMBOLS[type(sign)], *pair) for sign, pair in zip(signs, pairs, strict=True)]
+                return self._connect("min", links)
+            case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
+                return self._call(name, [self.value(argument, scope) for argument in arguments])
+            case ast.List(elts=items) | ast.Tuple(elts=items):
+                return [self.value(item, scope) for item in items]
+            case ast.GeneratorExp(elt=term, generators=loops) | ast.ListComp(elt=term, generators=loops):
+                return [self.value(term, inner) for inner in self._scopes(loops, scope)]
+            case ast.Constant(value=text):
+                raise ValueError(f"{text!r} is not a number")
+        raise TypeError
+
+    def _apply(self, operation: str, *arguments: Any) -> Any:
+        return apply(self.work, operation, *arguments)
+
+    def _named(self, name: str, scope: Scope) -> Any:
+        if name not in scope and name not in CONSTANTS:
+            raise ValueError(f"{name} has no value")
+        found = scope[name] if name in scope else CONSTANTS[name]()
+        return self.work.value(found) if isinstance(found, int | Fraction) else found
+
+    def _connect(self, extreme: str, truths: list[Any]) -> Any:
+        """`and` is the least of its truth values, and `or` the largest."""
+        return (
+            truths[0] if len(truths) == 1 else self._apply("!=", reduce(partial(self._apply, extreme), truths), fmpq(0))
+        )
+
+    def _call(self, name: str, arguments: list[Any]) -> Any:
+        if name == "range":
+            return steps(self.work, *arguments)
+        if name in FOLDS:
+            if len(arguments) != 1 or not isinstance(arguments[0], list):
+                raise TypeError
+            if name == "sum" and all(isinstance(term, fmpq | arb) for term in arguments[0]):
+                return self.work.total(arguments[0])
+            operation, start = FOLDS[name]
+            return reduce(partial(self._apply, operation), arguments[0], fmpq(start))
+        if name in ("min", "max"):
+            return reduce(partial(self._apply, name), arguments[0] if len(arguments) == 1 else arguments)
+        if name not in FUNCTIONS:
+            raise ValueError(f"{name} is no function")
+        return self._apply(name, *arguments)
+
+    def _scopes(self, loops: list[ast.comprehension], scope: Scope) -> Iterator[Scope]:
+        """One scope for each term. An index hides a key of its name, but only inside its own sum."""
+        if not loops:
+            yield scope
+            return
+        loop, *inner_loops = loops
+        indices = self.value(loop.iter, scope)
+        if not isinstance(indices, list) or not isinstance(loop.target, ast.Name):
+            raise TypeError
+        self.terms += len(indices)
+        limits.require_at_most("the number of terms", self.terms, limits.FORMULA_TERMS)
+        for index in indices:
+            inner = {**scope, loop.target.id: index}
+            if all(self._holds(condition, inner) for condition in loop.ifs):
+                yield from self._scopes(inner_loops, inner)
+
+    def _holds(self, condition: ast.expr, scope: Scope) -> bool:
+        truth = self._apply("!=", self.value(condition, scope), fmpq(0))
+        if not isinstance(truth, bool):
+            raise ValueError("which terms a sum has cannot depend on a trial: multiply each term by the condition")
+        return truth
+
+
+def free_names(node: ast.AST, bound: frozenset[str] = frozenset()) -> Iterator[str]:
+    """The names that take their values from outside."""
+    match node:
+        case ast.Name(id=name):
+            if name not in bound:
+                yield name
+        case ast.GeneratorExp(elt=term, generators=loops) | ast.ListComp(elt=term, generators=loops):
+            for loop in loops:
+                yield from free_names(loop.iter, bound)
+                bound |= {ast.unparse(loop.target)}
+                yield from (name for condition in loop.ifs for name in free_names(condition, bound))
+            yield from free_names(term, bound)
+        case _:
+            for child in ast.iter_child_nodes(node):
+                if not (isinstance(node, ast.Call) and child is node.func):
+                    yield from free_names(child, bound)

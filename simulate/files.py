@@ -1,5 +1,9 @@
-"""Reads a user's file within the limits: as bytes, as text or as YAML."""
+"""Reads a user's file within the limits: as bytes, as a zip archive, as text or as YAML."""
 
+import gzip
+import io
+import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +12,34 @@ import yaml
 from . import limits
 from .errors import InputError
 
+MEMBERS = 10_000  # of an archive
+
 
 def read_bytes(path: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
+    """A file named .gz is expanded, and the limit applies to what it expands to."""
+    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
-        with Path(path).expanduser().open("rb") as file:
+        with opener(Path(path).expanduser(), "rb") as file:
             content = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
     if len(content) > limit:
         raise InputError(f"{path} is larger than the limit of {limit // 2**20} MB")
     return content
+
+
+def read_archive(path: str | Path, limit: int = limits.FILE_BYTES) -> io.BytesIO:
+    """A zip archive without its compression, which is safe to hand to a library. No file outgrows its declared size."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(read_bytes(path))) as archive, zipfile.ZipFile(copy, "w") as plain:
+        listed = archive.infolist()
+        limits.require_at_most(f"the number of files inside {path}", len(listed), MEMBERS)
+        limits.require_at_most(f"the expanded size of {path} in bytes", sum(one.file_size for one in listed), limit)
+        for member in listed:
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # the others expand unchecked
+                raise InputError(f"{path} is compressed in a way that neither NumPy nor a spreadsheet writes")
+            plain.writestr(member.filename, archive.open(member).read(member.file_size))
+    return copy
 
 
 def read_text(path: str | Path, limit: int = limits.FILE_BYTES) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache, lru_cache
 from os.path import exists
@@ -20,7 +21,8 @@ from ...simulate.optimize.draws import LAWS
 from ...simulate.optimize.objectives import Additive, Facilities, Objective, PluggedIn
 from ...simulate.plugins import is_plugin, load_plugin
 from ..formulas.formula import parse
-from ..readers.networks import Coverage, graph_coverage, read_coverage
+from ..readers.common import what_was_read
+from ..readers.networks import Covers, neighbourhoods, read_coverage
 
 BUILT_IN = {path.stem: path for path in sorted((FOLDER / "objective").glob("*.yaml"))}
 NETWORKS = "karate_club_graph", "les_miserables_graph", "davis_southern_women_graph", "florentine_families_graph"
@@ -29,6 +31,7 @@ SMALLEST, LARGEST = 1e-50, 1e50  # of a weight other than 0, so that fourth powe
 PARAMETERS = {"pareto": ("shape", "3/2", 0.5, 100.0), "sparse": ("share", "1/10", SMALLEST, 1.0)}
 
 Entry = dict[str, Any]
+Coverage = tuple[tuple[str, ...], csr_array]  # the elements, and the elements × items matrix of what each covers
 
 
 def load_objective(text: str, format: str | None = None) -> Objective:
@@ -41,13 +44,13 @@ def load_objective(text: str, format: str | None = None) -> Objective:
         return PluggedIn(text, load_plugin(text))
     if text.lower() in BUILT_IN:
         return _from_yaml(text.lower(), BUILT_IN[text.lower()])
-    if text.lower().endswith((".yaml", ".yml")):
+    if text.lower().removesuffix(".gz").endswith((".yaml", ".yml")):
         return _from_yaml(text, Path(text))
     if text.endswith(".py"):
         raise InputError(f"name the plug-in's function too, as in objective={text}:make")
     if not exists(text) and not {".", "/"} & set(text):  # noqa: PTH110  (Path.exists raises on a long name)
         raise unknown("objective", text, BUILT_IN)
-    return Facilities.from_matrix(text, *_read(text, format))
+    return _from_file(text, text, format)
 
 
 def _from_yaml(name: str, path: Path) -> Objective:
@@ -94,7 +97,7 @@ def _coverage(name: str, entry: Entry) -> Facilities:
         return Facilities.from_matrix(name, *_network(_choice(entry, "network", NETWORKS)))
     if source == "file":
         format = _text(entry, "format") if "format" in entry else None
-        return Facilities.from_matrix(name, *_read(str(entry["file"]), format))
+        return _from_file(name, str(entry["file"]), format)
 
     covers, given = entry["covers"], entry.get("weights", {})
     lists = list(covers.values()) if isinstance(covers, dict) else []
@@ -142,17 +145,26 @@ def _network(generator: str) -> Coverage:
     import networkx
 
     graph = getattr(networkx, generator)()
-    return graph_coverage(map(str, graph), [(str(u), str(v)) for u, v in graph.edges()])
+    return _as_matrix(neighbourhoods(list(map(str, graph)), [(str(u), str(v)) for u, v in graph.edges()]))
 
 
-def _read(path: str, format: str | None) -> Coverage:
-    return _parsed(path, format, hashlib.sha256(read_bytes(path)).digest())
+def _as_matrix(covers: Covers) -> Coverage:
+    items = [item for own in covers.values() for item in sorted(own)]
+    starts = np.cumsum([0, *map(len, covers.values())])
+    shape = len(covers), max(items, default=0) + 1
+    return tuple(covers), csr_array((np.ones(len(items), bool), np.array(items, int), starts), shape)
+
+
+def _from_file(name: str, path: str, format: str | None) -> Facilities:
+    coverage, notes = _parsed(path, format, hashlib.sha256(read_bytes(path)).digest())
+    return replace(Facilities.from_matrix(name, *coverage), notes=(what_was_read(path, *notes),))
 
 
 @lru_cache(maxsize=4)
-def _parsed(path: str, format: str | None, content: bytes) -> Coverage:
+def _parsed(path: str, format: str | None, content: bytes) -> tuple[Coverage, list[str]]:
     """`content` is in the key of the cache, so that an edited file is read again."""
-    return read_coverage(path, format)
+    covers, notes = read_coverage(path, format)
+    return _as_matrix(covers), notes
 
 
 def _one_of(entry: Entry, *keys: str) -> str:

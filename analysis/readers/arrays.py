@@ -2,38 +2,34 @@
 
 import io
 import math
-from pathlib import Path
+import zipfile
 
 import numpy as np
 import scipy.sparse
 
-from ...simulate import limits
 from ...simulate.errors import InputError
-from ...simulate.files import read_bytes
+from ...simulate.files import read_archive, read_bytes
 from ...simulate.kernels import Array
-from .archives import damage_reported, read_members
-from .numerals import not_integer
-from .text import require_shape
+from .cells import NOT_INTEGER
+from .common import damage_reported, require_shape
 
 
-def read_npy(path: str | Path) -> Array:
-    with damage_reported(path, "a NumPy .npy file"):
-        return _integers(path, _array(path, read_bytes(path)))
-
-
-def read_npz(path: str | Path) -> Array:
-    with damage_reported(path, "a NumPy .npz file"):
-        members = read_members(path, limits.FILE_BYTES)
-        arrays = {name.removesuffix(".npy"): _array(path, content) for name, content in members.items()}
+def read_array(path: str, format: str) -> Array:
+    with damage_reported(path, f"a NumPy .{format} file"):
+        if format == "npy":
+            return _integers(path, _array(path, read_bytes(path)))
+        archive = zipfile.ZipFile(file := read_archive(path))
+        arrays = {name.removesuffix(".npy"): _array(path, archive.read(name)) for name in archive.namelist()}
         if {"format", "shape", "data"} <= arrays.keys():
-            return _integers(path, _sparse(path, arrays))
+            require_shape(path, *map(int, arrays["shape"]))
+            return _integers(path, _sparse(file))
         matrices = [name for name, array in arrays.items() if array.ndim == 2]
         if len(matrices) != 1:
             raise InputError(f"{path} must hold one matrix, but has {len(matrices)} among {list(arrays)[:10]}")
         return _integers(path, arrays[matrices[0]])
 
 
-def _array(path: str | Path, content: bytes) -> Array:
+def _array(path: str, content: bytes) -> Array:
     """A view of the bytes. numpy.load would first allocate whatever the header claims."""
     file = io.BytesIO(content)
     first_version = np.lib.format.read_magic(file) == (1, 0)
@@ -46,38 +42,27 @@ def _array(path: str | Path, content: bytes) -> Array:
     return np.frombuffer(content, dtype, offset=file.tell()).reshape(shape, order="F" if by_columns else "C")
 
 
-def _sparse(path: str | Path, arrays: dict[str, Array]) -> Array:
-    """The dense form. scipy.sparse.load_npz trusts the indices, and bad ones would corrupt memory."""
-    N, n = map(int, arrays["shape"])
-    require_shape(path, N, n)
-    layout, data = arrays["format"].astype(str).item(), arrays["data"]
-    if layout == "coo":
-        places = arrays["coords"] if "coords" in arrays else (arrays["row"], arrays["col"])
-        matrix = scipy.sparse.coo_array((data, tuple(places)), (N, n))
-    elif layout == "dia":
-        if np.abs(arrays["offsets"].astype(float)).max(initial=0) > N + n:
-            raise ValueError("a diagonal lies outside the matrix")
-        matrix = scipy.sparse.dia_array((data, arrays["offsets"]), (N, n))
-    else:
-        compressed = {"csr": scipy.sparse.csr_array, "csc": scipy.sparse.csc_array, "bsr": scipy.sparse.bsr_array}
-        if (arrays["indptr"][1:] < arrays["indptr"][:-1]).any():
+def _sparse(file: io.BytesIO) -> Array:
+    """The dense form. load_npz trusts the indices, and bad ones would corrupt memory."""
+    file.seek(0)
+    matrix = scipy.sparse.load_npz(file)
+    if matrix.format == "dia" and np.abs(matrix.offsets.astype(float)).max(initial=0) > sum(matrix.shape):
+        raise ValueError("a diagonal lies outside the matrix")
+    if hasattr(matrix, "indptr"):
+        if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
             raise ValueError("its index pointers decrease")
-        matrix = compressed[layout]((data, arrays["indices"], arrays["indptr"]), (N, n))
         matrix.check_format(full_check=True)
-    dense: Array = matrix.toarray()
-    return dense
+    return np.asarray(matrix.toarray())
 
 
-def _integers(path: str | Path, A: Array) -> Array:
+def _integers(path: str, A: Array) -> Array:
     if A.ndim != 2 or A.dtype.kind not in "biuf":
-        raise InputError(
-            f"{path} must hold a matrix of integers, but has an array of {A.dtype} with the shape {A.shape}"
-        )
+        raise InputError(f"{path} must hold a matrix of integers, not an array of {A.dtype} with the shape {A.shape}")
     require_shape(path, *A.shape)
     if A.dtype.kind != "f":
         return (A != 0).view(np.uint8) if A.dtype.kind == "b" else A.astype(A.dtype.newbyteorder("="))
     whole = np.isfinite(A) & (np.rint(A) == A)
     if not whole.all():
         row, column = np.unravel_index(whole.argmin(), A.shape)
-        raise InputError(f"{path}, row {row + 1}, column {column + 1}: {not_integer(str(A[row, column]))}")
+        raise InputError(f"{path}, row {row + 1}, column {column + 1}: {A[row, column]} {NOT_INTEGER}")
     return A.astype(np.int64) if float(np.abs(A).max()) < 2**63 else np.vectorize(int, [object])(A)

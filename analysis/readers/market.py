@@ -1,39 +1,32 @@
 """Matrix Market. scipy.io.mmread rounds integers past 64 bits, and allocates whatever a header claims."""
 
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import NamedTuple
+import re
+from collections.abc import Callable
 
 from ...simulate import limits
-from ...simulate.errors import InputError
-from .numerals import is_count
-from .text import words_by_line
+from ...simulate.errors import InputError, blamed
+from .cells import is_count
+from .common import words_by_line
 
 MIRRORS = {"general": 0, "symmetric": 1, "skew-symmetric": -1}  # A[j, i] = mirror · A[i, j]
 WORDS_IN_VALUE = {"pattern": 0, "integer": 1, "unsigned-integer": 1, "real": 1, "double": 1}
 
-
-class Entry(NamedTuple):
-    line: int
-    row: int
-    column: int
-    value: int
-
-
-class Market(NamedTuple):
-    shape: tuple[int, int]
-    mirror: int
-    entries: list[Entry]  # as stored: of a symmetric matrix, one triangle
+Entry = tuple[int, int, int, int]  # the line, the row and the column from 1, and the value
 
 
 def is_market(lines: list[str]) -> bool:
-    return _banner(lines)[:1] == ["matrixmarket"]
+    return bool(re.match(r"\s*%+\s*matrixmarket\s", next(filter(str.strip, lines), ""), re.I))
 
 
-def read_market(path: str | Path, lines: list[str], convert: Callable[[str], int]) -> Market:
-    """The entries, counted from 0, with `convert` applied to the text of each value."""
-    layout, field, mirror = _kind(path, lines)
-    body = list(words_by_line(lines))
+def read_market(path: str, lines: list[str], convert: Callable[[str], int]) -> tuple[int, int, int, list[Entry]]:
+    """The numbers of rows and columns, the mirror, and the entries as stored, with `convert` applied to each value."""
+    banner = " ".join(next(filter(str.strip, lines), "").lower().split())
+    if not (kind := re.fullmatch(r"%+ ?matrixmarket matrix (coordinate|array) (\S+) (\S+)", banner)):
+        raise InputError(f"{path} must start with a line such as %%MatrixMarket matrix coordinate integer general")
+    layout, field, symmetry = kind.groups()
+    if field not in WORDS_IN_VALUE or symmetry not in MIRRORS or (layout, field) == ("array", "pattern"):
+        raise InputError(f"{path}: a Matrix Market file that is {layout} {field} {symmetry} cannot be read")
+    mirror, body = MIRRORS[symmetry], list(words_by_line(lines))
     sizes = ["rows", "columns", "entries"] if layout == "coordinate" else ["rows", "columns"]
     if not body or len(body[0][1]) != len(sizes) or not all(map(is_count, body[0][1])):
         raise InputError(f"{path}: the first line after the comments must give the numbers of {', '.join(sizes)}")
@@ -46,41 +39,15 @@ def read_market(path: str | Path, lines: list[str], convert: Callable[[str], int
     if len(body) != expected:
         raise InputError(f"{path} has {len(body):,} entries, but its header says {expected:,}")
 
-    entries, places = [], _array_places(N, n, mirror)
-    width = 2 * len(stated) + WORDS_IN_VALUE[field]
+    # An array goes column by column: all of it, or from the diagonal down, or from below the diagonal if skew.
+    places = ((i + 1, j + 1) for j in range(n) for i in range(j + (mirror < 0) if mirror else 0, N))
+    entries, width = [], 2 * len(stated) + WORDS_IN_VALUE[field]
     for line, words in body:
-        try:
+        with blamed(f"{path}, line {line}"):
             if len(words) != width:
                 raise InputError(f"an entry of a {layout} {field} matrix has {width} numbers, not {len(words)}")
-            row, column = (_index(words[0], N, "row"), _index(words[1], n, "column")) if stated else next(places)
-            entries.append(Entry(line, row, column, 1 if field == "pattern" else convert(words[-1])))
-        except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from None
-    return Market((N, n), mirror, entries)
-
-
-def _banner(lines: list[str]) -> list[str]:
-    first = next((line.strip() for line in lines if line.strip()), "")
-    return first.lstrip("%").lower().split() if first.startswith("%") else []
-
-
-def _kind(path: str | Path, lines: list[str]) -> tuple[str, str, int]:
-    match _banner(lines):
-        case ["matrixmarket", "matrix", "coordinate" | "array" as layout, field, symmetry]:
-            if field in WORDS_IN_VALUE and symmetry in MIRRORS and (layout, field) != ("array", "pattern"):
-                return layout, field, MIRRORS[symmetry]
-            raise InputError(f"{path}: a Matrix Market file that is {layout} {field} {symmetry} cannot be read")
-    raise InputError(f"{path} must start with a line such as %%MatrixMarket matrix coordinate integer general")
-
-
-def _index(word: str, size: int, axis: str) -> int:
-    if not is_count(word) or not 1 <= int(word) <= size:
-        raise InputError(f"the {axis} must be from 1 to {size}, not {word[:20]}")
-    return int(word) - 1
-
-
-def _array_places(N: int, n: int, mirror: int) -> Iterator[tuple[int, int]]:
-    """Column by column: all of it, or from the diagonal down, or from below the diagonal if skew."""
-    for column in range(n):
-        for row in range(column + (mirror < 0) if mirror else 0, N):
-            yield row, column
+            i, j = (int(word) if is_count(word) else 0 for word in words[:2]) if stated else next(places)
+            if not (1 <= i <= N and 1 <= j <= n):
+                raise InputError(f"the row must be from 1 to {N}, and the column from 1 to {n}")
+            entries.append((line, i, j, 1 if field == "pattern" else convert(words[-1])))
+    return N, n, mirror, entries

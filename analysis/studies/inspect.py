@@ -1,7 +1,7 @@
 """study=inspect: the exact ranks of one matrix, a kernel vector where its columns are dependent, and its RNNSVD."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 
 import numpy as np
@@ -21,8 +21,8 @@ from ..config.settings import Settings
 from ..output.factors import factors_plot
 from ..output.result import Result, View, make_table
 from ..plan import Plan
+from ..readers.common import ENTRIES, what_was_read
 from ..readers.matrices import Matrix, numbered, read_matrix
-from ..readers.text import ENTRIES
 
 FIT_SIDE, FIT_ENTRIES = 128, 2**16  # of min(N, n) and of N·n, past which a fit takes more than seconds
 TRIAL_KEYS = *DESIGN_KEYS, "N", "trial"
@@ -38,10 +38,20 @@ def _file(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
     if given := [key for key in TRIAL_KEYS if key in settings.given]:
         raise InputError(f"give either file= or the keys of a trial, not file= with {given[0]}=")
     matrix = read_matrix(settings["file"], settings["format"], settings["ignore"] or ())
-    notes, seed = tuple(f"In the file, {note}." for note in matrix.notes), number("seed", settings["seed"])
-    if matrix.A.shape[1] == 2 and matrix.A.max() > 1:
-        notes += ("The file is read as a matrix of two columns, not as a list of edges.",)
-    return matrix._replace(notes=notes), lambda: fit(matrix.A.astype(float), seed=seed)
+    (N, n), seed = matrix.A.shape, number("seed", settings["seed"])
+    read = what_was_read(settings["file"], f"a matrix of {N:,} rows and {n:,} columns", *matrix.notes)
+    return matrix._replace(notes=(read, *_other_readings(matrix))), lambda: fit(matrix.A.astype(float), seed=seed)
+
+
+def _other_readings(matrix: Matrix) -> Iterator[str]:
+    """Lists of edges, lists of entries and numbered rows are tables of integers too."""
+    A, (N, n) = matrix.A, matrix.A.shape
+    if n == 2 and A.max() > 1:
+        yield "The file is read as a matrix of two columns, not as a list of edges."
+    if n == 3 and N > 2 and A[:, :2].min() >= 0 and A[:, :2].max() > 1:
+        yield "The file is read as a matrix of three columns, not as triplets, which need the banner of Matrix Market."
+    if n > 1 and N > 2 and any((A[:, 0] == np.arange(start, start + N)).all() for start in (0, 1)):
+        yield f"The first column counts the rows, but is read as data: ignore={matrix.names[0]} leaves it out."
 
 
 def _trial(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
@@ -62,7 +72,7 @@ def _inspect(matrix: Matrix, fitted: Callable[[], Factors]) -> Result:
     A, names, (N, n) = matrix.A, matrix.names, matrix.A.shape
     ranks = {field: rank(A, field) for field in FIELDS}
     vectors = {field: vector for field in FIELDS if ranks[field] < n and (vector := kernel_vector(A, field))}
-    notes = [*matrix.notes, *(_dependency(field, ranks[field] == n, vectors.get(field), names) for field in FIELDS)]
+    notes = [*(_dependency(field, ranks[field] == n, vectors.get(field), names) for field in FIELDS), *matrix.notes]
     row = {"rows": N, "columns": n} | {f"rank_{field}": ranks[field] for field in FIELDS}
 
     factors, plots, files = None, [], {}

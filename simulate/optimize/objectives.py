@@ -29,6 +29,7 @@ class Objective:
     """Two objectives are equal when their content is, whatever they are called."""
 
     name: str = field(compare=False)
+    notes: tuple[str, ...] = field(default=(), compare=False, kw_only=True)  # sentences on the file that was read
 
     @property
     def n(self) -> int | None:

@@ -52,6 +52,26 @@ def test_a_file_is_found_beside_the_yaml_that_names_it(written):
     assert sorted(direct.elements) == ["007", "NA", "Zoë"]
 
 
+def test_a_file_is_described_in_a_note_that_is_no_part_of_the_identity(written, tmp_path):
+    direct, named = written("a b\nb c\n", "edges.txt"), written("{kind: coverage, file: edges.txt}")
+    note = f"Read {tmp_path / 'edges.txt'}: 3 nodes, from 2 rows and the columns 1 and 2."
+    assert (direct.notes, named.notes, load_objective("karate").notes) == ((note,), (note,), ())
+    headed = written("source,target\na,b\nb,c\n", "edges.csv")
+    assert (headed == direct, headed.notes == direct.notes) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "format", "identity"),
+    [
+        ("x10 x2\nx2 B\nB a\na x10\na 7\n7 007\n", None, "b2cca354091efc570e30523e"),
+        ("source,target\nRene\u0301,ann\nRenf,ann\nRenf,bob\n", None, "318103323439c3edebcd1a66"),
+        ("3 3\n1 1 1\n1 1\n0\n2 1 3\n", "orlib", "16a1dece31d1fc0a23ef3dba"),
+    ],
+)
+def test_files_keep_the_identity_under_which_their_trials_are_stored(written, text, format, identity):
+    assert written(text, "file.txt", format).identity == identity
+
+
 def test_content_decides_identity_and_a_name_does_not(written):
     same = written("{kind: additive, law: pareto, shape: 1.5}")
     assert {same, load_objective("pareto"), pickle.loads(pickle.dumps(same))} == {same}

@@ -1,5 +1,6 @@
 """Whatever a file holds, a reader returns something sound or raises InputError with one line."""
 
+import gzip
 import io
 import zipfile
 from functools import partial
@@ -11,8 +12,8 @@ import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from learnopt.analysis.config.objectives import load_objective
 from learnopt.analysis.readers.matrices import read_matrix
-from learnopt.analysis.readers.networks import read_coverage
 from learnopt.analysis.readers.observations import read_observations
 from learnopt.simulate.errors import InputError
 
@@ -68,8 +69,9 @@ def matrix(path):
 
 
 def coverage(path, format=None):
-    names, covers = read_coverage(path, format)
-    assert covers.shape[0] == len(set(names)) > 0
+    objective = load_objective(str(path), format)
+    assert objective.n == len(set(objective.elements)) > 0
+    assert len(objective.notes[0].splitlines()) == 1
 
 
 MARKET = b"%%MatrixMarket matrix coordinate integer symmetric\n3 3 2\n2 1 5\n3 3 1\n"
@@ -85,6 +87,17 @@ TEXTS = [
     (coverage, "mtx", MARKET),
     (coverage, "csv", b"source,target\na,b\nb,c\n"),
     (coverage, "txt", b"1 2\n2 3\n3 4\n4 1\n"),
+    (coverage, "csv", b"#a,b\n,V1,V2,w\n1,#a,b,2\n2,b,#c,1\n"),
+    (coverage, "txt", b"% bip\n(0, 1) (1, 1) {}\n(0, 1) (2, 1) {}\n"),
+    (coverage, "sif", b"a r b c\nd\n"),
+    (coverage, "net", b'*Vertices 2\n1 "a"\n2 "b"\n*Edges\n1 2\n'),
+    (coverage, "gml", b'graph [\nnode [ id 0 label "a" ]\nnode [ id 1 ]\nedge [ source 0 target 1 ]\n]\n'),
+    (coverage, "graphml", b'<graphml><graph><node id="a"/><edge source="a" target="a"/></graph></graphml>'),
+    (matrix, "csv.gz", gzip.compress(b"1,0\n0,1\n", mtime=0)),
+    (matrix, "csv", b"#,a,b\n1,1,0\n2,0,1\n3,1,1\n"),
+    (observations, "tsv", b"set\ty\nc('a', 'b')\t2\nfrozenset({'b'})\t3\n"),
+    (partial(coverage, format="edgetable"), "csv", b"who,whom\n#a,b\nb,c\n"),
+    (partial(coverage, format="edgelist"), "txt", b"a b c\nb c\n"),
     (partial(coverage, format="orlib"), "txt", b"2 2\n1 1\n1 2\n2 1 2\n"),
 ]
 ARCHIVES = [

@@ -1,3 +1,4 @@
+import gzip
 import io
 import tracemalloc
 import zipfile
@@ -50,13 +51,17 @@ def written(write, *arguments, **options):
         ",,,,\n,0,0,1,1\n,1,0,1,0\n,0,1,1,0\n",
         '"V1" "V2" "V3" "V4"\n"r1" 0 0 1 1\n"r2" 1 0 1 0\n"r3" 0 1 1 0\n',
         '"V1" "V2" "V3" "V4"\n"1" 0 0 1 1\n"2" 1 0 1 0\n"3" 0 1 1 0\n',
+        "#NOTE! made by hand\n0 0 1 1\n%REF!\n1 0 1 0\n0 1 1 0\n",
+        "# a b c d\n1 0 0 1 1\n2 1 0 1 0\n3 0 1 1 0\n",
+        *(pd.DataFrame(A, [7, 8, 12], list("abcd")).to_csv(index_label=name) for name in ("#", "#id", "ID", "No.")),
+        pd.DataFrame(A).to_string(),
         str(np.array(A, float)),
         repr(A).replace("], ", "],\n "),
         written(np.savetxt, A),
         pd.DataFrame(A).to_csv(),
         pd.DataFrame(A).to_csv(index=False),
         pd.DataFrame(A, index=list("xyz"), columns=["NA", "b", "c", "d"]).to_csv(),
-        MARKET + "% note\n3 4 6\n1 3 1\n1 4 1\n2 1 1\n2 3 1\n3 2 1\n3 3 1\n",
+        MARKET + "% note\n%NOTE! x\n%WHY?\n3 4 6\n1 3 1\n1 4 1\n2 1 1\n2 3 1\n3 2 1\n3 3 1\n",
     ],
 )
 def test_text_as_people_save_it(read, text):
@@ -66,7 +71,7 @@ def test_text_as_people_save_it(read, text):
 def test_what_is_left_out_is_told(read):
     matrix = read("My matrix\n,a,b,run\nx,1,0,7\ny,1,1,8\n", ignore=["RUN"])
     assert (matrix.A.tolist(), matrix.names) == ([[1, 0], [1, 1]], ("a", "b"))
-    assert [note.split(" is ")[0] for note in matrix.notes] == ["row 1", "column 1"]
+    assert [note.split(" is ")[0] for note in matrix.notes] == ["all above row 2", "column 'run'", "column 1"]
 
 
 @pytest.mark.parametrize(
@@ -124,6 +129,25 @@ def test_a_workbook(read):
     assert read(written(book.save), "xlsx").A.tolist() == A
 
 
+@pytest.mark.parametrize("large", [2**53 + 1, -(10**20), 1e30])
+def test_a_workbook_holds_large_integers_only_as_text(read, large):
+    book = openpyxl.Workbook()
+    for row in ["a", "b", "stamp"], [2**53 - 1, str(2**53 + 3), large]:
+        book.active.append(row)
+    assert read(written(book.save), "xlsx", ignore=["stamp"]).A.tolist() == [[2**53 - 1, 2**53 + 3]]
+    with pytest.raises(InputError, match=r"row 2, column 3.*rounds"):
+        read(written(book.save), "xlsx")
+
+
+@pytest.mark.parametrize(
+    ("content", "extension"),
+    [(ALIST.encode(), "alist"), (written(np.save, A), "npy"), (pd.DataFrame(A).to_csv().encode(), "csv")],
+    ids=["alist", "npy", "csv"],
+)
+def test_gzip_keeps_the_format_of_the_inner_extension(read, content, extension):
+    assert read(gzip.compress(content), f"{extension}.gz").A.tolist() == A
+
+
 BAD_INDEX = {"format": "csr", "shape": (2, 2), "data": [1], "indices": [10**6], "indptr": [0, 1, 1]}
 
 
@@ -144,6 +168,10 @@ BAD_INDEX = {"format": "csr", "shape": (2, 2), "data": [1], "indices": [10**6], 
         ("0011 0101\n1000 0001\n", "txt", "one entry or several"),
         ("1e999999999,1\n", "csv", "limit"),
         ("", "csv", "no data"),
+        (",a,b\nx,1,0\n#y,0,1\n", "csv", "row 3 may be a comment or a row"),
+        (b"1,0\n", "csv.gz", "Not a gzipped file"),
+        (gzip.compress(b"1,0\n", mtime=0)[:-6], "csv.gz", "ended before"),
+        (gzip.compress(b"1,0\n", mtime=0)[:10] + b"\xff" * 9, "csv.gz", "decompressing"),
         (MARKET + "2 2 3\n1 1 1\n2 2 1\n", "mtx", "2 entries, but its header says 3"),
         (MARKET + "2 2 1\n1 1 1\n2 2 1\n", "mtx", "2 entries, but its header says 1"),
         (MARKET + "2 2 2\n1 1 1\n1 1 1\n", "mtx", "line 4.*twice"),
@@ -185,6 +213,7 @@ def test_false_headers_and_swelling_archives_allocate_nothing(read, monkeypatch)
         (MARKET + "1000000 10000 1\n1 1 1\n", "mtx"),
         (MARKET + "10 10 1000000000\n1 1 1\n", "mtx"),
         ("10 1000000000\n1 1\n", "alist"),
+        (gzip.compress(bytes(2**20)) * 10_000, "csv.gz"),
         (written(np.lib.format.write_array_header_1_0, header), "npy"),
         (written(np.savez, **BAD_INDEX | {"shape": (10**9, 10)}), "npz"),
         *((archive, extension) for archive in (zip_of_zeros(), zip_of_zeros(1000)) for extension in ("npz", "xlsx")),

@@ -39,6 +39,9 @@ def content(data):
         "Trials, in May\nset;value\nNA,é;1203,5\nb;-2,25\né,b,NA;7\n-;0,125\n",
         "Trials, in May\nset,value\n\"{NA, é}\",1203.5\n{b},-2.25\n\"['é', 'b', 'NA']\",7\n[],0.125\n",
         "value\tset\n1203.5\tNA + é\n-2.25\tb\n7\tNA+B+é\n0.125\t∅\n",
+        "NA,b,é,y\nHigh,low,HIGH,1203.5\nLow,high,LOW,-2.25\nHigh,high,HIGH,7\nLow,low,LOW,0.125\n",
+        '"NA" "b" "é" "y"\n"1" 1 0 1 1203.5\n"2" 0 1 0 -2.25\n"3" 1 1 1 7\n"4" 0 0 0 0.125\n',
+        "set\ty\nset(['NA', 'é'])\t1203.5\n('b',)\t-2.25\narray(['é' 'b' 'NA'])\t7\nset()\t0.125\n",
         "NA é,1203.5\nb,-2.25\né b NA,7\n,0.125\n",
     ],
 )
@@ -57,7 +60,7 @@ def test_a_workbook_with_a_cover_sheet(tmp_path):
     book.save(tmp_path / "runs.xlsx")
     data = read_observations(tmp_path / "runs.xlsx")
     assert content(data) == CLEAN
-    assert data.notes == ("of the 2 sheets, only 'runs' is read", "row 1 is taken as a title: 'Title'")
+    assert data.notes == ("of the 2 sheets, only 'runs' is read", "all above row 3 is taken as a title: 'Title'")
 
 
 def test_value_and_ignore(read):
@@ -81,6 +84,10 @@ def test_value_and_ignore(read):
         ("set,y\n1 10,5\n2,6\n", ("1", "2", "10")),
         ("set,y\nC++ Na+,5\nNa+ K+,6\n", ("C++", "K+", "Na+")),
         ("set,y\ngreen tea;nap,5\ngreen tea,6\n", ("green tea", "nap")),
+        ("set,y\n['green tea'],5\n['nap'],6\n", ("green tea", "nap")),
+        ("set\ty\n{'a, b', 'c'}\t5\n{'c'}\t6\n", ("a, b", "c")),
+        ("set\ty\nc(1, 3)\t5\ninteger(0)\t6\n", ("1", "3")),
+        ("set,y\nf(x) g(x),5\nf(x),6\n", ("f(x)", "g(x)")),
         ("set,y\na A,5\na,6\n", ("A", "a")),
     ],
 )
@@ -118,12 +125,27 @@ def test_names(read, text, names):
         ('set,y\n"a,5\nb,2\nc,7\n', "row 2"),
         ('set,y\na,1\n"b,5\nb,2\nc",7\n', "row 3"),
         ("a,b,y\n", "no data"),
+        ("a,y\n0,1\n1,2\n0.5,2\n", "row 4.*centre point"),
+        ("a,b,y\nLow,Low,1\nHigh,High,2\nCenter,Center,2\n", "row 4.*centre point"),
+        ("set\ty\nc(1, 3)\t5\n1:3\t6\n", "row 3.*one element or several"),
+        ("set\ty\nBag('a', 'b')\t5\nBag('a')\t6\n", "row 2.*inside its brackets"),
         ("a,b,y\n0,0,1\n", "every set is empty"),
     ],
 )
 def test_refusals_name_the_cause(read, text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+def test_names_with_commas_arrive_in_pieces(read):
+    text = 'time,"time, s","mass, s",y\n1,3,4,5\n0,6,7,8\n'
+    assert (
+        read(text, ignore=["time", "s", "mass"]).names == read(text, ignore=["time, s", "mass, s"]).names == ("time",)
+    )
+
+
+def test_names_that_look_alike_are_noted(read):
+    assert "'nap' and 'nap.' look alike" in read("set,y\nnap,1\nnap.,2\n").notes[0]
 
 
 def test_a_last_column_that_looks_like_an_element_is_noted(read):

@@ -45,6 +45,19 @@ def test_only_a_field_with_a_dependency_has_a_vector(tmp_path):
     assert "[a] + [b] + [c] = 0" in result.notes[1]
 
 
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("1 2\n2 3\n", "not as a list of edges"),
+        ("2 1 5\n1 3 7\n3 3 1\n", "not as triplets"),
+        ("t,a,b,c\n1,0,1,1\n2,1,1,0\n3,1,0,0\n", "ignore=t"),
+    ],
+)
+def test_another_reading_of_the_file_is_named(tmp_path, text, warning):
+    (tmp_path / "A.txt").write_text(text)
+    assert warning in " ".join(inspect(file=tmp_path / "A.txt").notes)
+
+
 @pytest.mark.parametrize("digits", [19, 5000])
 def test_large_coefficients_reach_the_file_whole(tmp_path, digits):
     (tmp_path / "A.csv").write_text(f"2,{'9' * digits}\n")

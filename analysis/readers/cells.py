@@ -1,6 +1,7 @@
-"""Numbers as people type them, taken exactly. An InputError leaves it to the caller to say where the text stands."""
+"""Numbers, taken exactly, codes and names as people type them. The caller says where a faulty text stands."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -8,10 +9,13 @@ from ...simulate.errors import InputError
 
 DIGITS = 100_000  # of an integer written out
 EXPONENT = 400  # 1e999999999 is short to type, and would fill the memory
+NOT_INTEGER = "is not an integer, and rounded entries have no exact rank: scale the matrix to integers"
 
 TRUTHS = dict.fromkeys(["true", "yes", "wahr", "ja", "vrai", "oui", "verdadero", "sí"], 1)
 TRUTHS |= dict.fromkeys(["false", "no", "falsch", "nein", "faux", "non", "falso"], 0)
+LEVELS = TRUTHS | {"+": 1, "-": -1, "−": -1, "t": 1, "f": 0, "y": 1, "n": 0, "high": 1, "low": -1}
 MISSING = re.compile(r"|na|n/a|nan|none|null|[-?.]|#N/A|#[A-Z/0]+[!?]", re.I)
+WORDS = re.compile(r"\w+|[+-]")
 
 _NUMERAL = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d{1,9})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<group>[.,' ])\d{3}((?P=group)\d{3})*(?!(?P=group))([.,]\d*)?", re.ASCII)
@@ -41,12 +45,8 @@ def integer(text: str, decimal_marks: str = ".") -> int:
     if len(text) > DIGITS or value.adjusted() > len(text) + EXPONENT:
         raise InputError(f"{quoted(text)} is past the limit of {DIGITS:,} digits and an exponent of {EXPONENT}")
     if value != value.to_integral_value():
-        raise InputError(not_integer(quoted(text)))
+        raise InputError(f"{quoted(text)} {NOT_INTEGER}")
     return int(value)
-
-
-def not_integer(entry: str) -> str:
-    return f"{entry} is not an integer, and rounded entries have no exact rank: scale the matrix to integers"
 
 
 def decimal_marks(texts: Iterable[str], separator: str) -> tuple[str, set[str]]:
@@ -55,16 +55,10 @@ def decimal_marks(texts: Iterable[str], separator: str) -> tuple[str, set[str]]:
     A mark is decimal if some numeral, such as 1,5, can be read in no other way; the other one then groups thousands.
     Without such a numeral the file's separator decides: semicolons go with a comma, all else with a point.
     """
-    marked = {text.translate(_TYPOGRAPHY): text for text in texts if "." in text or "," in text}
-    proved, open_to_doubt = set(), set()
-    for plain, text in marked.items():
-        grouped = _GROUPED.fullmatch(plain)
-        if grouped and _NUMERAL.fullmatch(plain):
-            open_to_doubt.add(text)
-        elif grouped and grouped["group"] in ".,":
-            proved.add("," if grouped["group"] == "." else ".")
-        elif grouped or _NUMERAL.fullmatch(plain):
-            proved.add("." if "." in plain else ",")
+    numerals = [text for text in texts if ("." in text or "," in text) and number(text) is not None]
+    open_to_doubt = {text for text in numerals if number(text, ".") != number(text, ",")}
+    marks = (re.findall("[.,]", text) for text in numerals if text not in open_to_doubt)
+    proved = {last if last not in others else ".,".replace(last, "") for *others, last in marks}  # 1,234,567 proves "."
     usual = "," if separator == ";" else "."
     if len(proved) == 1 and (usual in proved or not any(usual in text for text in open_to_doubt)):
         return proved.pop(), set()
@@ -73,6 +67,16 @@ def decimal_marks(texts: Iterable[str], separator: str) -> tuple[str, set[str]]:
 
 def is_entry(text: str) -> bool:
     return text.casefold() in TRUTHS or number(text) is not None
+
+
+def is_word(text: str) -> bool:
+    return not (is_entry(text) or MISSING.fullmatch(text)) and any(map(str.isalpha, text))
+
+
+def level(text: str) -> int | None:
+    """1 for a code that says present, and 0 or −1 for one that says absent."""
+    value = LEVELS.get(text.casefold(), number(text))
+    return int(value) if value is not None and value in (-1, 0, 1) else None
 
 
 def is_count(text: str) -> bool:
@@ -87,6 +91,16 @@ def counts_up(texts: list[str]) -> bool:
 def natural(name: str) -> list[tuple[int, str]]:
     """A key that sorts x2 before x10."""
     return [(len(part) if is_count(part) else 0, part) for part in re.split(r"(\d+)", name)]
+
+
+def plain(name: str) -> str:
+    """One spelling for names that look the same: accents are composed, and any run of spaces is one space."""
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
+def is_cut(name: str) -> bool:
+    """Whether its brackets do not pair up, as where a separator inside them has split a longer name."""
+    return any(name.count(left) != name.count(right) for left, right in ("()", "[]", "{}"))
 
 
 def quoted(text: str) -> str:

@@ -1,0 +1,101 @@
+"""Splits delimited text, or a sheet of an xlsx workbook, into rows of text that know their line numbers."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+from ...simulate.errors import InputError
+from ...simulate.files import read_archive
+from .cells import quoted
+from .common import CELLS, LINES, damage_reported
+from .tables import Row, Table
+
+SEPARATORS = "\t;|,"  # in order of preference: a comma may also be a decimal comma
+SAMPLE = 200  # rows from which the separator is chosen
+WORKBOOK_BYTES = 64 * 2**20  # expanded: about two million cells
+
+_COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?](?! +[^\W\d])))")  # #N/A and #REF! are a spreadsheet's broken cells
+_ROW_END = re.compile(r"[\t;|,] ?[-+.\d]{0,30}\d\n")
+
+
+def split_workbook(path: str) -> Table:
+    """The first visible sheet with two rows of several cells: a cover sheet has none."""
+    import openpyxl
+
+    tables: dict[str, Table] = {}
+    lines = cells = 0
+    with damage_reported(path, "an xlsx workbook"):
+        book = openpyxl.load_workbook(read_archive(path, WORKBOOK_BYTES), read_only=True, data_only=True)
+        for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+            sheet.reset_dimensions()  # some writers state them wrongly
+            for line, values in enumerate(sheet.values, 1):
+                lines, cells = lines + 1, cells + len(values)
+                if lines > LINES or cells > CELLS:
+                    raise InputError(f"{path} is past the limit of {LINES:,} rows or {CELLS:,} cells")
+                if any(texts := ["" if value is None else str(value).strip() for value in values]):
+                    table = tables.setdefault(sheet.title, Table(path, [], "\t"))
+                    table.rows.append(_trimmed(line, texts))
+                    table.rounded |= {str(x) for x in values if isinstance(x, int | float) and abs(x) >= 2**53}
+    if not tables:
+        raise InputError(f"{path} has no data")
+    name = max(tables, key=lambda name: sum(len(row.cells) > 1 for row in tables[name].rows) > 1)
+    if len(tables) > 1:
+        tables[name].notes.append(f"of the {len(tables)} sheets, only {quoted(name)} is read")
+    return tables[name]
+
+
+def split_lines(path: str, lines: list[str], *, comments: bool = False) -> Table:
+    """With `comments`, the lines that start with # or % are kept apart from the rows."""
+    marked = {line: text for line, text in enumerate(lines, 1) if comments and _COMMENT.match(text)}
+    lines = ["\n" if line in marked else text for line, text in enumerate(lines, 1)]
+    if lines and (stated := re.fullmatch(r'"?sep=([\t;|,])"?\n', lines[0])):  # Excel's convention
+        lines[0], separator = "\n", stated[1]
+    else:
+        separator = _separator(path, lines)
+    rows = list(_split(path, lines, separator))
+    if not rows:
+        raise InputError(f"{path} has no data")
+    for line, cells in rows:  # a cell may span lines, but not lines that end like rows of data
+        if '"' in lines[line - 1] and any(map(_ROW_END.search, cells)):
+            raise InputError(f"{path}, row {line}: a quotation mark is not closed")
+    if rows[1:] and len(rows[1].cells) == len(rows[0].cells) + 1 > 2 and re.match(r'"\d+"', lines[rows[1].line - 1]):
+        rows[0].cells.insert(0, "")  # R gives its column of row numbers no header
+    apart = [next(_split(path, [text], separator, line)) for line, text in marked.items()]
+    return Table(path, [_trimmed(*row) for row in rows], separator, [_trimmed(*row) for row in apart])
+
+
+def _trimmed(line: int, cells: list[str]) -> Row:
+    while not cells[-1]:
+        cells.pop()
+    return Row(line, cells)
+
+
+def _split(path: str, lines: list[str], separator: str, start: int = 1) -> Iterator[Row]:
+    if separator == " ":
+        lines = [" ".join(line.split()) + "\n" for line in lines]
+    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), start
+    try:
+        for cells in reader:
+            cells = list(map(str.strip, cells))
+            if any(cells):
+                yield Row(line, cells)
+            line = start + reader.line_num
+    except csv.Error:
+        raise InputError(f"{path}, row {line}: a cell is too long, or a quotation mark is not closed") from None
+
+
+def _separator(path: str, lines: list[str]) -> str:
+    """Of those that split most rows or the last, the one that gives the longest run of rows of one width."""
+    sample = list(islice(filter(str.strip, lines), SAMPLE))
+    runs = {}
+    for separator in SEPARATORS:
+        # A tab at the end of a line, or only at its start, is stray space.
+        tidy = [line.strip() + "\n" if separator == "\t" else line for line in sample]
+        try:
+            widths = [len(cells) for _, cells in _split(path, tidy, separator)]
+        except InputError:
+            continue
+        if widths and (widths[-1] > 1 or 2 * widths.count(1) < len(widths)):
+            runs[separator] = max(len(list(run)) for width, run in groupby(widths) if width > 1)
+    return max(runs, key=runs.__getitem__, default=" ")

@@ -63,6 +63,7 @@ KEYS = {
     "format": Key("text", "the file's format, where its extension does not tell"),
     "value": Key("text", "the column of values; the last one by default"),
     "ignore": Key("name", "columns to leave out", many=True),
+    "minimize": Key("flag", "choose the elements that lower the value"),
     "preset": Key("name", "full, or quick for a rough paper in seconds", choices=("full", "quick")),
     "jobs": Key("whole", "worker processes; all cores by default", least=1, most=1024),
     "backend": Key("name", "loky (this machine) or dask", choices=("loky", "dask")),

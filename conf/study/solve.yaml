@@ -7,6 +7,7 @@ file: null
 format: null
 value: null
 ignore: null
+minimize: false
 budget: k  # the mean size of the observed sets, rounded
 optimizer: inversion
 confidence: 0.95

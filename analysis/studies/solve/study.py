@@ -22,6 +22,7 @@ from ...config.axes import number
 from ...config.settings import Settings
 from ...output.result import Plot, Result, View
 from ...plan import Plan
+from ...readers.common import what_was_read
 from ...readers.observations import Observations, read_observations
 from .figure import draw_gains
 from .regression import Fit, fit_additive
@@ -41,9 +42,11 @@ def plan(settings: Settings) -> Plan:
     k = max(1, math.floor(Fraction(data.A.nnz, N) + Fraction(1, 2)))
     budget = min(n, number("budget", settings["budget"], {"n": n, "N": N, "k": k}))
     fit = fit_additive(data.A, data.b)
+    sign = -1 if settings["minimize"] else 1
     # All is computed here, since a plug-in's failure in this study is no trial's.
-    table = pd.concat([_rows(one, data, fit, budget, confidence, seed) for one in optimizers], ignore_index=True)
-    notes = [*_choices(table, budget), *_findings(data, fit), *(f"In the file, {note}." for note in data.notes)]
+    table = pd.concat([_rows(one, data, fit, budget, confidence, seed, sign) for one in optimizers], ignore_index=True)
+    read = what_was_read(settings["file"], f"{N:,} observations of {data.value} on {n:,} elements", *data.notes)
+    notes = [*_choices(table, budget, sign), read, *_findings(data, fit)]
     caption = (
         f"The gain in {data.value} from including each element, with {100 * confidence:g}% intervals for inversion."
     )
@@ -53,18 +56,19 @@ def plan(settings: Settings) -> Plan:
 
 
 def _rows(
-    optimizer: str | Plugin, data: Observations, fit: Fit, budget: int, confidence: float, seed: int
+    optimizer: str | Plugin, data: Observations, fit: Fit, budget: int, confidence: float, seed: int, sign: int
 ) -> pd.DataFrame:
+    """The optimizer maximises `sign` times the value. Estimates are always of the value itself."""
     identified = ~np.isnan(fit.gains)
     if optimizer == "inversion":
         estimates, (low, high) = fit.gains, fit.intervals(confidence)
-        picked = np.argsort(-estimates, kind="stable")[:budget]
-        helpful = estimates > 0
+        picked = np.argsort(-sign * estimates, kind="stable")[:budget]
+        helpful = sign * estimates > 0
     else:
-        picked, estimates = _run(optimizer, data, fit, budget, seed)
+        picked, estimates = _run(optimizer, data, fit, budget, seed, sign)
         low = high = np.full(len(estimates), np.nan)
         counts = data.A.sum(axis=0)
-        harmless = ~(np.where(np.isnan(estimates), fit.gains, estimates) <= 0)
+        harmless = ~(sign * np.where(np.isnan(estimates), fit.gains, estimates) <= 0)
         helpful = harmless & (counts > 0) & (counts < len(data.b))
     columns = {
         "optimizer": optimizer if isinstance(optimizer, str) else optimizer.name,
@@ -78,42 +82,45 @@ def _rows(
     return pd.DataFrame(columns)
 
 
-def _run(optimizer: str | Plugin, data: Observations, fit: Fit, budget: int, seed: int) -> tuple[Array, Array]:
+def _run(
+    optimizer: str | Plugin, data: Observations, fit: Fit, budget: int, seed: int, sign: int
+) -> tuple[Array, Array]:
     """The choice of one of the study's optimizers, and its weights or NaN, under the design nearest to the data."""
     N, n = data.A.shape
     design = design_for(n, np.diff(data.A.indptr))
     rng, none = partial(generator, draws.key("optimizer", seed), 0), np.full(n, np.nan)
+    if optimizer in ADDITIVE:
+        b = sign * (data.b - np.nan_to_num(fit.baseline))
+    else:  # some need values that are not negative, so to minimise they get the saving on the largest
+        b = data.b.copy() if sign > 0 else data.b.max() - data.b
     if isinstance(optimizer, Plugin):
         design.check_dense(N)
         with optimizer.blamed(0):
-            return checked_choice(optimizer.function(data.A.toarray(), data.b.copy(), budget, rng()), n, budget), none
+            return checked_choice(optimizer.function(data.A.toarray(), b, budget, rng()), n, budget), none
     place = draws.shuffle(n, seed, 0)  # the optimizers take the first among equals, which is then a random one
     A = Sets(data.A.indptr.astype(np.int64), place[data.A.indices], n)
-    b = data.b - np.nan_to_num(fit.baseline) if optimizer in ADDITIVE else data.b.copy()
     places, weights = OPTIMIZERS[optimizer](Problem(A, b, budget, design, rng))
-    return place.argsort()[places], none if weights is None else weights[place]
+    return place.argsort()[places], none if weights is None else sign * weights[place] + 0.0  # no −0.0
 
 
-def _choices(table: pd.DataFrame, budget: int) -> Iterator[str]:
+def _choices(table: pd.DataFrame, budget: int, sign: int) -> Iterator[str]:
+    aim = "" if sign > 0 else " to minimise"
     for optimizer, rows in table.groupby("optimizer", sort=False):
-        chosen = rows[rows.chosen].sort_values("estimate", ascending=False, kind="stable")
+        chosen = rows[rows.chosen].sort_values("estimate", ascending=sign < 0, kind="stable")
         fewer = " No more of its picks are estimated to help." if len(chosen) < budget else ""
-        yield f"Chosen by {optimizer}, with a budget of {budget}: {', '.join(chosen.element) or 'none'}.{fewer}"
-        if len(doubtful := chosen[chosen.ci_low < 0]):
+        yield f"Chosen by {optimizer}{aim}, with a budget of {budget}: {', '.join(chosen.element) or 'none'}.{fewer}"
+        if len(doubtful := chosen[(chosen.ci_low < 0) & (chosen.ci_high > 0)]):
             yield f"The interval includes 0 for {_listed(doubtful.element)}: the gain may be noise."
         if len(guessed := chosen[~chosen.identified]):
             yield f"Warning: {optimizer} can only guess at {_listed(guessed.element)}."
 
 
 def _findings(data: Observations, fit: Fit) -> Iterator[str]:
-    N, n = data.A.shape
-    read = f"The file has {N:,} observations of {data.value} on {n:,} elements."
+    N = len(data.b)
     if not fit.has_intercept:
-        yield f"{read} These sets cannot tell an intercept from the weights, so the empty set's value is taken as 0."
-    else:
-        yield read + (
-            "" if math.isnan(fit.baseline) else f" The intercept, the empty set's value, is {fit.baseline:.6g}."
-        )
+        yield "These sets cannot tell an intercept from the weights, so the empty set's value is taken as 0."
+    elif not math.isnan(fit.baseline):
+        yield f"The intercept, the empty set's value, is {fit.baseline:.6g}."
     counts, unidentified = data.A.sum(axis=0), np.isnan(fit.gains)
     reasons = {
         "no set holds them": counts == 0,

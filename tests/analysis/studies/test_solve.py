@@ -67,6 +67,22 @@ def test_no_optimizer_chooses_harm_or_estimates_the_unidentified(saved, optimize
     assert "gains of e: every set holds them" in notes
 
 
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_minimising_chooses_what_lowers_the_value(saved, optimizer):
+    gains = np.array([-3, 2, -4, 1])
+    table, notes, _ = solve(file=saved(FACTORIAL, 10 + FACTORIAL @ gains), budget=4, optimizer=optimizer, minimize=True)
+    assert chosen(table) == {"a", "c"}
+    assert not (table.estimate * gains < 0).any()
+    assert "includes 0" not in notes
+
+
+def test_minimising_changes_no_estimate_and_names_the_best_first(saved):
+    file = saved(FACTORIAL, FACTORIAL @ [-3, 2, -4, -0.01] + np.random.default_rng(0).normal(0, 0.1, 16))
+    (low, notes, _), (high, *_) = solve(file=file, budget=2, minimize=True), solve(file=file, budget=2)
+    assert low.drop(columns="chosen").equals(high.drop(columns="chosen"))
+    assert "to minimise, with a budget of 2: c, a." in notes
+
+
 def test_assumptions_are_told(saved):
     A = np.eye(3, dtype=int)
     table, notes, _ = solve(file=saved(A, [1, 3, 2]), budget=1)

@@ -23,7 +23,7 @@ def read_edges(path: str, lines: list[str], format: str) -> tuple[list[tuple[str
     u, v, *_ = (ends := _named_ends(table.names)) or table.names
     for line, cells in table.rows:
         is_split = table.separator == " " and any(cells[2:]) and lines[line - 1].rstrip().endswith("}")
-        if is_split or not cells[u] or not cells[v] or "\n" in cells[u] + cells[v]:
+        if is_split or "" in (cells[u], cells[v]) or cells[u] == cells[v] == "-" or "\n" in cells[u] + cells[v]:
             raise InputError(f"{path}, line {line}: an edge needs two names, not {quoted(' '.join(cells).strip())}")
     is_certain = bool(ends) and "" not in table.names.values()
     if format != "edgelist":

@@ -131,7 +131,7 @@ def test_what_was_read_is_told(saved):
         ("(1, 2)\n(2, 3)\n(3, 1)\n", "part of a name"),
         ("source,target\n", "no data"),
         (",V1\n1,4\n2,5\n", "an edge needs two names"),
-        (",V1,V2\n,-,-\n1,4,5\n2,5,6\n", "line 2: an edge needs two names"),
+        (",V1,V2\n-,-,-\n1,4,5\n2,5,6\n", "line 2: an edge needs two names"),
         ("1-2\n2-3\n", "one column"),
         ("1 2\t1\n2 3\t1\n", "several numbers"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 3 1\n1 2\n", "square"),

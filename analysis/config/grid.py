@@ -72,7 +72,8 @@ def expand(texts: Mapping[str, Text], kind: type[Point], n_if_square: Collection
     points, notes = _with_a_design(points)
     for axis in axes[last_of_design + 1 :]:
         points = _limited(new for point in points for new in branches(point, axis, point.variables))
-    return Grid(_distinct(points), notes)
+    files_read = dict.fromkeys(note for point in points if point.get("objective") for note in point["objective"].notes)
+    return Grid(_distinct(points), [*files_read, *notes])
 
 
 def design_names(designs: list[str]) -> list[str]:

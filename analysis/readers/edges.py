@@ -10,6 +10,7 @@ from .tables import Table
 _ROLES = "source|from|src", "target|to|dst|dest|destination"
 _END = re.compile(rf"(?!id$)[\W_]*(({'|'.join(_ROLES)}|start|end|node|vertex|id)[\W_]*)+[12ab]?", re.I)
 _WEIGHT = re.compile("weight|count|value|cost|length|dist|capacity|score|rating", re.I)
+_DATE = re.compile(r"\d{4}-\d\d-")
 _LETTER = re.compile("^[a-t]$", re.I)  # u, v, x and y name columns as often as nodes
 # networkx writes a dictionary after each edge, and the nodes of a grid as (0, 1).
 _ATTRIBUTES, _TUPLES = re.compile(r"\s\{.*"), re.compile(r"^(\([^(),]*,[^()]*\)) +(\([^()]*\))( .*)?$")
@@ -125,16 +126,22 @@ def _check_columns(table: Table, is_certain: bool) -> None:
 def _may_hold_nodes(table: Table) -> bool:
     """Whether the third column may hold ends, and not weights or kinds of edge."""
     first, second, third = (set(table.column(column)) for column in list(table.names)[:3])
-    if any(is_word(name) and not re.match(r"\d{4}-\d\d-", name) for name in third):  # a date is no node
+    if any(is_word(name) and not _DATE.match(name) for name in third):  # as in `ann likes bob`
         return not third.isdisjoint(first | second) or (first.isdisjoint(second) and any(map(is_word, second)))
-    if not all(map(is_entry, second)):  # a relation between numbers
+    if not all(map(is_entry, second)):  # as in `1 likes 2`
         return all(map(is_count, first | third)) and len(second) <= len(third)
-    if table.header and all(map(is_count, third)):  # the first column may be a time, or the number of the row
+    # What is left is numbers, where the first column may be a time, a tag or the number of the row.
+    if table.header and all(map(is_count, third)):
         is_apart = first.isdisjoint(second) or counts_up(table.column(min(table.names)))
         return is_apart and not _WEIGHT.search(list(table.names.values())[2])
-    is_star = len(first) <= 2 and is_entry(min(first))
-    is_apart = len(first) > len(second | third) or (first.isdisjoint(second) and not is_star)
-    return is_apart and 2 * len(second & third) >= len(second) > 2
+    is_hub = len(first) <= 2 and is_entry(min(first))
+    is_apart = len(first) > len(second | third) or (first.isdisjoint(second) and not is_hub)
+    shares_half = 2 * len(second & third) >= len(second) > 2
+    return is_apart and shares_half
+
+
+def _pattern(name: str) -> str:
+    return _LETTER.sub("a", re.sub(r"\d+", "0", name))
 
 
 def _check_first_row(table: Table) -> None:
@@ -144,9 +151,10 @@ def _check_first_row(table: Table) -> None:
     nodes = {name for row in below for name in row.cells[:2]}
     if top[-1] == str(len(below)) and all(map(is_count, top)) and max(map(int, top[:-1])) >= len(nodes):
         raise InputError(f"{place} may count nodes and edges: remove it, or give format=edgelist if it is an edge")
-    own, others = ({_LETTER.sub("a", re.sub(r"\d+", "0", name)) for name in some} for some in (top[:2], nodes))
+    own, others = set(map(_pattern, top[:2])), set(map(_pattern, nodes))
     is_pair = re.fullmatch(r"(\D{3,})1,\1[2]", ",".join(top[:2])) and nodes.isdisjoint(top[:2])  # such as gene1,gene2
     is_named = table.separator != " " and all(map(re.fullmatch, _ROLES, map(str.lower, top)))
-    if own.isdisjoint(others) or is_pair or is_named or (len(below) > 2 and others == {"0"} and is_word(top[0])):
+    is_word_above_numbers = len(below) > 2 and others == {"0"} and is_word(top[0])
+    if own.isdisjoint(others) or is_pair or is_named or is_word_above_numbers:
         advice = "give format=edgetable if it is a header, or format=edgelist if it is an edge"
         raise InputError(f"{place} may be a title or a header: {advice}")

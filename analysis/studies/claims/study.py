@@ -52,6 +52,9 @@ def _summarise(checks: list[list[PointCheck]], strict: bool, store: Store, count
     plots = [claim_plot(some, row["verdict"], name) for some, row, name in zip(outcomes, rows, names, strict=True)]
 
     notes = [f"{claim.name}: {note}" for claim in claims for note in claim.grid.notes]
+    overriding = (each.point.get("objective") for some in checks for check in some for each in check.estimators)
+    told = {note for claim in claims for note in claim.grid.notes}
+    notes += [note for objective in overriding if objective for note in objective.notes if note not in told]
     for row in rows:
         if row["witness"]:
             notes.append(f"{row['claim']} is refuted at {row['witness']}\n  {row['command']}")

@@ -227,3 +227,18 @@ def test_a_plugin_imports_the_modules_beside_it_and_an_edit_to_them_counts(study
         table = study(objective="staircase", budget=1, optimizer=f"{tmp_path / place}/mine.py:pick,random").tables
         assert table["optimize"].ratio[0] == (element + 1) / 8
         assert table["optimize"].optimizer[1] == "random"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "study=optimize objective=net.csv",
+        "study=claims check='E(ratio) >= 0' objective=net.csv N=n",
+        """study=claims check='E(ratio, objective="net.csv") >= 0' N=n""",
+    ],
+)
+@pytest.mark.usefixtures("undrawn")
+def test_a_run_says_once_what_it_read(cli, tmp_path, line):
+    (tmp_path / "net.csv").write_text("from,to\na,b\nb,c\n")
+    printed = cli(f"{line} k=1,2 trials=5 jobs=1")[1]
+    assert printed.count("3 nodes, from 2 rows and the columns from and to") == 1

@@ -69,6 +69,13 @@ CASES = [
         "unbounded mean", "study=spectrum n=8 p=0.2 N=n trials=100", "spectrum", "mean", only="quantity == 'sigma_min'"
     ),
     Case("unbounded mean", f"{OPTIMIZE} n=8 N=n noise=0.1 trials=200", "optimize", "max_error", prefix="max_error"),
+    Case(
+        "unbounded mean",
+        f"{OPTIMIZE} n=8 p=0.5 N=16 noise=0.001 trials=200",
+        "optimize",
+        "max_error",
+        prefix="max_error",
+    ),
     Case("unbounded mean", f"{OPTIMIZE} n=8 N=4*n noise=0.1 trials=200", "optimize", "max_error", prefix="max_error"),
     Case(
         "unbounded mean", f"{OPTIMIZE} objective=pareto n=8 N=4 trials=200", "optimize", "max_error", prefix="max_error"

@@ -19,7 +19,8 @@ SOURCES = {
 }
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    *("simulate.errors", "simulate.limits", "simulate.files", "simulate.plugins", "simulate.registry"),
+    *("simulate.errors", "simulate.limits", "simulate.files", "simulate.neighbours"),
+    *("simulate.plugins", "simulate.registry"),
     *("simulate.kernels", "simulate.theory", "simulate.engine", "simulate.fields", "simulate.designs"),
     *("simulate.tail", "simulate.optimize", "simulate.rnnsvd", "simulate.quantities", "simulate.__init__", "conf"),
     *("analysis.formulas", "analysis.readers", "analysis.config", "analysis.estimation", "analysis.output"),

@@ -13,6 +13,7 @@ from ...simulate.errors import InputError, blamed
 from ...simulate.fields.registry import FIELDS
 from ...simulate.optimize.registry import load_optimizer
 from ...simulate.plugins import is_plugin
+from ...simulate.theory.reals import Rounded
 from ..formulas.formula import Formula, parse
 from ..formulas.printing import show
 from .objectives import load_objective
@@ -107,6 +108,8 @@ class NumberAxis:
             raise InputError(f"{key} must be {schema.allowed}, not {show(value, 10)}")
         if schema.kind == "whole":
             return int(value)
+        if key == "p" and isinstance(value, Rounded) and min(value, 1 - value) * 2**limits.FORMULA_BITS < 1:
+            raise InputError(f"p must be 0, 1, or farther from both than 2^-{limits.FORMULA_BITS:,}")
         return as_meant(value) if key in ("p", *OWN_KEYS) else value
 
 

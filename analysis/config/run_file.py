@@ -3,6 +3,7 @@
 Hydra's own reader would take 010 for 8 and 1e-400 for 0. So it is given copies, in which every value is quoted.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,9 +27,10 @@ def user_config(folder: Path, name: str) -> dict[str, Any]:
     if "defaults" not in keys and ("${" not in str(keys) or path.read_bytes().startswith(HEADING.encode())):
         return keys
     with TemporaryDirectory() as copies:
-        typed = _copy(path, Path(copies) / f"{NAME}.yaml", path.parent.resolve(), Path(copies))
+        folder = path.parent.resolve()
+        typed = _copy(folder / path.name, _mirror(folder, copies) / f"{NAME}.yaml", folder, copies)
         try:
-            composed, study = compose(Path(copies), NAME, ["hydra.searchpath=[pkg://learnopt.conf]"])
+            composed, study = compose(_mirror(folder, copies), NAME, ["hydra.searchpath=[pkg://learnopt.conf]"])
         except (HydraException, OmegaConfBaseException, ValueError, RecursionError) as error:
             raise InputError(f"{path}: {str(error).splitlines()[0].replace(NAME, path.stem)}") from None
     # What came from a study's defaults was not given by the user, and a given key may mean more.
@@ -38,7 +40,12 @@ def user_config(folder: Path, name: str) -> dict[str, Any]:
     }
 
 
-def _copy(path: Path, copy: Path, folder: Path, copies: Path) -> set[str]:
+def _mirror(path: Path, copies: str) -> Path:
+    """Copies lie as their files do, so that `../base` finds the same one."""
+    return Path(copies, *path.parts[1:])
+
+
+def _copy(path: Path, copy: Path, folder: Path, copies: str) -> set[str]:
     """Copy a file and those that its defaults list names. Returns all their keys."""
     keys = _with_nulls(read_yaml(path))
     header = re.findall(r"(?m)^#\s*@package.*\n", read_text(path))
@@ -46,9 +53,9 @@ def _copy(path: Path, copy: Path, folder: Path, copies: Path) -> set[str]:
     copy.write_text("".join(header) + yaml.dump(keys, default_style="'", sort_keys=False), encoding="utf-8")
     found = set(keys)
     for name in _included(keys.get("defaults")):
-        other = ((folder if name.startswith("/") else path.parent) / f"{name.lstrip('/')}.yaml").resolve()
-        if other.is_relative_to(folder) and other.is_file() and not (copies / other.relative_to(folder)).exists():
-            found |= _copy(other, copies / other.relative_to(folder), folder, copies)
+        other = Path(os.path.normpath((folder if name.startswith("/") else path.parent) / f"{name.lstrip('/')}.yaml"))
+        if other.is_file() and not _mirror(other, copies).exists():
+            found |= _copy(other, _mirror(other, copies), folder, copies)
     return found
 
 

@@ -93,7 +93,13 @@ class RankExpression:
             shape = self.formula.evaluate({**self.variables, **rank}, lambda result, work: result)
         except (NoClosedFormError, InputError):
             return None
+        if isinstance(shape, Steps) and ROWS_NEEDED.name in self.formula.names and self._is_never_full:
+            return None  # the rows needed are infinite, which is past every step
         return shape if isinstance(shape, Line | Steps) else None
+
+    @property
+    def _is_never_full(self) -> bool:
+        return self.point.design.why_never_full_rank(self.point["field"]) is not None
 
     @cached_property
     def jumps(self) -> tuple[Fraction, dict[int, tuple[Fraction, Fraction]]] | None:

@@ -19,16 +19,16 @@ from ...simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
 from ...simulate.theory.reals import one_less
 from ..config.point import Point
 from ..formulas.discrete import Discrete
-from ..formulas.floats import Floats
+from ..formulas.floats import NARROW, TINY, Floats
 from ..formulas.formula import parse
 from ..formulas.printing import Number
 from ..formulas.spans import Span
 from .closed_forms import RankExpression, exact_mean
 from .histogram import Histogram
-from .intervals import Estimate, Interval
+from .intervals import Estimate, Interval, binomial_interval
 from .measurement import Measurement
 from .per_trial import measured_values, operand
-from .sample import LARGEST, Sample
+from .sample import LARGEST, SMALLEST, Sample
 
 Constants = Mapping[str, Fraction]  # values of names that are no key of the point
 NO_CONSTANTS: Constants = {}
@@ -164,7 +164,17 @@ class Estimator:
         sample = self.sample(store, trials)
         if self.is_event and not sample.unknown:
             return sample.share(confidence)
-        return sample.average(confidence, *self._float_limits(store, NO_CONSTANTS))
+        return self._average(sample, confidence, store, NO_CONSTANTS)
+
+    def _average(self, sample: Sample, confidence: float, store: Store, constants: Constants) -> Interval:
+        """A rare kind of trial that none of these has been would raise the mean, so the upper end allows for it."""
+        interval = sample.average(confidence, *self._float_limits(store, constants))
+        quantity = self.measurement.plain_quantity
+        if quantity is None or interval.high is None or self.measurement.given:
+            return interval
+        probability, size = quantity.rare_jump(self.point, store)
+        _, unseen = binomial_interval(0, sample.count, confidence)
+        return replace(interval, high=interval.high + min(probability, unseen) * size)
 
     def _float_limits(self, store: Store, constants: Constants) -> tuple[float, float]:
         least, most = (float(end) if -LARGEST < end < LARGEST else None for end in self.limits(store, constants))
@@ -202,12 +212,11 @@ class Estimator:
         if is_bounded:
             low, high = sample.bernstein_interval(confidence, *self._float_limits(store, constants))
         else:
-            _, low, high = sample.average(confidence, *self._float_limits(store, constants))
-        # Floats round: the ends move out by as much, though not past the limits.
-        ends = Fraction(low - abs(low) * 1e-15), Fraction(high + abs(high) * 1e-15)
-        estimate = replace(
-            blank, value=Fraction(sample.mean), low=max(limits[0], ends[0]), high=min(limits[1], ends[1])
-        )
+            _, low, high = self._average(sample, confidence, store, constants)
+        # Floats round and underflow: the ends move out by as much, though not past the limits.
+        ends = Fraction(low - abs(low) * 1e-15 - SMALLEST), Fraction(high + abs(high) * 1e-15 + SMALLEST)
+        value = None if 0 < abs(sample.mean) < TINY / NARROW else Fraction(sample.mean)
+        estimate = replace(blank, value=value, low=max(limits[0], ends[0]), high=min(limits[1], ends[1]))
         if not is_bounded and sample.has_heavy_tail:
             return estimate.undecided("a few trials decide the mean: raise trials, or bound it with min(…)")
         return estimate
@@ -215,7 +224,10 @@ class Estimator:
     def _why_unknown(self, sample: Sample) -> str:
         quantities = self.measurement.quantities.values()
         is_censored = any("max_rows" in quantity.keys for quantity in quantities)
-        remedy = "raise max_rows" if is_censored else "see where it is defined, and use given="
+        if is_censored and not self.point.design.is_square:
+            remedy = "raise max_rows"
+        else:
+            remedy = "it may be undefined there, or past what a float holds. Bound it, or use given="
         count = sample.unknown + sample.infinite
         return f"{count:,} trials leave it unknown or infinite: {remedy}" if count else ""
 

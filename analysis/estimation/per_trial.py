@@ -22,7 +22,8 @@ def operand(quantity: Quantity, point: Point, stored: Columns, store: Store) -> 
     """A quantity's values in some trials, in the form in which formulas take them."""
     values = np.asarray(quantity.values(point, stored, store), float)
     if quantity.kind == "float":
-        return Floats.measured(values, quantity.rounding(point, values, stored))
+        radius = quantity.rounding(point, values, stored)
+        return Floats.measured(values, radius, quantity.is_coarse(point, radius, stored))
     least, most = quantity.limits(point, store)
     return Discrete.measured(values, Span.between(max(least, quantity.censored_above(point) + 1), most))
 
@@ -33,8 +34,7 @@ def in_each_trial(formula: Formula, variables: Mapping[str, Any], trials: int) -
     def as_array(result: Any, work: Work) -> Array:
         if isinstance(result, list):
             raise ValueError("a list cannot be measured")
-        floats = Floats.of(work, result)
-        return np.broadcast_to(np.where(np.isinf(floats.value) & floats.lossy, np.nan, floats.value), trials)
+        return np.broadcast_to(Floats.of(work, result).known, trials)
 
     return formula.evaluate(variables, as_array)
 

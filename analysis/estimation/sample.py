@@ -9,7 +9,7 @@ from scipy import special
 from ...simulate.kernels import Array
 from .intervals import Interval, share
 
-LARGEST = 1e90  # past this a sum of cubes may overflow
+LARGEST, SMALLEST = 1e140, 1e-140  # past these a square may overflow or underflow
 ROUNDING = 1e-12  # a smaller standard deviation, relative to the mean, is no spread
 FEW_TRIALS = 20
 TRIALS_PER_SKEWNESS = 25  # Cochran's rule: the normal approximation needs this many trials, times the skewness squared
@@ -41,7 +41,8 @@ class Sample:
             return others
         mean = values[0] + np.average(values - values[0], weights=repeats)  # exact where all values are equal
         squares = repeats * (values - mean) ** 2
-        moments = float(mean), float(np.sum(squares)), float(np.sum(squares * (values - mean)))
+        with np.errstate(over="ignore", invalid="ignore"):  # without cubes, the skewness is not looked at
+            moments = float(mean), float(np.sum(squares)), float(np.sum(squares * (values - mean)))
         ends, successes = (float(values.min()), float(values.max())), int(repeats[values != 0].sum())
         return Sample(int(repeats.sum()), *moments, *ends, successes) + others
 
@@ -52,7 +53,7 @@ class Sample:
         for part in self, other:
             shift = part.mean - mean
             squares += part.squares + part.count * shift**2
-            cubes += part.cubes + 3 * shift * part.squares + part.count * shift**3
+            cubes += part.cubes + 3 * shift * part.squares + part.count * shift**2 * shift
         ends = min(self.least, other.least), max(self.most, other.most)
         counts = self.successes + other.successes, self.unknown + other.unknown, self.infinite + other.infinite
         return Sample(count, mean, squares, cubes, *ends, *counts)
@@ -118,9 +119,9 @@ class Sample:
         """Whether the values are too skewed for their number, or one of them makes a tenth of the variance."""
         if not self.spread:
             return False
-        skewness = self.cubes / self.count / self.spread / self.spread**2
+        skewness = self.cubes / self.count / self.spread / self.spread / self.spread
         farthest = max(self.most - self.mean, self.mean - self.least) / self.spread
-        too_skewed = self.count < FEW_TRIALS + TRIALS_PER_SKEWNESS * skewness**2
+        too_skewed = math.isfinite(skewness) and self.count < FEW_TRIALS + TRIALS_PER_SKEWNESS * skewness * skewness
         return too_skewed or farthest**2 > LIGHT_TAIL**2 + self.count / 10
 
     @property

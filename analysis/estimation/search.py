@@ -1,4 +1,4 @@
-"""The search for the least constant that suffices, at any scale that a formula can reach."""
+"""The search for the least constant that suffices, between 2^-262,144 and 2^262,144 in size."""
 
 import math
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from ..formulas.printing import Number, log10
 
-EXPONENTS = [0, *(2**power for power in range(18))]
+EXPONENTS = [0, *(2**power for power in range(19))]
 SIZES = [Fraction(2) ** (sign * exponent) for exponent in EXPONENTS for sign in (1, -1)]
 RUNGS = sorted({Fraction(0), *SIZES, *(-size for size in SIZES)})
 HALVINGS = 30

@@ -30,6 +30,10 @@ class Evaluation:
     terms: int = 0
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
+        with self.work.part():
+            return self._value(node, scope)
+
+    def _value(self, node: ast.expr, scope: Scope) -> Any:
         match node:
             case ast.Constant(value=Fraction() as number):
                 return self.work.value(number)

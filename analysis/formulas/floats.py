@@ -1,7 +1,8 @@
 """Formulas on quantities that a trial computes in floating point.
 
-Each value carries a bound on its rounding error. Two values that differ by no more than that count as equal, since an
-equality such as σ_min² = N_i can really occur. Nothing else is a tie: an exact 0 is below every positive threshold.
+Each value carries a bound on its rounding error, its radius. Two values that differ by no more than their radii are a
+tie. A tie counts as equality, since σ_min² = N_i can really occur, unless the radii are wide or the formula has lost a
+difference that was meant. Then the comparison is unknown. An exact 0 is below every positive threshold.
 """
 
 import math
@@ -22,6 +23,7 @@ from .spans import Span
 
 EPSILON = 2.0**-51  # a few roundings
 TINY = 1e-307  # stands for every number that underflows
+NARROW = 1e-6  # the most that a radius may be, relative to its value, for a tie to count as equality
 SIMPLE_DENOMINATOR, NEAR = 1000, 1e-9
 
 
@@ -33,16 +35,24 @@ class Floats(Operand):
 
     value: Any
     radius: Any
-    lossy: Any = False  # where a part of the formula was too small or too large for a float, a tie decides nothing
+    lossy: Any = False  # whether a real difference may be lost, by underflow, overflow or a term too small to add
     excess: Any = 0  # of an exact number: its sign less that of the float
 
     @staticmethod
-    def measured(values: Array, radius: Any) -> "Floats":
+    def measured(values: Array, radius: Any, lossy: Any = False) -> "Floats":
         """A value within its rounding error of an integer is that integer."""
         nearest = np.rint(values)
         with np.errstate(invalid="ignore"):
-            is_whole = np.isinf(values) | ((np.abs(values - nearest) <= radius) & (radius < 0.25))
-        return Floats(np.where(is_whole, nearest, values), np.where(is_whole, 0.0, radius))
+            is_near = (np.abs(values - nearest) <= radius) & (radius < 0.25)
+        is_finite = np.isfinite(values)
+        is_whole = ~is_finite | (is_near & np.logical_not(lossy))
+        return Floats(np.where(is_whole, nearest, values), np.where(is_whole, 0.0, radius), lossy & is_finite)
+
+    @property
+    def known(self) -> Array:
+        """The values, with NaN where overflow or underflow has left no digits. One that is as good as 0 stays."""
+        is_vague = self.radius > np.maximum(NARROW * np.abs(self.value), TINY / NARROW)
+        return np.where(self.lossy & (np.isinf(self.value) | is_vague), np.nan, self.value)
 
     @staticmethod
     def of(work: Work, x: Any) -> "Floats":
@@ -91,8 +101,10 @@ def _as_float(work: Work, x: Any) -> tuple[float, float, bool, int]:
 
 def _sign_of_difference(x: Floats, y: Floats) -> Array:
     gap = np.where(x.value == y.value, 0.0, x.value - y.value)
-    is_tie = (gap == 0) | (np.abs(gap) < x.radius + y.radius)
-    sign = np.where(is_tie, np.where(x.lossy | y.lossy, np.nan, 0.0), np.sign(gap))
+    radius = x.radius + y.radius
+    is_tie = (gap == 0) | (np.abs(gap) < radius)
+    is_open = x.lossy | y.lossy | (radius > NARROW * np.maximum(np.abs(x.value), np.abs(y.value)))
+    sign = np.where(is_tie, np.where(is_open, np.nan, 0.0), np.sign(gap))
     is_exact = ((x.radius == 0) & (y.excess != 0)) | ((y.radius == 0) & (x.excess != 0))
     return np.where(is_exact, np.sign(np.where(gap == 0, x.excess - y.excess, gap)), sign)
 
@@ -108,9 +120,10 @@ def _smooth(function: Callable[..., Any], *arguments: Floats) -> Floats:
             down, up = (
                 function(*values[:place], values[place] + step, *values[place + 1 :]) for step in (-x.radius, x.radius)
             )
-            radius = radius + np.fmax(np.abs(down - value), np.abs(up - value))
+            radius = radius + np.maximum(np.abs(down - value), np.abs(up - value))
     overflows = np.isinf(value) & _are_ordinary(arguments)
     lossy = reduce(np.logical_or, (x.lossy for x in arguments), overflows)
+    radius = np.where(np.isnan(radius), np.inf, radius)  # an argument may lie outside the function's domain
     return Floats(value, np.where(np.isfinite(value), radius, 0.0), lossy)
 
 
@@ -128,12 +141,22 @@ def _scaling(function: Callable[..., Any], *arguments: Floats) -> Floats:
 
 def _subtract(x: Floats, y: Floats) -> Floats:
     result = _smooth(np.subtract, x, y)
+    for large, small, sign in (x, y, 1), (y, x, -1):  # an overflow stays one beside an ordinary term
+        stays = np.isinf(large.value) & (np.abs(small.value) < 1e300)
+        result = replace(result, value=np.where(stays, sign * large.value, result.value))
     cancels = np.isfinite(result.value) & (_sign_of_difference(x, y) == 0)
     lesser = np.minimum(np.abs(x.value), np.abs(y.value))
     is_absorbed = (lesser > 0) & (lesser < 2 * result.radius)
     return Floats(
         np.where(cancels, 0.0, result.value), np.where(cancels, 0.0, result.radius), result.lossy | is_absorbed
     )
+
+
+def _power(base: Floats, exponent: Floats) -> Floats:
+    """x^t is 1 + t·log x for a small t, and so can lose that term as a sum does."""
+    result = _scaling(np.power, base, exponent)
+    is_absorbed = (np.abs(result.value - 1) < 2 * result.radius) & (exponent.value != 0) & (np.abs(base.value) != 1)
+    return replace(result, lossy=result.lossy | (is_absorbed & (np.abs(exponent.value) < NARROW)))
 
 
 def _negate(x: Floats) -> Floats:
@@ -166,10 +189,10 @@ ON_FLOATS: dict[str, Callable[..., Floats]] = {
     "/": partial(_scaling, np.divide),
     "//": _floor_divide,
     "%": lambda x, y: _subtract(x, _scaling(np.multiply, y, _floor_divide(x, y))),
-    "**": partial(_scaling, np.power),
+    "**": _power,
     "abs": lambda x: Floats(np.abs(x.value), x.radius, x.lossy),
     "ceil": lambda x: _negate(_floor(_negate(x))),
-    "exp": lambda x: _scaling(np.exp, x),
+    "exp": lambda x: _power(Floats(np.asarray(np.e), EPSILON), x),
     "floor": _floor,
     "log": partial(_smooth, lambda x, base=np.e: np.log(x) / np.log(base)),
     "log10": lambda x: _smooth(np.log10, x),

@@ -20,6 +20,8 @@ def show(number: Fraction | float, digits: int = 4) -> str:
         return f"1 - {show(one_less(number), digits)}"
     if Fraction(1, 10**300) < abs(number) < 10**300:
         return f"{float(number):.{digits}g}"
+    if math.isinf(log10(number)):
+        return "nearly 0"
     exponent, rest = divmod(log10(number), 1)
     return f"{'-' if number < 0 else ''}{10**rest:.{digits}g}e{exponent:.0f}"
 

@@ -55,6 +55,10 @@ class Span(Operand):
         if operation in ("min", "max"):
             extreme = min if operation == "min" else max
             return Span(extreme(span.low for span in spans), extreme(span.high for span in spans))
+        if operation == "//":
+            return apply(work, "floor", apply(work, "/", *spans))
+        if operation == "log" and len(spans) == 2:
+            return apply(work, "/", *(apply(work, "log", span) for span in spans))
         if operation == "abs":
             [x] = spans
             return Span(max(x.low, -x.high, Fraction(0)), max(x.high, -x.low))
@@ -86,7 +90,7 @@ def _is_monotone(operation: str, spans: list[Span]) -> bool:
         return spans[1].low > 0 or spans[1].high < 0
     if operation == "**":
         return spans[0].low >= 0
-    return operation in MONOTONE and (operation != "log" or len(spans) == 1)
+    return operation in MONOTONE
 
 
 def _by_corners(work: Work, operation: str, spans: list[Span]) -> Span:

@@ -1,5 +1,6 @@
 """study=optimize: how close each optimizer gets to the optimum, from the same samples."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -67,6 +68,8 @@ def _row(point: Point, store: Store) -> dict[str, Any]:
         return Estimator.of(QUANTITIES[name], point).for_table(store, trials, point["confidence"])
 
     means = {name: measured(name) for name in ("ratio", "max_error")}
+    if objective.has_heavy_tail and means["max_error"].low is not None:
+        means["max_error"] = replace(means["max_error"], doubt="the weights have a heavy tail")
     is_proved = Estimator.of(PROVED, point).sample(store, trials).successes == trials
     return (
         {"at": _at(point), "objective": objective.name, **point.columns}

@@ -16,11 +16,11 @@ from ..kernels import Array
 
 @lru_cache(maxsize=256)
 def co_occurrence(design: Design) -> float:
-    """ρ. NaN where averages tell no weight: every set is empty or full, or the design's second moment is unknown."""
-    if design.pair_probability is None or design.density == 0:
+    """ρ. NaN where averages tell no weight: sets are as good as empty or full, or the second moment is unknown."""
+    if design.pair_probability is None or design.density < 1e-300:
         return math.nan
-    rho = design.pair_probability / design.density
-    return float(rho) if rho < 1 else math.nan
+    rho = float(design.pair_probability / design.density)
+    return rho if rho < 1 else math.nan
 
 
 def means(sums: Array, counts: Array) -> Array:

@@ -47,7 +47,7 @@ class Objective:
     @property
     def rounding(self) -> float:
         """How far apart, relatively, two values of equally good sets may be."""
-        return 1e-13
+        return 2e-15
 
     @property
     def resolution(self) -> float:
@@ -55,9 +55,16 @@ class Objective:
         return 1.0
 
     @property
-    def tells_sets_apart(self) -> bool:
-        """Whether exchanging an element for a worse one changes a value by more than rounding."""
-        return self.resolution > 2 * max(self.rounding, sys.float_info.epsilon / 2)
+    def has_heavy_tail(self) -> bool:
+        """Whether its weights have no third moment."""
+        return False
+
+    def least_loss(self, budget: int) -> float:
+        """The least that a set which is not the best falls short, over the optimum."""
+        return self.resolution
+
+    def tells_sets_apart(self, budget: int) -> bool:
+        return self.least_loss(budget) > 2 * max(self.rounding, sys.float_info.epsilon / 2)
 
     def draw(self, n: int, seed: int, trial: int) -> SetFunction:
         """The f of one trial."""
@@ -103,6 +110,19 @@ class Additive(Objective):
     @cached_property
     def resolution(self) -> float:
         return 1.0 if self.weights is None else _resolution(self.weights) * (self.power or 1)
+
+    @property
+    def has_heavy_tail(self) -> bool:
+        return self.law == "pareto" and (self.parameter or 0) <= 3
+
+    def least_loss(self, budget: int) -> float:
+        """Exchange one of the `budget` largest weights for a smaller one of the others."""
+        if self.weights is None:
+            return 1.0
+        ordered = np.sort(self.weights)[::-1]
+        best, others = ordered[:budget], np.append(ordered[budget:], 0.0)
+        losses = np.append(best - others[0], best[-1] - others)
+        return float(losses[losses > 0].min() / best.sum()) * (self.power or 1) if best.any() else 1.0
 
     def weights_of(self, n: int, seed: int, trials: range) -> Array:
         """One row for each trial."""

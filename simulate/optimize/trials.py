@@ -106,9 +106,10 @@ def choose(
     return Choice(number.argsort()[numbers], None if weights is None else weights[number])
 
 
-def finer_tie(objective: Objective) -> float | None:
-    """Scores count as tied only well below the least difference between two weights."""
-    return max(objective.resolution / 10, 1e-15) if objective.resolution < 10 * TIE else None
+def finer_tie(objective: Objective, budget: int) -> float | None:
+    """Scores count as tied only well below the least difference that decides the best set."""
+    loss = objective.least_loss(budget)
+    return max(loss / 10, 1e-15) if loss < 10 * TIE else None
 
 
 def check_samples(objective: Objective, design: Design, N: int, noise: float) -> None:

@@ -2,20 +2,24 @@
 
 import math
 import sys
+from typing import Any
 
 import numpy as np
 
 from ..engine.experiment import Columns, Experiment, name_of
 from ..engine.store import Store
+from ..fields.real import R
 from ..kernels import Array
 from ..optimize.objectives import PluggedIn
 from ..optimize.optimizers import estimates_weights
 from ..optimize.optimum import Optimum, may_be_proved
 from ..optimize.trials import LEARNED, Optimize, finer_tie
-from .quantity import Cell, Quantity
+from ..theory.probability import NEVER
+from .quantity import ROUNDING, Cell, Quantity
 
 GREEDY_GUARANTEE = 0.632  # 1 − 1/e: the least share of the optimum that greedy reaches on a monotone submodular f
 SOLVER_ROUNDING = 1e-11  # of a weight from least squares, relative to the optimum
+PLUGIN_ROUNDING = 1e-13  # a shortfall up to this may be real, or may be rounding in a user's long sum
 SLOW_OPTIMIZERS = {"coverage_fit": 1000, "balcan_harvey": 100}  # their cost against least squares
 
 
@@ -24,10 +28,19 @@ class OfChoice(Quantity):
 
     def experiment(self, cell: Cell) -> Optimize:
         f, N, noise = cell["objective"], cell["N"], float(cell["noise"])
-        return Optimize(f, cell.design, N, cell["budget"], noise, cell["optimizer"], cell["seed"], finer_tie(f))
+        return Optimize(
+            f, cell.design, N, cell["budget"], noise, cell["optimizer"], cell["seed"], finer_tie(f, cell["budget"])
+        )
 
     def references(self, cell: Cell) -> list[Experiment]:
         return [Optimum.of(cell["objective"], cell["budget"])] if cell["objective"].is_fixed else []
+
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array | float:
+        radius: Array = (cell["objective"].rounding + sys.float_info.epsilon / 2) * np.abs(values)
+        return radius
+
+    def is_coarse(self, cell: Cell, radius: Any, stored: Columns) -> Any:
+        return not cell["objective"].tells_sets_apart(cell["budget"])
 
     def seconds(self, cell: Cell) -> float:
         return super().seconds(cell) * SLOW_OPTIMIZERS.get(cell["optimizer"], 1)
@@ -51,7 +64,7 @@ class Ratio(OfChoice):
         return np.where(_equal(cell, value, optimum), 1.0, ratio)
 
     def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
-        return np.where(values == 1, 0.0, (cell["objective"].rounding + sys.float_info.epsilon) * np.abs(values))
+        return np.where(values == 1, 0.0, 2 * super().rounding(cell, values, stored))
 
     def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
         """A plug-in's values may be negative, and against lazy greedy a ratio may pass 1."""
@@ -65,12 +78,14 @@ class Optimal(OfChoice):
     def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
         value, optimum = stored["value"], OPTIMUM.values(cell, stored, store)
         reaches = _equal(cell, value, optimum) | (value > optimum)
-        is_known = PROVED.values(cell, stored, store) & (~reaches | cell["objective"].tells_sets_apart)
+        is_known = PROVED.values(cell, stored, store) & (~reaches | cell["objective"].tells_sets_apart(cell["budget"]))
+        if isinstance(cell["objective"], PluggedIn):
+            is_known &= reaches | (optimum - value > PLUGIN_ROUNDING * optimum)
         return np.where(is_known, reaches, np.nan)
 
     def why_undefined(self, cell: Cell) -> str | None:
         objective, budget = cell["objective"], cell["budget"]
-        if not objective.tells_sets_apart:
+        if not objective.tells_sets_apart(budget):
             return f"the weights of {objective.name} differ by too little for floats to tell the best set"
         if not may_be_proved(objective, cell.design.n, budget):
             return f"{objective.name} at budget {budget} is past the limits of a proof, so use ratio"
@@ -81,9 +96,19 @@ class OfLearning(OfChoice):
     def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array | float:
         """Without noise, an error of this size is what a solver leaves of an exact solution."""
         if cell["noise"]:
-            return super().rounding(cell, values, stored)
+            return ROUNDING * values
         radius: Array = min(SOLVER_ROUNDING, LEARNED * cell["objective"].resolution) * stored["value"]
         return radius
+
+    def is_coarse(self, cell: Cell, radius: Any, stored: Columns) -> bool:
+        return False
+
+    def rare_jump(self, cell: Cell, store: Store) -> tuple[float, float]:
+        """Without full rank an error can be as large as a weight, however small the noise."""
+        design, N = cell.design, cell["N"]
+        success = design.full_rank_probability(R, N) or design.lower_bound(R, N) or NEVER
+        optimum = OPTIMUM.values(cell, store.read(self.experiment(cell), 1), store)
+        return float(success.failure), float(optimum[0])
 
     def why_undefined(self, cell: Cell) -> str | None:
         if not cell["objective"].is_additive:

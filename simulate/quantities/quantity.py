@@ -13,6 +13,7 @@ from ..engine.store import Store
 from ..kernels import Array
 
 ROUNDING = 1e-13  # relative, of a float that says no more of itself
+FINE = 1e-6  # a rounding error this far below a difference cannot be mistaken for it
 
 
 class Cell(Protocol):
@@ -56,6 +57,14 @@ class Quantity:
     def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array | float:
         """For a float: how far rounding may have moved each value."""
         return ROUNDING * np.abs(values)
+
+    def is_coarse(self, cell: Cell, radius: Any, stored: Columns) -> Any:
+        """Whether values that really differ may lie within this rounding error of each other."""
+        return False
+
+    def rare_jump(self, cell: Cell, store: Store) -> tuple[float, float]:
+        """Where a rare kind of trial has a far larger value: at most how likely it is, and about how large."""
+        return 0.0, 0.0
 
     def why_undefined(self, cell: Cell) -> str | None:
         """Why no trial of this cell would have a value, if that is so."""

@@ -13,7 +13,7 @@ from ..engine.store import Store
 from ..fields.matrix import rank
 from ..kernels import Array
 from ..kernels.bits import unpack
-from .quantity import Cell, Quantity
+from .quantity import FINE, Cell, Quantity
 
 # Below this share of the largest, an eigenvalue of AᵀA has too few good digits.
 ILL_CONDITIONED = 1e-7
@@ -72,8 +72,13 @@ class LeastSingularValue(OfSpectrum):
 
 
 class Deviation(OfSpectrum):
-    def rounding(self, cell: Cell, values: Array, stored: Columns) -> float:
-        return EPSILON * cell.design.n
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
+        """Neither matrix has a norm above the deviation plus ‖Σ‖ ≤ n·p."""
+        return EPSILON * (values + cell.design.n * float(cell.design.density))
+
+    def is_coarse(self, cell: Cell, radius: Any, stored: Columns) -> Any:
+        p = cell.design.density
+        return 0 < p < 1 and radius > FINE * np.maximum(float(p * (1 - p)), stored[self.name])
 
     def why_undefined(self, cell: Cell) -> str | None:
         is_unknown = self is DEVIATION and cell.design.pair_probability is None

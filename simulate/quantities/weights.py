@@ -1,6 +1,7 @@
 """The weights of an additive objective, and their estimates from averages."""
 
 import sys
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ..engine.store import Store
 from ..kernels import Array
 from ..optimize.averages import co_occurrence
 from ..optimize.estimates import Estimates
-from .quantity import Cell, Quantity
+from .quantity import FINE, Cell, Quantity
 
 
 class OfWeights(Quantity):
@@ -28,12 +29,19 @@ class Count(OfWeights):
 
 
 class FromAverages(OfWeights):
-    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
-        """A mean adds up to N sums of up to n weights, and an estimate divides it by 1 − ρ."""
-        relative = sys.float_info.epsilon * (cell["N"] + cell.design.n) / (1 - co_occurrence(cell.design))
-        size = cell.design.n if self.name == "max_relative_error" else stored["total"]
-        radius: Array = relative * (size + np.abs(values))
-        return radius
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Any:
+        """A mean adds up to N sums of up to n weights. An estimate takes ρ·w from it, and divides by 1 − ρ."""
+        relative = sys.float_info.epsilon * (cell["N"] + cell.design.n)
+        if self.name == "mean":
+            return relative * (np.abs(values) + float(cell["noise"]))
+        total = stored["total"]
+        if self.name == "max_relative_error":  # roughly, in units of the least weight
+            total = cell.design.n / cell["objective"].resolution
+        return relative * (total + np.abs(values)) / (1 - co_occurrence(cell.design))
+
+    def is_coarse(self, cell: Cell, radius: Any, stored: Columns) -> Any:
+        finest = 1 if self.name == "max_relative_error" else cell["objective"].resolution * stored["total"]
+        return radius > FINE * np.maximum(finest, np.abs(stored[self.name]))
 
 
 OFFERED = (

@@ -4,7 +4,8 @@ A computation runs at a working precision. Its values are exact rationals while 
 precision, and else balls. Where a ball is too wide to tell what is asked, it starts again with four times the bits.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -18,8 +19,9 @@ from .balls import BITS, fraction, magnitude
 Value = Any  # an fmpq or an arb
 Answer = TypeVar("Answer")
 
-EXACT_FACTOR = 16  # a rational stays exact while it has at most this many times the working bits
+EXACT_FACTOR = 64  # a rational stays exact while it has at most this many times the working bits
 GOOD_BITS = 200  # of a rounded number
+TIE_BITS, TIE_FACTOR = 512, 6  # see `is_ample`
 SMALLEST_MIDPOINT = -(2**19)  # as a power of 2. A smaller number is known by its ball alone
 
 
@@ -79,8 +81,25 @@ class Work:
 
     @property
     def is_ample(self) -> bool:
-        """Whether there are far more bits than any number so far could call for."""
-        return self.bits >= 512 + (6 + self.summands) * self.widest
+        """Whether there are far more bits than cancellation among the numbers so far could use up.
+
+        This is a rule of thumb. A difference of numbers of `widest` bits loses up to that many, a difference of second
+        order twice that, and so on. A sum can be a difference of an order as high as its number of terms.
+        """
+        return self.bits >= TIE_BITS + (TIE_FACTOR + self.summands) * self.widest
+
+    @property
+    def is_last(self) -> bool:
+        bits = 4 * self.bits
+        return bits > limits.PRECISION_BITS or bits * self.steps > limits.PRECISION_WORK
+
+    @contextmanager
+    def part(self) -> Iterator[None]:
+        """Inside, `is_ample` looks at this part of a formula alone."""
+        widest, summands = self.widest, self.summands
+        self.widest = self.summands = 0
+        yield
+        self.widest, self.summands = max(self.widest, widest), max(self.summands, summands)
 
     def is_tie(self, x: Value) -> bool:
         """Whether a ball that holds 0 is so narrow that more bits are unlikely to move it off."""
@@ -117,10 +136,9 @@ def decide(question: Callable[[Work], Answer]) -> Answer:
             with ctx.workprec(work.bits):
                 return question(work)
         except Imprecise:
-            bits = 4 * work.bits
-            if bits > limits.PRECISION_BITS or bits * work.steps > limits.PRECISION_WORK:
+            if work.is_last:
                 raise
-            work = Work(bits)
+            work = Work(4 * work.bits)
 
 
 class Rounded(Fraction):
@@ -156,10 +174,12 @@ class Rounded(Fraction):
 
 
 def as_number(x: Value, work: Work, compute: Callable[[Work], Value]) -> Fraction:
-    """The value that `compute` gave. Its distance from the nearest integer, such as 1, must have good digits too."""
+    """The value that `compute` gave. Within the limits, its distance from the nearest integer has good digits too."""
     require_in_range(x)
     if isinstance(x, fmpq):
         return fraction(x)
+    if work.is_last and x.rel_accuracy_bits() >= GOOD_BITS:
+        return Rounded.of(x, compute)
     nearest = round(fraction(x)) if -2 < magnitude(x) < 64 else 0
     if work.sign(x - nearest) == 0:
         return Rounded.of(x, compute, Fraction(nearest))

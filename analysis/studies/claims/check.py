@@ -1,8 +1,6 @@
 """The check of a claim at one point: which evidence to gather, how many trials, and what they show."""
 
-import itertools
 import math
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -10,7 +8,7 @@ from functools import cached_property
 from ....simulate.engine.runner import TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
-from ....simulate.theory.reals import one_less, sign_of_gap
+from ....simulate.theory.reals import one_less
 from ...config.point import Point
 from ...estimation.estimator import NO_CONSTANTS, Constants, Estimator
 from ...estimation.intervals import Estimate
@@ -23,7 +21,6 @@ SECONDS = 30  # about what a point that never settles may cost, unless `trials` 
 MOST_TRIALS, LEAST_TRIALS, LEAST_CHECKPOINT = 10**6, 100, 32
 VISIBLE = 200  # plain trials settle a bound only if it allows about this many events among them
 ANY_CONSTANT = Fraction(2)  # stands for the unknown constant where any value will do
-SOME_CONSTANTS = [Fraction(2) ** power for power in (-16, 0, 1, 4, 8)]  # they show which way a claim goes
 
 
 @dataclass(frozen=True)
@@ -42,23 +39,7 @@ class PointCheck:
         bounds = [plain._bound(side, constants) for side in sides if isinstance(side, Formula)]
         for estimator in plain.estimators:
             estimator.check(constants)
-        plain._require_weaker_bounds()
         return replace(plain, sides=[plain._best_method(side, [] if claim.smallest else bounds) for side in sides])
-
-    def _require_weaker_bounds(self) -> None:
-        """Where the unknown constant stands in bounds alone, they show before any trial which way the claim goes."""
-        name, statement = self.claim.smallest, self.claim.statement
-        if not name or any(name in estimator.measurement.names for estimator in self.estimators):
-            return
-        for small, large, _ in statement.inequalities:
-            for place, direction in (small, -1), (large, 1):  # a lower bound must fall, and an upper one rise
-                if isinstance(side := self.sides[place], Formula):
-                    bounds = []
-                    for constant in SOME_CONSTANTS:
-                        with suppress(InputError):
-                            bounds.append(self._bound(side, {name: constant}))
-                    if any(sign_of_gap(*pair) == -direction for pair in itertools.pairwise(bounds)):
-                        raise not_weaker(name)
 
     def _best_method(self, side: Estimator | Formula, bounds: list[Fraction]) -> Estimator | Formula:
         """Importance sampling, where plain trials may not see as rare a failure as the claim is about."""
@@ -145,9 +126,3 @@ class PointCheck:
         if not isinstance(value, Fraction):
             raise InputError(f"{formula.text} must be a number")
         return value
-
-
-def not_weaker(name: str) -> InputError:
-    return InputError(
-        f"smallest needs a claim that gets weaker as {name} grows, but this gets stronger: write 1/{name} for {name}"
-    )

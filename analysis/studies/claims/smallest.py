@@ -1,48 +1,54 @@
 """The least value of an unknown constant at which a claim is true at one point."""
 
-import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import cache
 
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
 from ...estimation.intervals import Interval
-from ...estimation.search import least
+from ...estimation.search import SIZES, least
 from ...estimation.verdicts import PointVerdict
 from ...formulas.printing import Number
-from .check import SOME_CONSTANTS, PointCheck, not_weaker
+from .check import PointCheck
+
+HOLDS = "holds", "vacuous"
+PROBES = [Fraction(2) ** power for power in (-(2**18), -1024, -64, -16, 0, 4, 8, 64, 1024, 2**18)]
 
 
 def least_constant(check: PointCheck, store: Store, trials: int) -> Interval:
     """Where the estimate starts to meet the claim, between where it ceases to be refuted and where it holds."""
-    verdicts: dict[Fraction, PointVerdict | None] = {}
+
+    @cache
+    def judged(constant: Fraction) -> PointVerdict | None:
+        try:
+            return check.judge(store, trials, constant)
+        except InputError:  # the claim is undefined for this constant
+            return None
 
     def least_where(condition: Callable[[PointVerdict], bool]) -> Number:
-        def suffices(constant: Fraction) -> bool:
-            if constant not in verdicts:
-                try:
-                    verdicts[constant] = check.judge(store, trials, constant)
-                except InputError:  # the claim is undefined for this constant
-                    verdicts[constant] = None
-            found = verdicts[constant]
-            return found is not None and condition(found)
+        return least(lambda constant: (found := judged(constant)) is not None and condition(found))
 
-        for constant in SOME_CONSTANTS:
-            suffices(constant)
-        return least(suffices)
+    def first_verdict(constants: Iterable[Fraction]) -> str | None:
+        verdicts = (found.verdict for found in map(judged, constants) if found)
+        return next((verdict for verdict in verdicts if verdict != "undecided"), None)
 
+    if first_verdict(PROBES) in HOLDS and first_verdict(reversed(PROBES)) == "refuted":
+        name = check.claim.smallest
+        raise InputError(
+            f"smallest needs a claim that gets weaker as {name} grows, but this gets stronger: write 1/{name}"
+        )
     low = least_where(lambda found: found.verdict != "refuted")
-    high = least_where(lambda found: found.verdict in ("holds", "vacuous"))
-    in_order = [found.verdict for constant in sorted(verdicts) if constant > 0 and (found := verdicts[constant])]
-    if any(
-        first in ("holds", "vacuous") and later == "refuted" for first, later in itertools.combinations(in_order, 2)
-    ):
-        raise not_weaker(str(check.claim.smallest))
+    high = least_where(lambda found: found.verdict in HOLDS)
+    if isinstance(high, Fraction) and 0 < high <= min(SIZES):  # the search has ended before the claim did
+        return Interval(None, min(low, Fraction(0)), high)
     estimate = least_where(lambda found: found.seems_true)
-    is_known = estimate == least_where(lambda found: found.may_seem_true) or low == high or _agree(low, high)
+    is_known = estimate == least_where(lambda found: found.may_seem_true) or _agree(low, high)
     return Interval(estimate if is_known else None, low, high)
 
 
 def _agree(low: Number, high: Number) -> bool:
     """To the digits of the search. An exact tie can part them by one step."""
-    return isinstance(low, Fraction) and isinstance(high, Fraction) and high - low <= abs(high) / 10**8
+    if isinstance(low, Fraction) and isinstance(high, Fraction):
+        return high - low <= abs(high) / 10**8
+    return low == high

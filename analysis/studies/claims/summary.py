@@ -49,13 +49,17 @@ def point_row(outcome: PointOutcome) -> dict[str, Any]:
         {"claim": outcome.claim.name, "point": outcome.where, **point.columns}
         | {"field": name_of(point.get("field")), "N": point.get("N"), "verdict": outcome.verdict}
         | {"evidence": measured.evidence, "trials": outcome.trials}
-        | measured.interval.map(as_float).columns("estimate", "ci")
+        | measured.interval.map(_if_not_too_large).columns("estimate", "ci")
         | bound.interval.map(as_float).columns("bound")
         | {"slack": None if outcome.constant else as_float(outcome.judged.slack)}
         | _logarithms(outcome)
         | constant.map(_if_a_float).columns("smallest")
         | {"seed": point["seed"], "log10_smallest": log10(least) if isinstance(least, Fraction) and least > 0 else None}
     )
+
+
+def _if_not_too_large(number: Number | None) -> float | None:
+    return None if isinstance(number, Fraction) and abs(number) > 1e308 else as_float(number)
 
 
 def _if_a_float(constant: Number | None) -> float | None:

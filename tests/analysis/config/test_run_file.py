@@ -24,3 +24,12 @@ def test_the_files_that_it_includes_are_read_as_typed_too(tmp_path):
     (tmp_path / "base.yaml").write_text("defaults: [{sizes: small}, _self_]\np: 1e-400\n")
     (tmp_path / "run.yaml").write_text("defaults: [base, _self_]\nstudy: tail\n")
     assert user_config(tmp_path, "run") == {"study": "tail", "out": "1.10", "p": "1e-400"}
+
+
+def test_it_may_include_a_file_from_above_or_through_a_link(tmp_path):
+    (tmp_path / "runs").mkdir()
+    (tmp_path / "base.yaml").write_text("out: 1.10\n")
+    (tmp_path / "other.yaml").write_text("n: 6\n")
+    (tmp_path / "runs" / "link.yaml").symlink_to(tmp_path / "other.yaml")
+    (tmp_path / "runs" / "run.yaml").write_text("defaults: [../base@_here_, link, _self_]\n")
+    assert user_config(tmp_path / "runs", "run") == {"study": None, "out": "1.10", "n": "6"}

@@ -214,8 +214,8 @@ def test_samples_needed_at_the_edge_of_the_grid_are_marked(study):
 
 
 def test_a_heavy_tail_is_marked_in_the_table(study):
-    table = study(objective="pareto", optimizer="average_weight", N=200, trials=200).tables["optimize"]
-    assert "max_error is doubtful: the tail is too heavy" in table.remark[0]
+    table = study(objective="pareto,uniform", p=0.5, N=[16, 100], noise=0.01, trials=2000).tables["optimize"]
+    assert table.remark.fillna("").str.contains("max_error is doubtful.*heavy").tolist() == [True, True, True, False]
 
 
 def test_a_plugin_imports_the_modules_beside_it_and_an_edit_to_them_counts(study, tmp_path):
@@ -242,3 +242,30 @@ def test_a_run_says_once_what_it_read(cli, tmp_path, line):
     (tmp_path / "net.csv").write_text("from,to\na,b\nb,c\n")
     printed = cli(f"{line} k=1,2 trials=5 jobs=1")[1]
     assert printed.count("3 nodes, from 2 rows and the columns from and to") == 1
+
+
+def test_the_interval_of_max_error_allows_for_an_unseen_lack_of_rank(study):
+    """300,000 trials in plain NumPy give the mean 0.00128, a tenth of it from the rare trials that lack rank."""
+    table = study(p=0.5, N=16, noise=0.001, trials=200, seed=range(40)).tables["optimize"]
+    assert (table.max_error < 0.00122).sum() > 25
+    assert ((table.max_error_low < 0.00128) & (table.max_error_high > 0.00128)).sum() >= 37
+
+
+@pytest.mark.parametrize("p", ["1e-400", "1-2^-60"])
+def test_a_density_that_no_float_holds(study, p):
+    assert study(p=p, k=2, optimizer="average_weight,mean_difference").tables["optimize"].max_error.isna().all()
+
+
+def test_optimal_is_empty_where_a_plugins_shortfall_may_be_rounding(study, plugin):
+    huge = plugin("make(rng, n)", "return lambda A: A @ np.array([1e14, 1, 2, 3, 4, 5, 6, 7])")
+    assert study(objective=huge, budget=4, optimizer="random", trials=50).tables["optimize"].optimal.isna().all()
+
+
+def test_two_plugins_have_their_own_packages(study, tmp_path):
+    for element in 0, 3:
+        (package := tmp_path / str(element) / "parts").mkdir(parents=True)
+        (package.parent / "mine.py").write_text("import parts.best\ndef pick(*_): return [parts.best.BEST]")
+        (package / "best.py").write_text("from . import values\nBEST = values.BEST")
+        (package / "values.py").write_text(f"BEST = {element}")
+    both = [f"{tmp_path}/{element}/mine.py:pick" for element in (0, 3)]
+    assert study(objective="staircase", budget=1, optimizer=both).tables["optimize"].ratio.tolist() == [1 / 8, 4 / 8]

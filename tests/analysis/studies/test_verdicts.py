@@ -87,6 +87,19 @@ SIZE_1 = {"design": "fixed_size", "k": 1}
         ("P(max_error >= 1e-30, given=full_rank) <= 0.01", {"n": 4, "N": 12, "field": "R"}, "holds"),
         ("P(max_error == 0, given=full_rank) <= 0.01", {"n": 4, "N": 12, "field": "R", "noise": 1e-12}, "holds"),
         ("P(ratio > 1 - 1e-20) >= 0.9", {"n": 4, "N": 40}, "holds"),
+        ("P(mean > total/2) >= 0.5", {"p": "1-1e-12", "n": 4, "N": 5000}, "holds"),
+        ("P(isotropic_deviation >= p/2) >= 0.5", {"p": 1e-14, "n": 4, "N": 20}, "holds"),
+        ("E(2^-rows_needed) <= 0.01*2^-n", {"n": 1100, "field": "F2", "trials": 100}, "undecided"),
+        ("P(log(sigma_min*2^-N) <= -720) >= 0.9", {"n": 4, "N": 1100, "trials": 100}, "undecided"),
+        ("E(log(exp(-1000*sigma_min))) <= -900", {"n": 4, "N": 40, "trials": 100}, "undecided"),
+        ("E(count*1e-200) <= 5.00001e-200", {"n": 4, "N": 10, "p": 0.5, "trials": 1e5}, "undecided"),
+        ("P(exp(-sigma_min*exp(-n)) < 1) >= 0.9", {"n": 40, "N": 80, "trials": 100}, "undecided"),
+        ("P(N/min_count > 2*n) >= 0.5", {**SIZE_1, "n": 8, "N": 16}, "holds"),
+        ("P(exp(1000*sigma_min) + 1 > 5) >= 0.9", {"n": 4, "N": 20}, "holds"),
+        ("E(sigma_min*1e110) <= 1e111", {"n": 4, "N": 40, "trials": 1000}, "holds"),
+        ("P(full_rank) <= prod(1-2^(i-N) for i in range(n))", {"n": 1000, "N": 1010, "field": "F2"}, "holds"),
+        ("P(not full_rank) <= 2^(n-N)*ceil(log(n)/log(2))", {"n": 8, "N": 2e5, "field": "F2"}, "holds"),
+        ("P(full_rank) <= sum(comb(300,j)*pi^-j*(1-1/pi)^(300-j) for j in range(301))", {"n": 2, "N": 2}, "holds"),
     ],
 )
 def test_rounding_decides_no_verdict(point, text, keys, verdict):
@@ -157,7 +170,6 @@ def test_smallest_reaches_past_the_range_of_floats(tables):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("check='P(not full_rank) <= exp(-C*n)' smallest=C n=8 N=4000 field=F2", "gets stronger"),
         ("check='P(sigma_min > 0, field=F2) >= 0.5' N=n", "field is given, but nothing"),
         ("check='P(full_rank, optimizer=ridge) >= 0.5' N=n", "optimizer is given, but nothing"),
         ("check='P(optimal) >= 0.5' N=n n=60 k=6 objective=own.py:make", "past the limits of a proof"),
@@ -189,3 +201,43 @@ def test_the_words_of_a_path_are_no_keys(tables, tmp_path):
         found.append(tables("claims", check="E(min_count) >= 0.5", **keys)["points"].drop(columns=["design", "point"]))
     pd.testing.assert_frame_equal(*found)
     assert found[0]["p"][0] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("weights", "text", "keys", "verdict"),
+    [
+        ("1e12, 1, 2, 3", "P(mean >= 2.5, given=count > 0) >= 0.9", {**SIZE_1, "element": 3, "N": 5000}, "refuted"),
+        ("1e14, 1, 2, 3, 4, 5, 6, 7", "P(value == optimum) >= 0.3", {"k": 4, "N": 9, "optimizer": "random"}, "refuted"),
+        ("1e30, 1, 2, 3", "P(value == optimum) >= 0.3", {"k": 2, "N": 9, "optimizer": "random"}, "undecided"),
+        ("1e-20, 1, 2, 3", "P(optimal) >= 0.9", {"k": 2, "N": 40}, "holds"),
+        ("1e-20, 1, 2, 3", "P(mean > 0, given=count > 0) >= 0.9", {**SIZE_1, "N": 20}, "holds"),
+    ],
+)
+def test_weights_of_very_different_sizes(point, tmp_path, weights, text, keys, verdict):
+    (tmp_path / "f.yaml").write_text(f"{{kind: additive, weights: [{weights}]}}")
+    assert point(text, objective=tmp_path / "f.yaml", trials=1000, **keys)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("P(not full_rank) <= exp(-C*n)", {"n": 8, "N": 4000, "field": "F2"}),
+        ("P(sigma_min >= C*2^-n) >= 0.9", {"n": 16, "N": 64, "trials": 500}),
+        ("P(sigma_min >= C*1e6) >= 0.9", {"n": 4, "N": 20, "trials": 500}),
+    ],
+)
+def test_smallest_refuses_a_claim_that_gets_stronger(point, text, keys):
+    with pytest.raises(ValueError, match="gets stronger"):
+        point(text, smallest="C", **keys)
+
+
+@pytest.mark.parametrize(
+    ("text", "N", "log10_least"),
+    [
+        ("P(full_rank) >= (1-C/N)^n", 10, math.log10(10 * (1 - uniform_success(8, 10) ** (1 / 8)))),
+        ("P(not full_rank) <= exp(-N/log(C))", 40, -40 / math.log(1 - uniform_success(8, 40)) / math.log(10)),
+        ("P(not full_rank) <= C*2^-n", 200_000, math.log10(255 * 256) - 200_000 * math.log10(2)),
+    ],
+)
+def test_smallest_finds_the_constant_where_the_bound_is_sensible(point, text, N, log10_least):
+    assert point(text, smallest="C", n=8, N=N, field="F2")["log10_smallest"] == pytest.approx(log10_least, rel=1e-7)

@@ -22,7 +22,7 @@ from ...simulate.optimize.objectives import Additive, Facilities, Objective, Plu
 from ...simulate.plugins import is_plugin, load_plugin
 from ..formulas.formula import parse
 from ..readers.common import what_was_read
-from ..readers.networks import Covers, neighbourhoods, read_coverage
+from ..readers.networks import neighbourhoods, read_coverage
 
 BUILT_IN = {path.stem: path for path in sorted((FOLDER / "objective").glob("*.yaml"))}
 NETWORKS = "karate_club_graph", "les_miserables_graph", "davis_southern_women_graph", "florentine_families_graph"
@@ -145,14 +145,8 @@ def _network(generator: str) -> Coverage:
     import networkx
 
     graph = getattr(networkx, generator)()
-    return _as_matrix(neighbourhoods(list(map(str, graph)), [(str(u), str(v)) for u, v in graph.edges()]))
-
-
-def _as_matrix(covers: Covers) -> Coverage:
-    items = [item for own in covers.values() for item in sorted(own)]
-    starts = np.cumsum([0, *map(len, covers.values())])
-    shape = len(covers), max(items, default=0) + 1
-    return tuple(covers), csr_array((np.ones(len(items), bool), np.array(items, int), starts), shape)
+    nodes = tuple(map(str, graph))
+    return nodes, neighbourhoods(nodes, [(str(u), str(v)) for u, v in graph.edges()])
 
 
 def _from_file(name: str, path: str, format: str | None) -> Facilities:
@@ -163,8 +157,8 @@ def _from_file(name: str, path: str, format: str | None) -> Facilities:
 @lru_cache(maxsize=4)
 def _parsed(path: str, format: str | None, content: bytes) -> tuple[Coverage, list[str]]:
     """`content` is in the key of the cache, so that an edited file is read again."""
-    covers, notes = read_coverage(path, format)
-    return _as_matrix(covers), notes
+    elements, covers, notes = read_coverage(path, format)
+    return (elements, covers), notes
 
 
 def _one_of(entry: Entry, *keys: str) -> str:

@@ -1,4 +1,4 @@
-"""Numbers, taken exactly, codes and names as people type them. The caller says where a faulty text stands."""
+"""Numbers, codes and names as people type them."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from decimal import Decimal
 from ...simulate.errors import InputError
 
 DIGITS = 100_000  # of an integer written out
-EXPONENT = 400  # 1e999999999 is short to type, and would fill the memory
+EXPONENT = 400  # 1e999999999 would fill the memory
 NOT_INTEGER = "is not an integer, and rounded entries have no exact rank: scale the matrix to integers"
 
 TRUTHS = dict.fromkeys(["true", "yes", "wahr", "ja", "vrai", "oui", "verdadero", "sí"], 1)
@@ -23,7 +23,7 @@ _TYPOGRAPHY = str.maketrans("−–’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE
 
 
 def number(text: str, decimal_marks: str = ".") -> Decimal | None:
-    """The value of a numeral, or None. Only 1,234 and 1.234 need `decimal_marks`: the other forms speak for themselves.
+    """The exact value, or None. Only 1,234 and 1.234 need `decimal_marks`.
 
     >>> number("1.234,5"), number("1,5"), number("1,234", "."), number("1,234", ",")
     (Decimal('1234.5'), Decimal('1.5'), Decimal('1234'), Decimal('1.234'))
@@ -50,10 +50,9 @@ def integer(text: str, decimal_marks: str = ".") -> int:
 
 
 def decimal_marks(texts: Iterable[str], separator: str) -> tuple[str, set[str]]:
-    """Which of point and comma are decimal marks among these numerals, and the numerals that stay ambiguous.
+    """The decimal mark, and the numerals that stay ambiguous.
 
-    A mark is decimal if some numeral, such as 1,5, can be read in no other way; the other one then groups thousands.
-    Without such a numeral the file's separator decides: semicolons go with a comma, all else with a point.
+    A numeral such as 1,5 proves its mark. Without one, semicolons go with a comma and all else with a point.
     """
     numerals = [text for text in texts if ("." in text or "," in text) and number(text) is not None]
     open_to_doubt = {text for text in numerals if number(text, ".") != number(text, ",")}
@@ -74,7 +73,7 @@ def is_word(text: str) -> bool:
 
 
 def level(text: str) -> int | None:
-    """1 for a code that says present, and 0 or −1 for one that says absent."""
+    """1 for present, and 0 or −1 for absent."""
     value = LEVELS.get(text.casefold(), number(text))
     return int(value) if value is not None and value in (-1, 0, 1) else None
 
@@ -84,7 +83,7 @@ def is_count(text: str) -> bool:
 
 
 def counts_up(texts: list[str]) -> bool:
-    """Whether the texts are 0, 1, 2, … or 1, 2, 3, …, as labels of rows and columns are."""
+    """Whether the texts are 0, 1, 2, … or 1, 2, 3, …"""
     return any(all(text == str(count) for count, text in enumerate(texts, start)) for start in (0, 1))
 
 
@@ -94,15 +93,14 @@ def natural(name: str) -> list[tuple[int, str]]:
 
 
 def plain(name: str) -> str:
-    """One spelling for names that look the same: accents are composed, and any run of spaces is one space."""
+    """One spelling for names that look the same."""
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
 def is_cut(name: str) -> bool:
-    """Whether its brackets do not pair up, as where a separator inside them has split a longer name."""
+    """Whether a separator has split it inside brackets."""
     return any(name.count(left) != name.count(right) for left, right in ("()", "[]", "{}"))
 
 
 def quoted(text: str) -> str:
-    """The text for a message of one short line."""
     return repr(text if len(text) <= 40 else text[:39] + "…")

@@ -1,10 +1,13 @@
-"""What all readers share: the choice of a format, the limits, a file's lines, and the line on what was read."""
+"""What the readers share."""
 
 import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_array
 
 from ...simulate import limits
 from ...simulate.errors import InputError, unknown
@@ -15,23 +18,21 @@ CELLS = 2 * 10**7
 ENTRIES = 5 * 10**7  # of a matrix, zeros included
 
 
-def choose_format(path: str, format: str | None, known: tuple[str, ...]) -> str:
-    """The format that was asked for, or else the extension."""
+def format_or_extension(path: str, format: str | None, known: tuple[str, ...]) -> str:
     if format is not None and format.lower() not in known:
         raise unknown("format", format, known)
     return format.lower() if format else Path(str(path).lower().removesuffix(".gz")).suffix[1:]
 
 
-def require_shape(path: str, N: int, n: int) -> None:
+def require_shape(path: str, N: int, n: int, entries: int = ENTRIES) -> None:
     if N < 1 or n < 1:
         raise InputError(f"{path} holds an empty matrix: {N} × {n}")
     limits.require_at_most(f"the number of rows in {path}", N, limits.ROWS)
     limits.require_at_most(f"the number of columns in {path}", n, limits.COLUMNS)
-    limits.require_at_most(f"the number of entries in {path}", N * n, ENTRIES)
+    limits.require_at_most(f"the number of entries in {path}", N * n, entries)
 
 
 def read_lines(path: str) -> list[str]:
-    """The lines, whichever system's line ends they have."""
     text = read_text(path)
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text: save it with the encoding UTF-8, or give its format=")
@@ -41,13 +42,13 @@ def read_lines(path: str) -> list[str]:
 
 
 def words_by_line(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """The number and the words of each line that is neither empty nor a comment."""
+    """Comments and empty lines are left out."""
     return ((line, words) for line, words in enumerate(map(str.split, lines), 1) if words and words[0][0] not in "#%")
 
 
 @contextmanager
 def damage_reported(path: str, kind: str) -> Iterator[None]:
-    """zipfile, openpyxl, NumPy and networkx raise a dozen kinds of exception for a damaged file, and document few."""
+    """Libraries raise many undocumented exceptions for a damaged file."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
@@ -58,6 +59,13 @@ def damage_reported(path: str, kind: str) -> Iterator[None]:
         raise InputError(f"{path} is damaged, or is not {kind}: {cause}") from None
 
 
+def incidence(pairs: list[tuple[int, int]], shape: tuple[int, int]) -> csr_array:
+    return csr_array((np.ones(len(pairs), bool), np.array(pairs, np.int32).reshape(-1, 2).T), shape)
+
+
+def numbers_to(n: int) -> tuple[str, ...]:
+    return tuple(map(str, range(1, n + 1)))
+
+
 def what_was_read(path: str, *notes: str) -> str:
-    """The line by which a user can check that a file was understood."""
     return f"Read {path}: {'; '.join(notes)}."

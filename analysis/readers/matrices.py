@@ -1,4 +1,4 @@
-"""One matrix of integers, taken exactly, from any of the formats that study=inspect reads."""
+"""A matrix of integers, taken exactly."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from ...simulate.errors import InputError
 from ...simulate.kernels import Array
 from .arrays import read_array
 from .cells import counts_up, integer, is_entry, is_word, level, quoted
-from .common import choose_format, read_lines, require_shape
+from .common import format_or_extension, numbers_to, read_lines, require_shape
 from .counts import read_alist
 from .market import is_market, read_market
 from .splitting import split_lines, split_workbook
@@ -19,18 +19,17 @@ from .tables import Row, Table
 FORMATS = ("csv", "tsv", "txt", "xlsx", "mtx", "alist", "npy", "npz")
 
 _BITS = re.compile("[01]+")
-_NAME_OF_LABELS = re.compile(r"[#%]?|[#%]? ?(id|index|no\.|nr\.?|row)|unnamed: 0", re.I)
+_NAME_OF_LABELS = re.compile(r"[#%]? ?(id|index|no\.|nr\.?|row|unnamed: 0)?", re.I)
 
 
 class Matrix(NamedTuple):
-    A: Array  # of a NumPy type of integer where one holds the entries, else of Python's
-    names: tuple[str, ...]  # of the columns: the header's, or their numbers from 1
+    A: Array  # of Python's integers where NumPy's are too small
+    names: tuple[str, ...]  # of the columns
     notes: tuple[str, ...] = ()
 
 
 def read_matrix(path: str, format: str | None = None, ignore: Sequence[str] = ()) -> Matrix:
-    """The matrix in a file. `ignore` names columns of a table to leave out."""
-    format = choose_format(path, format, FORMATS)
+    format = format_or_extension(path, format, FORMATS)
     if format == "xlsx":
         return _from_table(split_workbook(path), ignore)
     if format in ("npy", "npz"):
@@ -43,15 +42,11 @@ def read_matrix(path: str, format: str | None = None, ignore: Sequence[str] = ()
         return _from_table(split_lines(path, list(map(_without_brackets, lines)), comments=True), ignore)
     if ignore:
         raise InputError(f"ignore= is for the columns of a table, and {path} is not one")
-    return numbered(A)
-
-
-def numbered(A: Array) -> Matrix:
-    return Matrix(A, tuple(map(str, range(1, A.shape[1] + 1))))
+    return Matrix(A, numbers_to(A.shape[1]))
 
 
 def _zeros(path: str, N: int, n: int, values: Iterable[int]) -> Array:
-    """A matrix of the smallest type that holds these values and their negatives."""
+    """Of the smallest type that holds these values and their negatives."""
     require_shape(path, N, n)
     return np.zeros((N, n), np.min_scalar_type(-1 - max(map(abs, values), default=0)))
 
@@ -61,8 +56,8 @@ def _from_market(path: str, lines: list[str]) -> Array:
     A = _zeros(path, N, n, (value for *_, value in entries))
     given: dict[tuple[int, int], int] = {}
     for line, i, j, value in entries:
-        if (i, j) in given:  # some programs add the two, and others keep the last
-            raise InputError(f"{path}, line {line}: the entry in row {i}, column {j} is given twice")
+        if (i, j) in given:  # programs differ on what that means
+            raise InputError(f"{path}, line {line}: the entry is given twice")
         given[i, j] = A[i - 1, j - 1] = value
         if mirror:
             if given.get((j, i), mirror * value) != mirror * value:
@@ -78,8 +73,10 @@ def _without_brackets(line: str) -> str:
 
 def _from_table(table: Table, ignore: Sequence[str]) -> Matrix:
     _spread_bits(table)
-    table.start_at(*_top(table))
-    table.leave_out(ignore, _are_labels)
+    table.start_at(*_find_top(table))
+    table.leave_out(ignore)
+    table.leave_out_labels(_are_labels)
+    table.leave_out_labels(lambda name, _: name.startswith("Unnamed: 0"))  # pandas adds one at each saving
     table.require_distinct_names()
 
     def read(text: str, decimal_marks: str) -> int:
@@ -100,48 +97,48 @@ def _from_table(table: Table, ignore: Sequence[str]) -> Matrix:
 
 def _spread_bits(table: Table) -> None:
     """Rows such as 0011 get a cell for each digit."""
-    data = [row for row in table.rows if row.cells[0][:1].isdigit() or is_entry(row.cells[0])]
-    if data and not table.rounded and all(len(cells) == 1 and _BITS.fullmatch(cells[0]) for _, cells in data):
-        width = len(data[0].cells[0])
-        require_shape(table.path, len(data), width)
-        for line, cells in data:
-            if len(cells[0]) != width:
-                raise InputError(f"{table.path}, row {line} has {len(cells[0])} digits, but the first row has {width}")
+    data = [row.cells for row in table.rows if row.cells[0][:1].isdigit() or is_entry(row.cells[0])]
+    if data and not table.rounded and all(len(cells) == 1 and _BITS.fullmatch(cells[0]) for cells in data):
+        require_shape(table.path, len(data), max(len(cells[0]) for cells in data))
+        for cells in data:
             cells[:] = cells[0]
 
 
-def _top(table: Table) -> tuple[int, bool]:
-    """Where the titles end, and whether that row is a header."""
-    rows, width = table.rows, table.usual_width
-    first, header = table.find_top(_starts_with_header, widest=width + (table.separator != " "))
-    is_short = len(rows[first].cells) == width - 1 and counts_up(rows[first].cells)  # as pandas prints a header
-    data = [row.cells for row in rows[first + (header or is_short) :]]
-    is_named = any(is_word(cells[0]) for cells in data[:1])
-    is_numbered = len(data) > 2 and counts_up([cells[0] for cells in data])
-    is_numbered = is_numbered and None not in map(level, {cell for cells in data for cell in cells[1:]})
-    for line, cells in (row for row in table.comments if len(row.cells) == width):
-        if is_named and re.match(r"[#%]\w", cells[0]) and is_entry(cells[-1]):
-            raise InputError(f"{table.path}, row {line} may be a comment or a row: remove it, or quote its label")
-        is_corner = _NAME_OF_LABELS.fullmatch(cells[0]) and (is_numbered or table.separator != " ")
-        if is_corner and not header and line < rows[first].line:  # as in the header #,a,b
-            table.comments.remove(Row(line, cells))
-            rows.insert(first, Row(line, cells))
+def _find_top(table: Table) -> tuple[int, bool]:
+    """Where the titles end, and whether a header stands there. Over labels it may start with #, or lack a cell."""
+    width = table.usual_width
+    first = table.find_top(widest=width + (table.separator != " "))
+    rows = table.rows[first:]
+    if _starts_with_header(rows):
+        return first, True
+    is_numbered = len(rows) > 2 and counts_up([row.cells[0] for row in rows])
+    is_labelled = is_word(rows[0].cells[0]) or (is_numbered and (table.separator == "\t" or _are_levels(rows, 1)))
+    for row in table.comments:
+        is_corner = _NAME_OF_LABELS.fullmatch(row.cells[0]) and (is_labelled or table.separator != " ")
+        if is_corner and len(row.cells) == width and row < rows[0]:
+            table.rows.insert(first, row)
             return first, True
-    above = first if is_short else first - 1
-    if above >= 0 and (is_numbered or is_named) and not header and len(rows[above].cells) == width - 1:
-        rows[above].cells.insert(0, "")  # a column of labels needs no header
-        return above, True
-    return first, header
+    above = table.rows[first - 1].cells if first else []
+    if is_labelled and len(above) == width - 1 > 0 and (counts_up(above) or not any(map(is_entry, above))):
+        above.insert(0, "")
+        return first - 1, True
+    return first, False
 
 
 def _starts_with_header(rows: list[Row]) -> bool:
-    """Whether the first row is mostly words, or is 0, 1, 2, … and could not be data like the rows below it."""
-    cells, below = rows[0].cells, rows[1:]
-    if len(cells) > 2 and not cells[0] and counts_up(cells[1:]):
-        return _are_labels("", [row.cells[0] for row in below])
-    if len(below) > 1 and len(cells) >= (3 if cells[0] == "0" else 5) and counts_up(cells):
-        return None not in map(level, {cell for row in below for cell in row.cells})
-    return sum(map(is_word, cells)) > sum(map(is_entry, cells)) and not (len(cells) == 1 and cells[0][0].isdigit())
+    """Whether the first row is mostly words, or counts the columns and is unlike the data."""
+    top, below = rows[0].cells, rows[1:]
+    start = next((column for column, cell in enumerate(top) if is_entry(cell)), 0)
+    if counts_up(numbers := top[start:]) and len(numbers) > 1:
+        has_corner = not top[0] and _are_labels("", [row.cells[0] for row in below])
+        is_long = len(below) > 1 and len(numbers) >= (3 if numbers[0] == "0" else 5)
+        if has_corner or (is_long and _are_levels(below, start)):
+            return True
+    return sum(map(is_word, top)) > sum(map(is_entry, top)) and not (len(top) == 1 and top[0][0].isdigit())
+
+
+def _are_levels(rows: list[Row], start: int) -> bool:
+    return None not in map(level, {cell for row in rows for cell in row.cells[start:]})
 
 
 def _are_labels(name: str, texts: list[str]) -> bool:

@@ -1,59 +1,58 @@
-"""A network or a set cover, from any of the formats that objective= reads."""
+"""A network or a set cover, as a matrix of what each element covers."""
 
 import re
 from itertools import islice
 
+from scipy.sparse import csr_array, eye_array
+
 from ...simulate import limits
 from ...simulate.errors import InputError
-from .cells import is_count, natural, number, plain, quoted
-from .common import choose_format, damage_reported, read_lines, words_by_line
+from .cells import natural, number, plain, quoted
+from .common import damage_reported, format_or_extension, incidence, numbers_to, read_lines, words_by_line
 from .counts import read_set_cover
 from .edges import read_edges
 from .market import is_market, read_market
 
-GRAPH_FORMATS = ("gml", "graphml", "pajek", "sif", "mtx")  # these can list nodes without edges
-FORMATS = ("edgelist", "edgetable", "bipartite", *GRAPH_FORMATS, "orlib")
-# Extensions such as .net and .xml have other uses too, so these formats are also known by a line near their top.
+FORMATS = ("edgelist", "edgetable", "bipartite", "gml", "graphml", "pajek", "sif", "mtx", "orlib")
+UNREAD = ("adjlist", "dot", "gdf", "gexf", "json", "lgl", "xlsx")
 SIGNATURES = {"gml": r"graph\s*\[", "graphml": r"(<.*)?<graphml", "pajek": r"\*vertices\s"}
 
-Covers = dict[str, set[int]]  # the items that each element covers
-Graph = tuple[list[str], list[tuple[str, str]]]
+Graph = tuple[set[str], list[tuple[str, str]]]
 
 
-def read_coverage(path: str, format: str | None = None) -> tuple[Covers, list[str]]:
-    """What each element covers, and notes on what was read."""
-    format, lines = choose_format(path, format, FORMATS), read_lines(path)
-    if format == "orlib":
-        covers, rows = read_set_cover(path, lines)
-        return covers, [f"a set cover of {rows:,} rows by {len(covers):,} columns"]
-    if (format := _stated_format(path, lines, format)) in GRAPH_FORMATS:
-        nodes, edges = _read_graph(path, lines, format)
-        notes = [f"{len(edges):,} edges in the format {format}"]
+def read_coverage(path: str, format: str | None = None) -> tuple[tuple[str, ...], csr_array, list[str]]:
+    """The elements, the elements × items matrix, and notes on what was read."""
+    if (stated := format_or_extension(path, format, FORMATS)) in UNREAD:
+        raise InputError(f"{path}: .{stated} is not read: save the network as GraphML, or its edges as CSV")
+    lines = read_lines(path)
+    if stated == "orlib":
+        n, N = (covers := read_set_cover(path, lines)).shape
+        return numbers_to(n), covers, [f"a set cover of {N:,} rows by {n:,} columns"]
+    if (found := _by_content(path, lines, stated)) in ("mtx", "sif", *SIGNATURES):
+        nodes, edges = _read_graph(path, lines, found)
+        notes = [f"{len(edges):,} edges in the format {found}"]
     else:
-        edges, notes = read_edges(path, lines, format)
-        nodes = list({name for edge in edges for name in edge})
+        edges, notes = read_edges(path, lines, stated if format else None)
+        nodes = {name for edge in edges for name in edge}
     if not nodes:
         raise InputError(f"{path} has no nodes")
     limits.require_at_most(f"the number of nodes in {path}", len(nodes), limits.COLUMNS)
-    # Sorted, numbers by value, so that the order of the lines changes no trial.
-    return neighbourhoods(sorted(nodes, key=natural), edges), [f"{len(nodes):,} nodes, from {notes[0]}", *notes[1:]]
+    names = tuple(sorted(nodes, key=natural))  # so that the order of the lines changes no trial
+    return names, neighbourhoods(names, edges), [f"{len(nodes):,} nodes, from {notes[0]}", *notes[1:]]
 
 
-def neighbourhoods(nodes: list[str], edges: list[tuple[str, str]]) -> Covers:
-    """A node covers itself and its neighbours. Directions and loops change nothing."""
-    index = {name: place for place, name in enumerate(nodes)}
-    covers = {name: {place} for name, place in index.items()}
-    for u, v in edges:
-        covers[u].add(index[v])
-        covers[v].add(index[u])
-    return covers
+def neighbourhoods(nodes: tuple[str, ...], edges: list[tuple[str, str]]) -> csr_array:
+    """A node covers itself and its neighbours."""
+    n, index = len(nodes), {name: place for place, name in enumerate(nodes)}
+    arcs = incidence([(index[u], index[v]) for u, v in edges], (n, n))
+    return arcs + arcs.T + eye_array(n, dtype=bool)
 
 
-def _stated_format(path: str, lines: list[str], format: str) -> str:
+def _by_content(path: str, lines: list[str], format: str) -> str:
     top = "\n".join(" ".join(words)[:1000] for _, words in islice(words_by_line(lines), 50))
     if re.search(r"(?m)^p (edge|col|sp|max) \d+ \d+$", top):
-        raise InputError(f"{path} is in the format DIMACS, which cannot be read: save it with two names on each line")
-    # Some edge lists borrow the banner of Matrix Market, but have no line of sizes.
+        raise InputError(f"{path}: DIMACS is not read: save two names on each line")
+    # Some edge lists borrow Matrix Market's banner, but have no line of sizes.
     if is_market(lines) and format != "bipartite" and (format != "edgelist" or re.match(r"(?m)(\d+) \1 \d+$", top)):
         return "mtx"
     format = next((name for name, line in SIGNATURES.items() if re.search(f"(?im)^{line}", top)), format)
@@ -63,9 +62,7 @@ def _stated_format(path: str, lines: list[str], format: str) -> str:
         read_set_cover(path, lines)
     except InputError:
         return format
-    are_edges = {len(words) for _, words in words_by_line(lines)} in ({2}, {3}, {4})
-    advice = ", or format=edgelist if each line is an edge" if are_edges else ""
-    raise InputError(f"{path} can be read as a set cover: give format=orlib if it is one{advice}")
+    raise InputError(f"{path} reads as a set cover: give format=orlib, or if it lists edges a header `source target`")
 
 
 def _read_graph(path: str, lines: list[str], format: str) -> Graph:
@@ -73,14 +70,14 @@ def _read_graph(path: str, lines: list[str], format: str) -> Graph:
         N, n, _, entries = read_market(path, lines, _is_edge)
         if n != N:
             raise InputError(f"{path} is {N} × {n}, but a network's matrix is square")
-        return list(map(str, range(1, n + 1))), [(str(i), str(j)) for _, i, j, value in entries if value]
-    if format == "sif":  # a node, a relation, and any number of neighbours
+        return set(numbers_to(n)), [(str(i), str(j)) for _, i, j, value in entries if value]
+    if format == "sif":  # a node, a relation, and neighbours
         separator = "\t" if any("\t" in line.strip() for line in lines) else None
         rows = [list(filter(None, map(plain, line.split(separator)))) for line in lines if line.strip()]
         if short := [" ".join(row) for row in rows if len(row) == 2]:
             raise InputError(f"{path}: {quoted(short[0])} needs a relation between its nodes, or format=edgelist")
         edges = [(row[0], other) for row in rows for other in row[2:]]
-        return list({row[0] for row in rows} | {other for _, other in edges}), edges
+        return {row[0] for row in rows}.union(*edges), edges
     return _through_networkx(path, lines, format)
 
 
@@ -91,7 +88,7 @@ def _is_edge(weight: str) -> bool:
 
 
 def _through_networkx(path: str, lines: list[str], format: str) -> Graph:
-    """Nodes go by their labels or names if these tell them apart, and else by their ids."""
+    """Nodes go by labels, names or ids: the first that tell them apart."""
     import networkx
 
     text = "".join(filter(str.strip, lines)).strip()
@@ -109,21 +106,18 @@ def _through_networkx(path: str, lines: list[str], format: str) -> Graph:
     choices = [dict(graph.nodes(data=key, default="")) for key in ("label", "name")] + [{v: v for v in graph}]
     for names in ({node: str(name) for node, name in choice.items()} for choice in choices):
         if len(set(names.values()) - {""}) == len(graph) == n:
-            return list(names.values()), [(names[u], names[v]) for u, v in graph.edges()]
-    causes = "a name is repeated, an edge ends at a node that is not listed, or there are several graphs"
+            return set(names.values()), [(names[u], names[v]) for u, v in graph.edges()]
+    causes = "a name is repeated or not listed, or there are several graphs"
     raise InputError(f"{path} lists {n:,} nodes, but its graph has {len(graph):,}: {causes}")
 
 
 def _plain_pajek(path: str, lines: list[str]) -> tuple[int, str]:
-    """The number of vertices, and the file as networkx expects it: a line for each vertex, and one list of edges."""
-    n, section, sections = 0, "", {"*network": list[str](), "*vertices": [], "*edges": []}
-    for line, (first, *rest) in words_by_line(lines):
-        section = first.lower().replace("*arcs", "*edges") if first.startswith("*") else section
-        if first.lower() == "*vertices" and not n and rest and is_count(rest[0]):
-            n = int(rest[0])
-        elif section not in sections or first.lower() == "*vertices" or not (rest or first.startswith("*")):
-            raise InputError(f"{path}, line {line}: Pajek is read as one *Vertices, then pairs in *Edges and *Arcs")
-        elif not first.startswith("*"):
-            sections[section].append(" ".join([first, *rest]))
-    vertices = sections["*vertices"] or [f"{i} {i}" for i in range(1, min(n, limits.COLUMNS) + 1)]
-    return n, "\n".join([f"*vertices {len(vertices)}", *vertices, "*edges", *sections["*edges"]])
+    """The number of vertices, and a text with a line for each and one list of edges, as networkx needs."""
+    text = "".join(" ".join(words) + "\n" for _, words in words_by_line(lines))
+    top, *lists = re.split(r"(?im)^\*(?:edges|arcs)\b.*\n", text)
+    listed = re.fullmatch(r"(?i)(\*network.*\n)?\*vertices (?P<n>\d{1,18})\b.*\n(?P<lines>(\d.*\n)*)", top)
+    if not listed or not all(re.match(r"[^*]\S* ", edge) for edge in "".join(lists).splitlines()):
+        raise InputError(f"{path}: Pajek is read as one *Vertices, then pairs in *Edges and *Arcs")
+    n = int(listed["n"])
+    vertices = listed["lines"].splitlines() or [f"{i} {i}" for i in range(1, min(n, limits.COLUMNS) + 1)]
+    return n, "\n".join([f"*vertices {len(vertices)}", *vertices, "*edges", *lists])

@@ -1,4 +1,4 @@
-"""A user's own pairs (set, value): a column for each element, or one column that lists each set's elements."""
+"""Pairs (set, value): a column for each element, or one column of sets."""
 
 import re
 from collections.abc import Sequence
@@ -12,10 +12,10 @@ from ...simulate import limits
 from ...simulate.errors import InputError
 from ...simulate.kernels import Array
 from .cells import MISSING, TRUTHS, WORDS, counts_up, is_count, is_entry, level, number, quoted
-from .common import choose_format, read_lines
+from .common import format_or_extension, read_lines
 from .sets import read_sets
 from .splitting import split_lines, split_workbook
-from .tables import Row, Table
+from .tables import Table
 
 FORMATS = ("csv", "tsv", "txt", "xlsx")
 ELEMENTS = 4096
@@ -29,15 +29,14 @@ class Observations(NamedTuple):
     names: tuple[str, ...]
     A: csr_array  # of float zeros and ones
     b: Array
-    value: str  # the name of the column that b comes from
+    value: str  # the name of b's column
     notes: tuple[str, ...]
 
 
 def read_observations(
     path: str, format: str | None = None, value: str | None = None, ignore: Sequence[str] = ()
 ) -> Observations:
-    """The observations in a table. `value` names the column of values, and `ignore` the columns to leave out."""
-    is_workbook = choose_format(path, format, FORMATS) == "xlsx"
+    is_workbook = format_or_extension(path, format, FORMATS) == "xlsx"
     table = split_workbook(path) if is_workbook else split_lines(path, _without_hashes(read_lines(path)))
     _name_columns(table, ignore)
     if len(table.names) < 2:
@@ -49,58 +48,58 @@ def read_observations(
         names, A = read_sets(table, columns[0])
     else:
         names = tuple(table.names[column] for column in columns)
-        A = csr_array(np.column_stack([_indicator(table, column) for column in columns])).astype(float)
+        A = csr_array(np.column_stack([_indicator(table, column) for column in columns]))
     limits.require_at_most(f"the number of elements in {path}", len(names), ELEMENTS)
     if not A.nnz:
         raise InputError(f"{path}: every set is empty")
     if value is None and len(columns) > 1 and set(b) <= {-1, 0, 1}:
         table.notes.append(f"the last column, {quoted(table.names[valued])}, is the value, but looks like an element")
-    return Observations(names, A, b, table.names[valued], tuple(table.notes))
+    return Observations(names, A.astype(float), b, table.names[valued], tuple(table.notes))
 
 
 def _without_hashes(lines: list[str]) -> list[str]:
-    """numpy.savetxt starts each line of a title and a header with one."""
+    """numpy.savetxt puts them before titles and headers."""
     top = [line[2:] for line in takewhile(lambda line: line.startswith("# "), lines)]
     return top + lines[len(top) :]
 
 
 def _name_columns(table: Table, ignore: Sequence[str]) -> None:
-    rows = table.rows
-    first, header = table.find_top(_starts_with_header)
-    # Rows that are all one wider than their header have a separator too many, such as a decimal comma.
-    valued = _amount(rows[first].cells[-1]) is not None and not counts_up(rows[first].cells)
-    if first and valued and len(rows[first - 1].cells) == table.usual_width - 1 > 1:
-        first, header = first - 1, True
-    table.start_at(first, header)
-    table.leave_out(ignore, lambda name, texts: not name and _numbers_the_runs(texts))  # as pandas and R write them
+    first = table.find_top()
+    top = table.rows[first]
+    has_header = _is_header(list(filter(None, top.cells)))
+    is_valued = _amount(top.cells[-1]) is not None and not counts_up(top.cells)
+    if first and is_valued and len(table.rows[first - 1].cells) == table.usual_width - 1 > 1:
+        first, has_header = first - 1, True  # no title: the data has a separator too many
+    table.start_at(first, has_header)
+    table.leave_out(ignore)
+    table.leave_out_labels(_are_row_numbers)
     table.require_distinct_names()
-    if not header:
-        table.notes.append(f"row {rows[first].line} is data and not a header, so columns are named by their numbers")
+    if not has_header:
+        table.notes.append(f"row {top.line} is data and not a header, so columns are named by their numbers")
 
 
-def _starts_with_header(rows: list[Row]) -> bool:
-    filled = list(filter(None, rows[0].cells))
-    if len(filled) == 2 and _amount(filled[1]) is not None:
+def _is_header(cells: list[str]) -> bool:
+    """Data is a set and its value, or numbers and codes that do not count the columns."""
+    if len(cells) == 2 and _amount(cells[1]) is not None:
         return False
-    known = all(is_entry(cell) or cell in ("+", "-") or MISSING.fullmatch(cell) for cell in filled)
-    return not (known and any(map(is_entry, filled))) or (len(filled) > 3 and counts_up(filled))
+    known = all(is_entry(cell) or cell in ("+", "-") or MISSING.fullmatch(cell) for cell in cells)
+    return not (known and any(map(is_entry, cells))) or (len(cells) > 3 and counts_up(cells))
 
 
-def _numbers_the_runs(texts: list[str]) -> bool:
-    return len(texts) == len(set(texts)) > 2 and all(map(is_count, texts))
+def _are_row_numbers(name: str, texts: list[str]) -> bool:
+    return not name and len(texts) == len(set(texts)) > 2 and all(map(is_count, texts))
 
 
 def _value_column(table: Table, name: str | None) -> int:
     if name is not None:
         if len(columns := table.find(name)) > 1:
-            raise InputError(f"value={name} fits several columns of {table.path}: give it in its own letter case")
+            raise InputError(f"value={name} fits several columns of {table.path}: mind the letter case")
         return columns[0]
     *others, last = table.names
     for column in [last, *others] if len(others) == 1 else [last]:  # of two columns, the sets may come second
         if any(_amount(text) is not None for text in table.column(column)):
             return column
-    advice = f"name the column of values with value=, or give ignore={table.names[last]}"
-    raise table.error([last], table.column(last), f"{{}} is not a number, nor is any in the last column: {advice}")
+    raise InputError(f"{table.path} has no number in its last column: give value=, or ignore={table.names[last]}")
 
 
 def _amount(text: str, decimal_marks: str = ".") -> float | None:
@@ -135,10 +134,9 @@ def _indicator(table: Table, column: int) -> Array:
     levels = {text: level(text) for text in set(texts)}
     codes, unread = set(levels.values()), {text for text in levels if levels[text] is None}
     if {0, -1} <= codes or (len(codes) > 2 and any(map(_CENTRE.fullmatch, unread))):
-        cause = "{} mixes two codes, or is a centre point: an element is in a set or not, so remove centre points"
+        cause = "{} mixes two codes, or is a centre point: remove centre points"
         raise table.error([column], unread or set(filter(_CENTRE.fullmatch, levels)) or levels, cause)
     if unread:
-        hint = f": if the column is no element, give ignore={name}" + ("" if counts_up(texts) else f" or value={name}")
-        is_element = len(unread) < min(3, len(levels)) and not _numbers_the_runs(texts)
-        raise table.error([column], unread, f"{{}} is not 0/1, −1/+1, low/high or yes/no{'' if is_element else hint}")
+        advice = f"if the column is no element, give ignore={name}" + ("" if counts_up(texts) else f" or value={name}")
+        raise table.error([column], unread, f"{{}} is not 0/1, −1/+1, low/high or yes/no: {advice}")
     return np.array([levels[text] == 1 for text in texts])

@@ -1,4 +1,4 @@
-"""Splits delimited text, or a sheet of an xlsx workbook, into rows of text that know their line numbers."""
+"""Splits delimited text, or a workbook, into a table."""
 
 import csv
 import re
@@ -7,13 +7,13 @@ from itertools import groupby, islice
 
 from ...simulate.errors import InputError
 from ...simulate.files import read_archive
-from .cells import quoted
+from .cells import is_word, quoted
 from .common import CELLS, LINES, damage_reported
-from .tables import Row, Table
+from .tables import Row, Table, leading_cells
 
 SEPARATORS = "\t;|,"  # in order of preference: a comma may also be a decimal comma
-SAMPLE = 200  # rows from which the separator is chosen
-WORKBOOK_BYTES = 64 * 2**20  # expanded: about two million cells
+SAMPLE = 200  # rows that choose the separator
+WORKBOOK_BYTES = 64 * 2**20  # expanded
 
 _COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?](?! +[^\W\d])))")  # #N/A and #REF! are a spreadsheet's broken cells
 _ROW_END = re.compile(r"[\t;|,] ?[-+.\d]{0,30}\d\n")
@@ -46,23 +46,37 @@ def split_workbook(path: str) -> Table:
 
 
 def split_lines(path: str, lines: list[str], *, comments: bool = False) -> Table:
-    """With `comments`, the lines that start with # or % are kept apart from the rows."""
     marked = {line: text for line, text in enumerate(lines, 1) if comments and _COMMENT.match(text)}
     lines = ["\n" if line in marked else text for line, text in enumerate(lines, 1)]
     if lines and (stated := re.fullmatch(r'"?sep=([\t;|,])"?\n', lines[0])):  # Excel's convention
         lines[0], separator = "\n", stated[1]
     else:
         separator = _separator(path, lines)
-    rows = list(_split(path, lines, separator))
+    rows = [_trimmed(*row) for row in _split(path, lines, separator)]
     if not rows:
         raise InputError(f"{path} has no data")
-    for line, cells in rows:  # a cell may span lines, but not lines that end like rows of data
+    for line, cells in rows:  # a cell may span lines, unless they end like rows of data
         if '"' in lines[line - 1] and any(map(_ROW_END.search, cells)):
             raise InputError(f"{path}, row {line}: a quotation mark is not closed")
     if rows[1:] and len(rows[1].cells) == len(rows[0].cells) + 1 > 2 and re.match(r'"\d+"', lines[rows[1].line - 1]):
-        rows[0].cells.insert(0, "")  # R gives its column of row numbers no header
-    apart = [next(_split(path, [text], separator, line)) for line, text in marked.items()]
-    return Table(path, [_trimmed(*row) for row in rows], separator, [_trimmed(*row) for row in apart])
+        rows[0].cells.insert(0, "")  # R gives its row numbers no header
+    apart = [_trimmed(*next(_split(path, [text], separator, line))) for line, text in marked.items()]
+    table = Table(path, rows, separator, apart)
+    if apart:
+        _settle_comments(table)
+    return table
+
+
+def _settle_comments(table: Table) -> None:
+    """A line such as `#rain,ann` is a row if the second column has such names too."""
+    rows, width, names = table.rows, table.usual_width, leading_cells(table.rows)
+    alike = [row for row in table.comments if len(row.cells) == width > 1 and re.match(r"[#%]\w", row.cells[0])]
+    if alike and any(name.startswith(("#", "%")) for row in rows + alike for name in row.cells[1:2]):
+        table.rows = sorted(rows + alike)
+    elif any(map(is_word, rows[-1].cells[:2])):
+        for row in alike:
+            if row.cells[0][1:] not in names and (row > rows[0] or row.cells[1] in names):
+                raise table.row_error(row, "may be a comment or a row: put a space after the sign, or quote the name")
 
 
 def _trimmed(line: int, cells: list[str]) -> Row:
@@ -71,7 +85,7 @@ def _trimmed(line: int, cells: list[str]) -> Row:
     return Row(line, cells)
 
 
-def _split(path: str, lines: list[str], separator: str, start: int = 1) -> Iterator[Row]:
+def _split(path: str, lines: list[str], separator: str, start: int = 1) -> Iterator[tuple[int, list[str]]]:
     if separator == " ":
         lines = [" ".join(line.split()) + "\n" for line in lines]
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), start
@@ -79,7 +93,7 @@ def _split(path: str, lines: list[str], separator: str, start: int = 1) -> Itera
         for cells in reader:
             cells = list(map(str.strip, cells))
             if any(cells):
-                yield Row(line, cells)
+                yield line, cells
             line = start + reader.line_num
     except csv.Error:
         raise InputError(f"{path}, row {line}: a cell is too long, or a quotation mark is not closed") from None
@@ -90,8 +104,7 @@ def _separator(path: str, lines: list[str]) -> str:
     sample = list(islice(filter(str.strip, lines), SAMPLE))
     runs = {}
     for separator in SEPARATORS:
-        # A tab at the end of a line, or only at its start, is stray space.
-        tidy = [line.strip() + "\n" if separator == "\t" else line for line in sample]
+        tidy = [line.strip() + "\n" if separator == "\t" else line for line in sample]  # outer tabs are stray space
         try:
             widths = [len(cells) for _, cells in _split(path, tidy, separator)]
         except InputError:

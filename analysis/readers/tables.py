@@ -1,8 +1,8 @@
-"""A table of text: its titles, its header and its columns, with the place of every cell for messages."""
+"""A table of text, with the place of every cell for messages."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -12,92 +12,89 @@ from ...simulate.errors import InputError, unknown
 from .cells import MISSING, WORDS, decimal_marks, is_entry, is_word, level, plain, quoted
 from .common import CELLS
 
-TITLES = 50  # rows that may stand above the header
-
+TITLES = 50  # rows above the header
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|somme|gesamt|mean|average):?", re.I)
 
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]  # stripped, and without the empty ones at the end
+    cells: list[str]  # stripped, without empty ones at the end
 
 
 @dataclass
 class Table:
-    """Rows that are not empty. `start_at` parts them into titles, a header and a rectangle of data."""
+    """Rows that are not empty. `start_at` leaves a rectangle of data."""
 
     path: str
     rows: list[Row]
     separator: str
     comments: list[Row] = field(default_factory=list)
-    rounded: set[str] = field(default_factory=set)  # the texts of numbers whose last digits a workbook has lost
-    notes: list[str] = field(default_factory=list)  # what was left out or assumed, to tell the user
-    header: int | None = None  # its line
-    names: dict[int, str] = field(default_factory=dict)  # of the columns in use, by their place in a row
+    rounded: set[str] = field(default_factory=set)  # numbers whose last digits a workbook has lost
+    notes: list[str] = field(default_factory=list)  # what was left out or assumed
+    header: Row | None = None
+    names: dict[int, str] = field(default_factory=dict)  # of the columns in use
 
     @property
     def usual_width(self) -> int:
-        """The most common width, and of equally common ones the lowest in the file."""
+        """Of equally common widths, the last in the file."""
         return Counter(len(row.cells) for row in reversed(self.rows)).most_common(1)[0][0]
 
-    def find_top(self, is_header: Callable[[list[Row]], bool], widest: int = CELLS) -> tuple[int, bool]:
-        """Where the titles end in a table of numbers, and whether a header stands there.
-
-        That is at the first row as wide as the data, or at the last of the rows of mere names that follow it.
-        """
-        rows, width = self.rows, self.usual_width
-        first, *later = (place for place, row in enumerate(rows) if width <= len(row.cells) <= widest)
+    def find_top(self, widest: int = CELLS) -> int:
+        """Titles end at the first row as wide as the data, or at the last row of mere names after it."""
+        width = self.usual_width
+        first, *later = (place for place, row in enumerate(self.rows) if width <= len(row.cells) <= widest)
         for place in later[:TITLES]:
-            if not _is_only_names(rows[place : place + 1000]):
+            if not _is_only_names(self.rows[place : place + 1000]):
                 break
             first = place
-        header = is_header(rows[first:])
-        for place, (_, cells) in enumerate(rows[:first]):  # a row of data is no title, even if it is broken
-            if sum(map(is_entry, cells)) > sum(map(is_word, cells)) and (not header or level(cells[0]) is not None):
-                return place, False
-        return first, header
+        return first
 
-    def start_at(self, first: int, header: bool) -> None:
+    def start_at(self, first: int, has_header: bool) -> None:
         """The rows before `first` are titles. Columns without a header are named by their numbers."""
+        top = self.rows[first]
+        for row in self.rows[:first]:
+            is_numeric = sum(map(is_entry, row.cells)) > sum(map(is_word, row.cells))
+            if is_numeric and (not has_header or level(row.cells[0]) is not None):
+                raise self.row_error(row, f"may be a title, or data that does not fit row {top.line}")
         if titles := " ".join(cell for row in self.rows[:first] for cell in row.cells if cell):
-            self.notes.append(f"all above row {self.rows[first].line} is taken as a title: {quoted(titles)}")
-        if self.comments:
-            self.notes.append(f"comments are left out: {len(self.comments):,}, first in row {self.comments[0].line}")
-        top, self.rows = self.rows[first], self.rows[first + header :]
-        self.header = top.line if header else None
+            self.notes.append(f"all above row {top.line} is taken as a title: {quoted(titles)}")
+        if left_out := {row.line for row in self.comments}.difference(row.line for row in self.rows):
+            self.notes.append(f"comments are left out: {len(left_out):,}, first in row {min(left_out)}")
+        self.header, self.rows = top if has_header else None, self.rows[first + has_header :]
         if not self.rows:
-            raise InputError(f"{self.path} has no data below its header in row {top.line}")
-        width = len(top.cells) if header else max(self.usual_width, len(top.cells))
+            raise InputError(f"{self.path} has no data below its header")
+        width = len(top.cells) if has_header else max(self.usual_width, len(top.cells))
         limits.require_at_most(f"the number of cells in {self.path}", width * len(self.rows), CELLS)
-        for line, cells in self.rows:
-            if len(cells) > width:
-                raise InputError(f"{self.path}, row {line} has {len(cells)} cells, but row {top.line} has fewer")
-            cells += [""] * (width - len(cells))
+        for row in self.rows:
+            if len(row.cells) > width:
+                raise self.row_error(row, f"has more cells than row {top.line}")
+            row.cells.extend([""] * (width - len(row.cells)))
         for column in range(width):
-            name = top.cells[column] if header else ""
-            if name or any(row.cells[column] for row in self.rows):
-                self.names[column] = plain(name) if header else str(column + 1)
+            if (has_header and top.cells[column]) or any(row.cells[column] for row in self.rows):
+                self.names[column] = plain(top.cells[column]) if has_header else str(column + 1)
 
     def column(self, column: int) -> list[str]:
         return [row.cells[column] for row in self.rows]
 
     def find(self, name: str) -> list[int]:
         """The columns of this name, in any letter case if none has it exactly."""
-        found = [column for column, own in self.names.items() if own == plain(name)]
-        found = found or [column for column, own in self.names.items() if own.casefold() == plain(name).casefold()]
-        if not found:
-            raise unknown(f"column in {self.path}", name, list(self.names.values()))
-        return found
+        for spell in str, str.casefold:
+            if found := [column for column, own in self.names.items() if spell(own) == spell(plain(name))]:
+                return found
+        raise unknown(f"column in {self.path}", name, list(self.names.values()))
 
-    def leave_out(self, names: Collection[str], are_labels: Callable[[str, list[str]], bool]) -> None:
-        """The columns of these names, and then the first if its name and texts are those of labels."""
+    def leave_out(self, names: Collection[str]) -> None:
+        """A list is split at its commas, so a name that has some arrives in pieces."""
         given, known = {plain(name).casefold() for name in names}, set(map(str.casefold, self.names.values()))
-        for whole in self.names.values():  # a list is split at its commas, so a name that has some arrives in pieces
+        for whole in self.names.values():
             pieces = {piece.strip() for piece in whole.casefold().split(",")}
             if pieces <= given and not pieces <= known:
                 names = [whole, *(name for name in names if plain(name).casefold() not in pieces)]
         for column in sorted({column for name in names for column in self.find(name)}):
             self.notes.append(f"column {quoted(self.names.pop(column))} is ignored")
+
+    def leave_out_labels(self, are_labels: Callable[[str, list[str]], bool]) -> None:
+        """`are_labels` judges the first column by its name and texts."""
         if len(self.names) > 1 and are_labels(self.names[first := min(self.names)], self.column(first)):
             self.refuse_totals(first)
             self.notes.append(f"column {first + 1} is taken as the labels of the rows")
@@ -106,19 +103,16 @@ class Table:
     def require_distinct_names(self) -> None:
         first: dict[str, int] = {}
         for column, name in self.names.items():
-            if first.setdefault(name, column) != column or not name:
-                repeated = f"the name {quoted(name)} is repeated from column {first[name] + 1}"
-                cause = repeated if name else "the column has no name"
-                raise InputError(f"{self.path}, row {self.header}, column {column + 1}: {cause}")
+            if self.header and (first.setdefault(name, column) != column or not name):
+                cause = f"the name {quoted(name)} is repeated" if name else "the column has no name"
+                raise InputError(f"{self.path}, row {self.header.line}, column {column + 1}: {cause}")
 
     def refuse_totals(self, column: int) -> None:
-        """A row that sums up the others would pass for one more of them."""
         *above, last = self.column(column)
         if _TOTAL.fullmatch(last) and not any(last in text for text in above):
-            raise self.error([column], {last}, "{} seems to sum up the rows above: remove that row")
+            raise self.row_error(self.rows[-1], "seems to sum up the rows above: remove it")
 
-    def note_lookalikes(self, names: Collection[str]) -> None:
-        """Names that differ only in letter case, the width of letters or a last point may be slips of typing."""
+    def note_lookalikes(self, names: Iterable[str]) -> None:
         first: dict[str, str] = {}
         for name in sorted(names):
             if (other := first.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
@@ -128,26 +122,33 @@ class Table:
     def convert(self, columns: Sequence[int], read: Callable[[str, str], Any]) -> dict[str, Any]:
         """What `read` makes of each text in these columns, given their decimal mark."""
         texts: dict[str, Any] = dict.fromkeys(cells[column] for _, cells in self.rows for column in columns)
-        marks, ambiguous = decimal_marks(texts, self.separator)
+        mark, ambiguous = decimal_marks(texts, self.separator)
         if ambiguous:
             raise self.error(columns, ambiguous, "{} may have decimals or thousands: write 1234 or 1.2340")
         for text in texts:
             try:
-                texts[text] = read(text, marks)
+                texts[text] = read(text, mark)
             except InputError as error:
                 raise self.error(columns, {text}, str(error)) from None
         return texts
 
+    def row_error(self, row: Row, cause: str) -> InputError:
+        return InputError(f"{self.path}, row {row.line}: {quoted(' '.join(row.cells))} {cause}")
+
     def error(self, columns: Sequence[int], texts: Collection[str], cause: str) -> InputError:
-        """The error for the first cell in these columns that holds one of the texts. A first {} in `cause` is it."""
+        """Blames the first cell that holds one of the texts. A leading {} in `cause` stands for it."""
         (line, cells), column = next((row, one) for row in self.rows for one in columns if row.cells[one] in texts)
-        label = "" if self.names[column] == str(column + 1) else f" ({quoted(self.names[column])})"
+        label = f" ({quoted(self.names[column])})" if self.header and self.names[column] else ""
         cause = re.sub("^{}", lambda _: quoted(cells[column]) if cells[column] else "a missing entry", cause)
         return InputError(f"{self.path}, row {line}, column {column + 1}{label}: {cause}")
 
 
+def leading_cells(rows: list[Row]) -> set[str]:
+    return {name for row in rows for name in row.cells[:2]}
+
+
 def _is_only_names(rows: list[Row]) -> bool:
-    """Whether the first row has no number, and shares no word with its columns as a row with a broken value would."""
+    """Whether the first row has no number, and shares no word with its columns as broken data would."""
     words = ({(i, word) for i, cell in enumerate(row.cells) for word in WORDS.findall(cell.casefold())} for row in rows)
     is_valued = MISSING.fullmatch(rows[0].cells[-1]) or any(map(is_entry, rows[0].cells))
     return len(rows) > 1 and not is_valued and all(map(next(words).isdisjoint, words))

@@ -21,8 +21,8 @@ from ..config.settings import Settings
 from ..output.factors import factors_plot
 from ..output.result import Result, View, make_table
 from ..plan import Plan
-from ..readers.common import ENTRIES, what_was_read
-from ..readers.matrices import Matrix, numbered, read_matrix
+from ..readers.common import ENTRIES, numbers_to, what_was_read
+from ..readers.matrices import Matrix, read_matrix
 
 FIT_SIDE, FIT_ENTRIES = 128, 2**16  # of min(N, n) and of N·n, past which a fit takes more than seconds
 TRIAL_KEYS = *DESIGN_KEYS, "N", "trial"
@@ -44,7 +44,7 @@ def _file(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
 
 
 def _other_readings(matrix: Matrix) -> Iterator[str]:
-    """Lists of edges, lists of entries and numbered rows are tables of integers too."""
+    """Lists of edges, lists of entries, and numbered rows and columns are tables of integers too."""
     A, (N, n) = matrix.A, matrix.A.shape
     if n == 2 and A.max() > 1:
         yield "The file is read as a matrix of two columns, not as a list of edges."
@@ -52,6 +52,8 @@ def _other_readings(matrix: Matrix) -> Iterator[str]:
         yield "The file is read as a matrix of three columns, not as triplets, which need the banner of Matrix Market."
     if n > 1 and N > 2 and any((A[:, 0] == np.arange(start, start + N)).all() for start in (0, 1)):
         yield f"The first column counts the rows, but is read as data: ignore={matrix.names[0]} leaves it out."
+    if n > 1 and N > 1 and A[0, -1] > 1 and any((A[0] == np.arange(start, start + n)).all() for start in (0, 1)):
+        yield "The first row counts the columns, but is read as data: a header needs words."
 
 
 def _trial(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
@@ -64,8 +66,8 @@ def _trial(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
     design.check_rows(N)
     limits.require_at_most("N·n", N * design.n, ENTRIES)
     note = f"This is trial {trial} of {design.description} seed={seed}."
-    matrix = numbered(unpack(design.draw(seed, trial, N), design.n, np.uint8))
-    return matrix._replace(notes=(note,)), lambda: Fits(design, N, "projected", seed).fitted(trial)[1]
+    matrix = Matrix(unpack(design.draw(seed, trial, N), design.n, np.uint8), numbers_to(design.n), (note,))
+    return matrix, lambda: Fits(design, N, "projected", seed).fitted(trial)[1]
 
 
 def _inspect(matrix: Matrix, fitted: Callable[[], Factors]) -> Result:

@@ -54,6 +54,8 @@ def written(write, *arguments, **options):
         "#NOTE! made by hand\n0 0 1 1\n%REF!\n1 0 1 0\n0 1 1 0\n",
         "# a b c d\n1 0 0 1 1\n2 1 0 1 0\n3 0 1 1 0\n",
         *(pd.DataFrame(A, [7, 8, 12], list("abcd")).to_csv(index_label=name) for name in ("#", "#id", "ID", "No.")),
+        pd.read_csv(io.StringIO(pd.DataFrame(A).to_csv())).to_csv(),
+        "sample,0,1,2,3\nx,0,0,1,1\ny,1,0,1,0\nz,0,1,1,0\n",
         pd.DataFrame(A).to_string(),
         str(np.array(A, float)),
         repr(A).replace("], ", "],\n "),
@@ -66,6 +68,10 @@ def written(write, *arguments, **options):
 )
 def test_text_as_people_save_it(read, text):
     assert read(text).A.tolist() == A
+
+
+def test_r_writes_no_header_over_its_row_numbers(read):
+    assert read("V1\tV2\n1\t5\t6\n2\t7\t8\n3\t9\t4\n").A.tolist() == [[5, 6], [7, 8], [9, 4]]
 
 
 def test_what_is_left_out_is_told(read):
@@ -160,15 +166,15 @@ BAD_INDEX = {"format": "csr", "shape": (2, 2), "data": [1], "indices": [10**6], 
         (",0,1\n0,1,1\n1,1,0\n0,0,1\n", "csv", "row 1, column 1: the entry is missing"),
         ("1,0\n#N/A,1\n", "csv", "row 2, column 1"),
         ("1,0,1\n0,1\n1,1,1\n", "csv", "row 2, column 3: the entry is missing"),
-        ("1,0\n0,1,1\n1,1\n", "csv", "row 2 has 3 cells"),
+        ("1,0\n0,1,1\n1,1\n", "csv", "row 2.*more cells than row 1"),
         ("a,b,c\n1,0,\n0,1,\n", "csv", "row 2, column 3"),
         ("a,a\n1,0\n", "csv", "column 2: the name 'a' is repeated"),
         ("1\t1,000\n", "csv", "decimals or thousands"),
-        ("0011\n101\n", "txt", "row 2 has 3 digits"),
+        ("0011\n101\n0110\n", "txt", "row 2, column 4: the entry is missing"),
         ("0011 0101\n1000 0001\n", "txt", "one entry or several"),
         ("1e999999999,1\n", "csv", "limit"),
         ("", "csv", "no data"),
-        (",a,b\nx,1,0\n#y,0,1\n", "csv", "row 3 may be a comment or a row"),
+        (",a,b\nx,1,0\n#y,0,1\n", "csv", "row 3.*may be a comment or a row"),
         (b"1,0\n", "csv.gz", "Not a gzipped file"),
         (gzip.compress(b"1,0\n", mtime=0)[:-6], "csv.gz", "ended before"),
         (gzip.compress(b"1,0\n", mtime=0)[:10] + b"\xff" * 9, "csv.gz", "decompressing"),

@@ -29,16 +29,15 @@ def saved(tmp_path):
 @pytest.fixture
 def read(saved):
     def read(text, format=None):
-        covers, _ = read_coverage(saved(text), format)
-        return tuple(covers), [[int(item in own) for item in range(len(covers))] for own in covers.values()]
+        names, covers, _ = read_coverage(saved(text), format)
+        return names, covers.toarray().tolist()
 
     return read
 
 
 def neighbours(path, format=None):
-    covers, _ = read_coverage(path, format)
-    names = list(covers)
-    return {name: {names[item] for item in own} for name, own in covers.items()}
+    names, covers, _ = read_coverage(path, format)
+    return {name: {names[item] for item in own} for name, own in zip(names, covers.tolil().rows, strict=True)}
 
 
 def closed(graph):
@@ -56,7 +55,10 @@ def closed(graph):
         "Id,Source,Target,Type,Label,Weight\n0,1,2,x,,1\n1,2,10,x,,1\n2,10,30,x,,1\n",
         "My network\n1 2\n2 10\n10 30\n",
         "#source target\n1 2\n#1 30\n2 10\n10 30\n",
-        "source,target\n1,2,0.5\n2,10\nsource,target\n10,30,2\n",
+        "Edges\n1 2 -1\n2 10 1\n10 30 1\n",
+        "0,1,weight\n1,2,5\n2,10,5\n10,30,7\n",
+        "1,2,{'weight': 4, 'colour': 'red'}\n2,10,{}\n10,30,{}\n",
+        "source,target\n1,2,0.5\n2,10,1\nsource,target\n10,30,2\n",
         "start,end,source,source_id,target\n5,6,1,a,2\n5,6,2,b,10\n5,6,10,c,30\n",
         "from,to\n1,2.0\n2,1.0e+01\n10,30\n",
         ",0,1\n0,1,2\n1,2,10\n2,10,30\n",
@@ -74,7 +76,7 @@ def test_edge_lists_as_people_write_them(read, text):
 def test_names_are_kept(read):
     names, _ = read('from,to\n007,7\nNA,Zoë Ito\n"a, b",7\n')
     assert set(names) == {"007", "7", "NA", "Zoë Ito", "a, b"}
-    assert read("source target\nsource a\na target\n")[0] == ("a", "source", "target")
+    assert read("source a\nsource target\na target\n")[0] == ("a", "source", "target")
     assert read("who,whom,calls\na,b,1\nb,c,2\n")[0] == ("a", "b", "c")
     assert read("source,target\nAnn Lee,bob\nAnn\N{NO-BREAK SPACE}Lee,cy\n")[0] == ("Ann Lee", "bob", "cy")
     assert read("source,target\n#rain,#sun\n#sun,%x\n")[0] == ("#rain", "#sun", "%x")
@@ -88,11 +90,36 @@ def test_a_first_edge_that_meets_no_other_is_kept(read, text):
 
 @pytest.mark.parametrize("top", ["user film\n", "# a bipartite graph\n"])
 def test_columns_that_may_be_two_sides_are_noted(saved, top):
-    assert "format=bipartite" in read_coverage(saved(top + "1 1\n1 2\n2 1\n"))[1][-1]
+    assert "format=bipartite" in read_coverage(saved(top + "1 1\n1 2\n2 1\n"))[2][-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [("0,1\n1,2\n2,3\n", "format=edgetable"), ("1 2 1\n2 3 1\n3 4 2\n", "first column counts the rows")],
+)
+def test_numbers_that_may_be_a_header_or_labels_are_noted(saved, text, note):
+    assert note in read_coverage(saved(text))[2][1]
+
+
+@pytest.mark.parametrize("weights", [(1, 1, 1), (1, -1, 1), (2, 0.5, 3), (4, 2, 3), ("2020-01-02T10:00",) * 3])
+def test_a_weighted_star(read, weights):
+    assert read("".join(f"1 {leaf} {weight}\n" for leaf, weight in enumerate(weights, 2)))[1][0] == [1, 1, 1, 1]
+
+
+def test_the_extension_edgelist_denies_a_header_but_not_names_with_spaces(saved):
+    assert read_coverage(saved("ann bob\ncy dee\n", "net.edgelist"))[0] == ("ann", "bob", "cy", "dee")
+    nx.write_weighted_edgelist(nx.davis_southern_women_graph(), path := saved("", "net.edgelist"))
+    with pytest.raises(InputError, match="after its second column"):
+        read_coverage(path)
+
+
+def test_igraphs_lgl_is_not_taken_for_edges(saved):
+    with pytest.raises(InputError, match="lgl is not read"):
+        read_coverage(saved("# 1\n2 0.5\n3 0.5\n# 2\n3 1.5\n", "net.lgl"))
 
 
 def test_what_was_read_is_told(saved):
-    _, notes = read_coverage(saved("# by hand\nFriends\n,from,to\n0,ann,bob\n1,Ann,bob\n"))
+    *_, notes = read_coverage(saved("# by hand\nFriends\n,from,to\n0,ann,bob\n1,Ann,bob\n"))
     assert notes == [
         "3 nodes, from 2 rows and the columns from and to",
         "all above row 3 is taken as a title: 'Friends'",
@@ -109,29 +136,33 @@ def test_what_was_read_is_told(saved):
         ("2 2\n5 7\n1 2\n1 1\n", "format=orlib"),
         ("3 2\n1 2\n2 3\n", "may count nodes and edges"),
         ("0 1 1\n1 0 0\n1 0 0\n", "adjacency matrix"),
-        ("person,friend\nann,bob\nbob,cy\ncy,ann\n", "line 1.*title or a header"),
-        ("source,target\na,b\nc,\n", "line 3: an edge needs two names"),
+        ("person,friend\nann,bob\nbob,cy\ncy,ann\n", "row 1.*format=edgetable"),
+        ("source,target\na,b\nc,\n", "row 3, column 2.*an edge needs two"),
         ("5 2\n1 2\n2 3\n", "may count nodes and edges"),
         ("5 5 2\n1 2 1\n2 3 1\n", "may count nodes and edges"),
         ("u v\nann bob\nbob cy\neve fay\n", "format=edgetable"),
         ("0,1\nann,bob\nbob,cy\n", "format=edgetable"),
-        ("source,target\n#rain,ann\nbob,ann\n", "line 2: '#rain' can be read in two ways"),
+        ("source,target\n#rain,ann\nbob,ann\n", "row 2.*a comment or a row"),
         ("source,target\nann,target\nann,bob\n", "format=edgetable"),
         ("gene1,gene2\ngene17,gene23\ngene17,gene5\n", "format=edgetable"),
-        ("1 -> 2\n2 -> 3\n", "third column"),
-        ("e 1 2\ne 1 3\ne 2 4\ne 3 4\n", "third column"),
-        ("1: 2 3\n2: 1 3\n3: 1 2\n", "part of a name"),
-        ("hub links ant\nhub links bee\n", "third column"),
-        ("1 pp 2\n1 pp 3\n", "third column"),
-        ("Ann Lee E1\nBob Ray E1\nBob Ray E2\n", "third column"),
-        ("time,who,whom\n100,1,2\n120,2,3\n", "third column"),
-        (KARATE.to_csv(header=False), "third column"),
-        (KARATE.to_csv(index_label="X"), "third column"),
-        ("Ann Lee bob {}\nbob Ann Lee {}\n", "an edge needs two names"),
+        ("1 -> 2\n2 -> 3\n", "after its second column"),
+        ("e 1 2\ne 1 3\ne 2 4\ne 3 4\n", "after its second column"),
+        ("1: 2\n2: 3\n3: 1\n", "part of a name"),
+        ("id,year,winner,loser\n1,1990,ann,bob\n2,1991,bob,cy\n", "after its second column"),
+        ("V1\tV2\n1\t1\t2\n2\t2\t3\n3\t3\t4\n", "after its second column"),
+        ("from,to\n1,2\n3,NA\n", "row 3.*'NA' is no node"),
+        ("My network\nMy edges\n1 2\n2 3\n3 4\n", "remove a title"),
+        ("hub links ant\nhub links bee\n", "after its second column"),
+        ("1 pp 2\n1 pp 3\n", "after its second column"),
+        ("Ann Lee E1\nBob Ray E1\nBob Ray E2\n", "after its second column"),
+        ("time,who,whom\n100,1,2\n120,2,3\n", "after its second column"),
+        (KARATE.to_csv(header=False), "after its second column"),
+        (KARATE.to_csv(index_label="X"), "after its second column"),
+        ("Ann Lee bob {}\nbob Ann Lee {}\n", "more than two names"),
         ("(1, 2)\n(2, 3)\n(3, 1)\n", "part of a name"),
         ("source,target\n", "no data"),
-        (",V1\n1,4\n2,5\n", "an edge needs two names"),
-        (",V1,V2\n-,-,-\n1,4,5\n2,5,6\n", "line 2: an edge needs two names"),
+        (",V1\n1,4\n2,5\n", "row 1"),
+        (",V1,V2\n-,-,-\n1,4,5\n2,5,6\n", "row 2.*an edge needs two"),
         ("1-2\n2-3\n", "one column"),
         ("1 2\t1\n2 3\t1\n", "several numbers"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 3 1\n1 2\n", "square"),
@@ -146,8 +177,8 @@ def test_what_could_be_misread_is_refused(read, text, cause):
 def test_the_format_settles_a_doubt(read):
     assert read("2 2\n5 7\n1 2\n1 1\n", "orlib") == (("1", "2"), [[0, 1], [1, 0]])
     assert read("2 2\n5 7\n1 2\n1 1\n", "edgelist")[0] == ("1", "2", "5", "7")
-    assert read("who,whom\n#rain,ann\nbob,ann\n", "edgetable")[0] == ("#rain", "ann", "bob")
-    assert read("who,whom\n#rain,ann\nbob,ann\n", "edgelist")[0] == ("ann", "bob", "who", "whom")
+    assert read('Likes\nwho,whom\n"#rain",ann\nbob,ann\n', "edgetable")[0] == ("#rain", "ann", "bob")
+    assert read("who,whom\n# rain,ann\nbob,ann\n", "edgelist")[0] == ("ann", "bob", "who", "whom")
     assert read("1 pp 2 3\n4\n", "sif") == (tuple("1234"), [[1, 1, 1, 0], [1, 1, 0, 0], [1, 0, 1, 0], [0, 0, 0, 1]])
     assert read("user,film\n1,1\n2,1\n", "bipartite")[0] == ("left 1", "left 2", "right 1")
     assert read("% bip\n1 3\n2 3\n")[0] == ("1", "2", "3")
@@ -203,7 +234,7 @@ def test_graphs_as_other_programs_write_them(read, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("*Vertices 3\n*Edgeslist\n1 2 3\n", "line 2"),
+        ("*Vertices 3\n*Edgeslist\n1 2 3\n", "pairs in"),
         ("*Vertices 2\n1 a\n2 a\n*Edges\n1 2\n", "lists 2 nodes, but its graph has 1"),
         ("*Vertices 2\n*Edges\n1 3\n", "lists 2 nodes, but its graph has 3"),
         ("*Vertices 1000000000\n*Edges\n1 2\n", "limit"),
@@ -235,16 +266,15 @@ def test_broken_set_cover_files(read, text, cause):
 
 
 def test_a_graph_covers_closed_neighbourhoods():
-    covers = neighbourhoods(list("abcd"), [("a", "b"), ("c", "b"), ("c", "d"), ("d", "c"), ("d", "d")])
-    assert covers == {"a": {0, 1}, "b": {0, 1, 2}, "c": {1, 2, 3}, "d": {2, 3}}
+    covers = neighbourhoods(tuple("abcd"), [("a", "b"), ("c", "b"), ("c", "d"), ("d", "c"), ("d", "d")])
+    assert covers.toarray().tolist() == PATH_OF_FOUR
 
 
 def test_published_files(data):
     for name in "karate.mtx", "dolphins.mtx":
         adjacency = scipy.io.mmread(io.BytesIO((data / name).read_bytes())).toarray()
-        covered = [set(np.flatnonzero(row)) for row in adjacency + np.eye(len(adjacency))]
-        assert list(read_coverage(data / name)[0].values()) == covered
+        assert (read_coverage(data / name)[1].toarray() == (adjacency + np.eye(len(adjacency)) > 0)).all()
     assert neighbours(data / "ca-GrQc.txt") == closed(nx.read_edgelist(data / "ca-GrQc.txt"))
-    assert read_coverage(data / "scp41.txt", "orlib")[1] == ["a set cover of 200 rows by 1,000 columns"]
+    assert read_coverage(data / "scp41.txt", "orlib")[2] == ["a set cover of 200 rows by 1,000 columns"]
     with pytest.raises(InputError, match="format=orlib"):
         read_coverage(data / "scp41.txt")

@@ -66,6 +66,11 @@ def test_a_hash_heads_the_numbers_of_the_rows(tmp_path):
     assert f"Read {INPUTS / 'hash_header.csv'}: {read}." in result.notes
 
 
+def test_a_first_row_that_counts_the_columns_gets_a_note(tmp_path):
+    (tmp_path / "A.csv").write_text("0,1,2,3\n5,6,7,9\n8,2,4,1\n")
+    assert "first row counts the columns" in " ".join(run("inspect", file=tmp_path / "A.csv", out=tmp_path).notes)
+
+
 def test_triplets_without_a_banner_get_a_note(tmp_path):
     assert "not as triplets" in " ".join(run("inspect", file=INPUTS / "triplets_no_banner.txt", out=tmp_path).notes)
 

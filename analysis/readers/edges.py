@@ -122,12 +122,12 @@ def _check_columns(table: Table) -> None:
         raise InputError(f"{table.path} looks like an adjacency matrix: save it as an edge list")
     if _named_ends(table.names) and all(table.names.values()):
         return
-    advice = "an edge list needs a header that names every column, and the ends source and target"
+    advice = "if it is an edge list, name every column in a header, and the ends source and target"
     if "" in columns[-1]:
-        raise table.error([max(table.names)], {""}, f"the rows differ in length, so {advice}")
+        raise table.error([max(table.names)], {""}, f"the rows differ in length: {advice}")
     has_later_ends = n == 4 and any(map(is_word, set(columns[2]) & set(columns[3])))
     if n > 4 or has_later_ends or (n > 2 and _may_hold_nodes(table, *map(set, columns[:3]))):
-        raise InputError(f"{table.path} may have nodes after its second column, so {advice}")
+        raise InputError(f"{table.path} may have nodes after its second column: {advice}")
 
 
 def _may_hold_nodes(table: Table, first: set[str], second: set[str], third: set[str]) -> bool:

@@ -107,8 +107,9 @@ class OfLearning(OfChoice):
         """Without full rank an error can be as large as a weight, however small the noise."""
         design, N = cell.design, cell["N"]
         success = design.full_rank_probability(R, N) or design.lower_bound(R, N) or NEVER
-        optimum = OPTIMUM.values(cell, store.read(self.experiment(cell), 1), store)
-        return float(success.failure), float(optimum[0])
+        [optimum] = OPTIMUM.values(cell, store.read(self.experiment(cell), 1), store)
+        size = optimum if cell["objective"].is_fixed else max(optimum, 1)  # drawn weights are of the order of 1
+        return float(success.failure), float(size)
 
     def why_undefined(self, cell: Cell) -> str | None:
         if not cell["objective"].is_additive:

@@ -39,7 +39,7 @@ class Store:
         self.folder = folder
         self._listed: dict[str, dict[str, list[Part]]] = {}
         self._sound: dict[str, list[Part]] = {}
-        self._latest: dict[str, tuple[tuple[str, int, int], Columns]] = {}  # the latest read of each kind
+        self._latest: dict[str, tuple[str, range, Columns]] = {}  # the latest read of each kind
         # The version is in the marker's name, so that a merge by copying cannot overwrite a newer one.
         for marker in folder.glob("_format_*"):
             if marker.name != f"_format_{FORMAT}":
@@ -68,10 +68,11 @@ class Store:
 
         Several quantities come from one experiment, so the latest read is kept. Do not write into its arrays.
         """
-        wanted = experiment.identity, start, stop
-        if experiment.kind not in self._latest or self._latest[experiment.kind][0] != wanted:
-            self._latest[experiment.kind] = wanted, self._read(experiment, start, stop)
-        return self._latest[experiment.kind][1]
+        identity, held, columns = self._latest.get(experiment.kind, ("", range(0), {}))
+        if identity != experiment.identity or start != held.start or stop > held.stop:
+            columns = self._read(experiment, start, stop)
+            self._latest[experiment.kind] = experiment.identity, range(start, stop), columns
+        return {name: column[: stop - start] for name, column in columns.items()}
 
     def _read(self, experiment: Experiment, start: int, stop: int) -> Columns:
         tables, labels = [], {"cell", "trial", *experiment.labels}

@@ -29,8 +29,8 @@ class Grid:
 def make_grid(settings: Settings) -> Grid:
     """The points of a study. Unless N is given, a square design has N = n."""
     texts = with_design_defaults(settings.values, settings["design"])
-    for key in OWN_KEYS.keys() & settings.given.keys():
-        if not any(key in design_class(name).own_keys for name in design_names(settings["design"])):
+    for key in settings.given:
+        if key in OWN_KEYS and key not in own_keys_of(settings["design"]):
             raise InputError(f"{key} is given, but no design of this run takes it")
     return expand(texts, Point, n_if_square=() if "N" in settings.given else ("N",))
 
@@ -40,9 +40,8 @@ def with_design_defaults(texts: Mapping[str, Text], designs: list[str]) -> dict[
     texts = dict(texts)
     if texts["p"] is None and texts["k"] is None:
         texts |= {"k": SMALL_K} if "objective" in texts else {"p": "1/2"}
-    for name in design_names(designs):
-        for key, parameter in design_class(name).own_keys.items():
-            texts[key] = texts.get(key) or str(parameter.default)
+    for key in own_keys_of(designs):
+        texts[key] = texts.get(key) or str(OWN_KEYS[key].default)
     return texts
 
 
@@ -76,8 +75,8 @@ def expand(texts: Mapping[str, Text], kind: type[Point], n_if_square: Collection
     return Grid(_distinct(points), [*files_read, *notes])
 
 
-def design_names(designs: list[str]) -> list[str]:
-    return [NAMED["design"](name, {}) for name in designs]
+def own_keys_of(designs: list[str]) -> list[str]:
+    return [key for name in designs for key in design_class(NAMED["design"](name, {})).own_keys]
 
 
 def _is_axis(key: str) -> bool:

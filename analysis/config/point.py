@@ -57,10 +57,16 @@ class Point:
         return self.design, *(name_of(self[key]) for key in self.axes if key not in DESIGN_KEYS)
 
     def with_axis(self, key: str, value: Any, formula: Formula | None = None) -> Self:
-        return type(self)(self.values | {key: value}, self.axes | {key: formula})
+        return self._with(key, value, self.axes | {key: formula})
 
     def with_implied(self, key: str, value: Any) -> Self:
-        return type(self)(self.values | {key: value}, {axis: self.axes[axis] for axis in self.axes if axis != key})
+        return self._with(key, value, {axis: self.axes[axis] for axis in self.axes if axis != key})
+
+    def _with(self, key: str, value: Any, axes: dict[str, Formula | None]) -> Self:
+        point = type(self)(self.values | {key: value}, axes)
+        if key not in DESIGN_KEYS and "design" in vars(self):  # making it again would read a plug-in's files again
+            vars(point)["design"] = self.design
+        return point
 
     @cached_property
     def at(self) -> dict[str, str]:

@@ -32,6 +32,7 @@ from .sample import LARGEST, SMALLEST, Sample
 
 Constants = Mapping[str, Fraction]  # values of names that are no key of the point
 NO_CONSTANTS: Constants = {}
+Limits = tuple[Number, Number]
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Estimator:
     def at(cls, measurement: Measurement, point: Point) -> Self:
         """An expression that only says whether some N rows have full rank becomes `full_rank` at that N."""
         estimator = cls(measurement, measurement.overridden(point))
-        of_rank = estimator._rank_expression(NO_CONSTANTS)
+        of_rank = None if measurement.plain_quantity else estimator._rank_expression(NO_CONSTANTS)
         if of_rank is None or of_rank.as_full_rank is None:
             return estimator
         N, is_success = of_rank.as_full_rank
@@ -120,7 +121,7 @@ class Estimator:
             return None
         return RankExpression(measurement.expression, self.point, {**self.point.variables, **constants})
 
-    def limits(self, store: Store | None, constants: Constants = NO_CONSTANTS) -> tuple[Number, Number]:
+    def limits(self, store: Store | None, constants: Constants = NO_CONSTANTS) -> Limits:
         """Of the expression's values, from those of its quantities."""
         if self.is_event:
             return Fraction(0), Fraction(1)
@@ -129,9 +130,6 @@ class Estimator:
         variables = {**self.point.variables, **constants, **spans}
         span = self.measurement.expression.evaluate(variables, lambda result, work: Span.of(result))
         return span.low, span.high
-
-    def is_bounded(self, store: Store | None, constants: Constants) -> bool:
-        return all(-LARGEST < end < LARGEST for end in self.limits(store, constants))
 
     # What the trials show
 
@@ -164,11 +162,11 @@ class Estimator:
         sample = self.sample(store, trials)
         if self.is_event and not sample.unknown:
             return sample.share(confidence)
-        return self._average(sample, confidence, store, NO_CONSTANTS)
+        return self._average(sample, confidence, store, self.limits(store))
 
-    def _average(self, sample: Sample, confidence: float, store: Store, constants: Constants) -> Interval:
+    def _average(self, sample: Sample, confidence: float, store: Store, limits: Limits) -> Interval:
         """A rare kind of trial that none of these has been would raise the mean, so the upper end allows for it."""
-        interval = sample.average(confidence, *self._float_limits(store, constants))
+        interval = sample.average(confidence, *_as_floats(limits))
         quantity = self.measurement.plain_quantity
         if quantity is None or interval.high is None or self.measurement.given:
             return interval
@@ -176,19 +174,16 @@ class Estimator:
         _, unseen = binomial_interval(0, sample.count, confidence)
         return replace(interval, high=interval.high + min(probability, unseen) * size)
 
-    def _float_limits(self, store: Store, constants: Constants) -> tuple[float, float]:
-        least, most = (float(end) if -LARGEST < end < LARGEST else None for end in self.limits(store, constants))
-        return -math.inf if least is None else least, math.inf if most is None else most
-
     def for_verdict(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
         """The exact value where there is one, and else an interval that holds far out in its tails."""
         sample, exact = self.sample(store, trials, constants), self.exact(constants)
         sampled = self._share(sample, confidence) if self.is_event else self._mean(sample, confidence, store, constants)
+        sampled = replace(sampled, unknown=sample.unknown)
         if exact is None:
             return sampled
         if not sampled.low <= exact <= sampled.high:
             return sampled.undecided("the exact value and the trials disagree, which is a fault of learnopt")
-        return Estimate(exact, exact, exact, sampled.range, "exact", sampled.trials)
+        return Estimate(exact, exact, exact, sampled.range, "exact", sampled.trials, unknown=sample.unknown)
 
     def _share(self, sample: Sample, confidence: float) -> Estimate:
         whole = Fraction(0), Fraction(1)
@@ -203,16 +198,17 @@ class Estimator:
         return Estimate(value, Fraction(low), Fraction(high), whole, "trials", sample.trials, doubt, (least, most))
 
     def _mean(self, sample: Sample, confidence: float, store: Store, constants: Constants) -> Estimate:
-        limits, is_bounded = self.limits(store, constants), self.is_bounded(store, constants)
+        limits = self.limits(store, constants)
+        is_bounded = are_finite(limits)
         blank = Estimate(None, *limits, limits, "trials" if is_bounded else "trials (approximate)", sample.count)
         if doubt := self._why_unknown(sample):
             return blank.undecided(doubt)
         if sample.count < 2:
             return blank.undecided("too few trials meet given=" if self.measurement.given else "it needs more trials")
         if is_bounded:
-            low, high = sample.bernstein_interval(confidence, *self._float_limits(store, constants))
+            low, high = sample.bernstein_interval(confidence, *_as_floats(limits))
         else:
-            _, low, high = self._average(sample, confidence, store, constants)
+            _, low, high = self._average(sample, confidence, store, limits)
         # Floats round and underflow: the ends move out by as much, though not past the limits.
         ends = Fraction(low - abs(low) * 1e-15 - SMALLEST), Fraction(high + abs(high) * 1e-15 + SMALLEST)
         value = None if 0 < abs(sample.mean) < TINY / NARROW else Fraction(sample.mean)
@@ -230,6 +226,16 @@ class Estimator:
             remedy = "it may be undefined there, or past what a float holds. Bound it, or use given="
         count = sample.unknown + sample.infinite
         return f"{count:,} trials leave it unknown or infinite: {remedy}" if count else ""
+
+
+def are_finite(limits: Limits) -> bool:
+    return all(map(math.isfinite, _as_floats(limits)))
+
+
+def _as_floats(limits: Limits) -> tuple[float, float]:
+    """An end that is too large for a sample's sums is as good as none."""
+    least, most = (float(end) if -LARGEST < end < LARGEST else None for end in limits)
+    return -math.inf if least is None else least, math.inf if most is None else most
 
 
 def reference_requests(estimators: Iterable[Estimator]) -> list[TrialRequest]:

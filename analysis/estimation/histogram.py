@@ -47,9 +47,7 @@ class Histogram:
 
     def band(self, x: Any, confidence: float) -> tuple[Array, Array]:
         """The interval of P(value ≤ x), at each x."""
-        low, _ = binomial_interval(self.at_most(x), self.trials, confidence)
-        _, high = binomial_interval(self.at_most(x) + self.undecided(x), self.trials, confidence)
-        return low, high
+        return binomial_interval(self.at_most(x), self.trials, confidence, self.undecided(x))
 
     def mean(self, confidence: float, least: float, most: float) -> Interval:
         if self.censored:

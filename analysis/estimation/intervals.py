@@ -37,24 +37,23 @@ def remark_on(intervals: Mapping[str, Interval]) -> str | None:
 
 
 def share(successes: int, trials: int, confidence: float, unknown: int = 0) -> Interval:
-    """Trials whose outcome is unknown leave the share unknown, and count against each end of its interval."""
+    """Trials whose outcome is unknown leave the share unknown."""
     if not trials:
         return Interval()
-    low, _ = binomial_interval(successes, trials, confidence)
-    _, high = binomial_interval(successes + unknown, trials, confidence)
+    low, high = binomial_interval(successes, trials, confidence, unknown)
     return Interval(None if unknown else successes / trials, low, high)
 
 
-def binomial_interval(successes: Any, trials: Any, confidence: float) -> tuple[Any, Any]:
-    """Clopper and Pearson's exact interval, for one count or an array of counts.
+def binomial_interval(successes: Any, trials: Any, confidence: float, unknown: Any = 0) -> tuple[Any, Any]:
+    """Clopper and Pearson's exact interval, for one count or an array. Unknown outcomes count against each end.
 
     >>> [round(float(end), 4) for end in binomial_interval(0, 10, 0.95)]
     [0.0, 0.3085]
     """
     tail, successes = (1 - float(confidence)) / 2, np.asarray(successes, float)
-    failures = trials - successes
-    low = np.where(successes > 0, special.betaincinv(np.maximum(successes, 1), failures + 1, tail), 0.0)
-    high = np.where(failures > 0, special.betainccinv(successes + 1, np.maximum(failures, 1), tail), 1.0)
+    failures = trials - successes - unknown
+    low = np.where(successes > 0, special.betaincinv(np.maximum(successes, 1), trials - successes + 1, tail), 0.0)
+    high = np.where(failures > 0, special.betainccinv(trials - failures + 1, np.maximum(failures, 1), tail), 1.0)
     return low[()], high[()]
 
 
@@ -70,6 +69,7 @@ class Estimate:
     trials: int = 0  # those that count: with given=, the ones that meet it
     doubt: str = ""  # why it may decide nothing
     possible: tuple[Number, Number] | None = None  # where censored trials leave the value open: what it could be
+    unknown: int = 0  # trials that gave no value
 
     @staticmethod
     def known(value: Number) -> "Estimate":
@@ -86,7 +86,8 @@ class Estimate:
     def complement(self) -> "Estimate":
         """Of 1 less this."""
         value, (least, most) = None if self.value is None else one_less(self.value), self.range
-        return Estimate(value, one_less(self.high), one_less(self.low), (one_less(most), one_less(least)))
+        low, high, limits = one_less(self.high), one_less(self.low), (one_less(most), one_less(least))
+        return replace(self, value=value, low=low, high=high, range=limits, possible=None)
 
     def undecided(self, doubt: str) -> "Estimate":
         return replace(self, low=self.range[0], high=self.range[1], doubt=doubt)

@@ -19,7 +19,7 @@ from ...simulate.quantities.rank import FULL_RANK, RowsNeeded
 from ...simulate.tail.events import LEAST_DENSITY, can_plant, known_failure, log_least_failure
 from ...simulate.tail.experiment import Tail, mixture
 from ...simulate.theory.probability import NEVER
-from ...simulate.theory.reals import Rounded, one_less
+from ...simulate.theory.reals import Rounded
 from .estimator import Constants, Estimator
 from .intervals import Estimate
 from .weights import LOG_10, Weights
@@ -98,16 +98,15 @@ class RareEstimator(Estimator):
         return read_failure(store, self.experiment, trials, confidence)
 
     def for_verdict(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
-        failure = self.failure(store, trials, confidence)
+        failure, is_plain = self.failure(store, trials, confidence), isinstance(self.experiment, RowsNeeded)
         value, low, high = map(_ten_to, (failure.log10_failure, failure.log10_low, failure.log10_high))
+        evidence = "trials" if is_plain else "importance sampling (approximate)"
+        estimate = Estimate(value, low, high, (Fraction(0), Fraction(1)), evidence, trials)
         if not self.measurement.is_negated:
-            value, low, high = one_less(value), one_less(high), one_less(low)
-        if isinstance(self.experiment, RowsNeeded):
-            return Estimate(value, low, high, (Fraction(0), Fraction(1)), "trials", trials)
-        estimate = Estimate(value, low, high, (Fraction(0), Fraction(1)), "importance sampling (approximate)", trials)
-        if not failure.reliable:
-            return estimate.undecided("importance sampling is not reliable here: raise trials")
-        return estimate
+            estimate = estimate.complement()
+        if is_plain or failure.reliable:
+            return estimate
+        return estimate.undecided("importance sampling is not reliable here: raise trials")
 
 
 def _ten_to(exponent: float) -> Fraction:

@@ -22,22 +22,22 @@ class Weights:
 
     log_unit: float
     moments: Sample
-    cubes: float
     plain: bool
 
     @staticmethod
     def read(store: Store, experiment: Tail | RowsNeeded, trials: int) -> "Weights":
         plain = isinstance(experiment, RowsNeeded)
-        log_unit, moments, cubes = -math.inf, Sample(), 0.0
+        log_unit, moments = -math.inf, Sample()
         for chunk in store.chunks(experiment, trials):
             logs = np.where(np.isnan(chunk["rows_needed"]), 0, -np.inf) if plain else chunk["log_weight"]
             if logs.max() > log_unit:
                 shrink, log_unit = math.exp(log_unit - logs.max()), float(logs.max())
-                moments = Sample(moments.count, moments.mean * shrink, moments.squares * shrink**2)
-                cubes *= shrink**3
+                moments = Sample(
+                    moments.count, moments.mean * shrink, moments.squares * shrink**2, moments.cubes * shrink**3
+                )
             values = np.exp(logs - log_unit) if log_unit > -math.inf else np.zeros(len(logs))
-            moments, cubes = moments + Sample.of(values), cubes + float(np.sum(values**3))
-        return Weights(log_unit, moments, cubes, plain)
+            moments += Sample.of(values)
+        return Weights(log_unit, moments, plain)
 
     @property
     def log10_mean(self) -> float:
@@ -71,7 +71,7 @@ class Weights:
             shift = z**2 * b / (2 * count)
             return shift + math.hypot(shift, z * math.sqrt(squares) / count)
 
-        heavy = self.cubes / (squares + count * mean**2)
+        heavy = (self.moments.cubes + 3 * mean * squares + count * mean**3) / (squares + count * mean**2)
         return self._log10(mean - margin(mean)), self._log10(mean + margin(heavy))
 
     def _log10(self, value: float) -> float:

@@ -59,9 +59,7 @@ def _renumbered(codes: Array, bound: int) -> tuple[list[int], Array]:
 def _in_one_case(work: Work, operation: str, arguments: list[Any]) -> Any:
     try:
         return apply(work, operation, *arguments)
-    except ZeroDivisionError:  # 1/0 is infinite, as it is for floats
-        if operation == "/" and (sign := work.sign(arguments[0] + fmpq(0))):
-            return Span(sign * math.inf, sign * math.inf)
-        return Span.apply(work, operation, arguments)
-    except (ArithmeticError, ValueError):  # log(0) is −inf, and what is undefined is unknown
-        return Span.apply(work, operation, arguments)
+    except (ArithmeticError, ValueError) as error:
+        if isinstance(error, ZeroDivisionError) and operation == "/" and (sign := work.sign(arguments[0])):
+            return Span(sign * math.inf, sign * math.inf)  # 1/0 is infinite, as it is for floats
+        return Span.apply(work, operation, arguments)  # log(0) is −inf, and what is undefined is unknown

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from ...simulate import limits
 from ...simulate.errors import InputError, unknown
-from ...simulate.theory.reals import Imprecise, Work, as_number, decide
+from ...simulate.theory.reals import Answer, Imprecise, Work, as_number, decide
 from .arithmetic import CONSTANTS
 from .evaluation import FUNCTION_NAMES, SYMBOLS, Evaluation, free_names
 from .printing import show
@@ -29,8 +29,6 @@ CAUSES: dict[type, str] = {
     Imprecise: "the precision that it needs is past the limit",
 }
 DEPTH = 100
-
-Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)

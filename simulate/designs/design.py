@@ -171,3 +171,22 @@ class Design:
         """The same for a matrix that is held as floats."""
         limits.require_at_most("N·n", N * self.n, limits.DENSE_ENTRIES)
         self.check_rows(N)
+
+
+@dataclass(frozen=True)
+class RowsOfSizeK(Design):
+    """Every row has k ones, and the law tells no column from another."""
+
+    k: int
+
+    @property
+    def density(self) -> Fraction:
+        return Fraction(self.k, self.n)
+
+    @property
+    def row_sum(self) -> int:
+        return self.k
+
+    @property
+    def pair_probability(self) -> Fraction:
+        return Fraction(self.k * (self.k - 1), max(1, self.n * (self.n - 1)))

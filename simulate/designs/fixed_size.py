@@ -11,32 +11,19 @@ from flint import arb
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.sampler import RowSampler, subsets
-from ..theory.probability import NEVER, Probability, binomial_at_least, binomials, krawtchouk, pair_in_subset
+from ..theory.probability import NEVER, Probability, binomial_at_least, binomials, krawtchouk
+from .design import RowsOfSizeK
 from .row_law import PlantableRows
 
 
 @dataclass(frozen=True)
-class FixedSize(PlantableRows):
+class FixedSize(RowsOfSizeK, PlantableRows):
     name = "fixed_size"
     label = "fixed size"
-
-    k: int
-
-    @property
-    def density(self) -> Fraction:
-        return Fraction(self.k, self.n)
 
     @cached_property
     def sampler(self) -> RowSampler:
         return subsets(self.n, self.k)
-
-    @property
-    def row_sum(self) -> int:
-        return self.k
-
-    @property
-    def pair_probability(self) -> Fraction:
-        return pair_in_subset(self.n, self.k)
 
     @cached_property
     def possible_rows(self) -> int:

@@ -60,5 +60,5 @@ def run_on_one_thread(experiment: Experiment, trials: range) -> Columns:
 
 @lru_cache(maxsize=1)
 def _thread_pools(modules_imported: int) -> ThreadpoolController:
-    """PointVerdict the pools takes milliseconds, and only an import can add one."""
+    """Finding the pools takes milliseconds, and only an import can add one."""
     return ThreadpoolController()

@@ -14,6 +14,7 @@ from ..kernels import Array
 
 Columns = dict[str, Array]
 Labels = dict[str, str | int | float | None]
+NO_COLUMN = {"column": False}  # the metadata of a field that counts in the identity, but is no label
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ class Experiment:
     def labels(self) -> Labels:
         """The parameters, as columns of the store and of tables. None is a count that does not apply."""
         labels: Labels = {}
-        for name, value in _fields(self).items():
+        for name in (field.name for field in dataclasses.fields(self) if field.metadata != NO_COLUMN):
+            value = getattr(self, name)
             if hasattr(value, "labels"):
                 labels |= value.labels
             else:

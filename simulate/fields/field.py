@@ -32,7 +32,9 @@ class Field:
 
     def rows_needed(self, rows: Array, n: int) -> int:
         """The least N at which the first N of these packed rows have rank n, or 0 if there is none."""
-        A = np.unpackbits(rows.view(np.uint8), axis=1, count=n, bitorder="little")
+        from ..kernels.bits import unpack  # here, so that --help does not load numba
+
+        A = unpack(rows, n, np.uint8)
         needed = bisect_left(range(len(A) + 1), n, lo=n, key=lambda N: self.rank(A[:N]))
         return needed if needed <= len(A) else 0
 

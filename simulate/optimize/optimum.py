@@ -7,13 +7,13 @@ import heapq
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from ..engine.experiment import Experiment, Labels
+from ..engine.experiment import NO_COLUMN, Experiment
 from ..kernels import Array
 from .objectives import Additive, Facilities, Objective, SetFunction, Weighted
 from .sets import from_table
@@ -39,15 +39,11 @@ class Optimum(Experiment):
 
     objective: Objective
     budget: int
-    fine_gains: bool | None = None  # whether they are too fine for the integer program
+    fine_gains: bool | None = field(default=None, metadata=NO_COLUMN)  # too fine for the integer program
 
     @staticmethod
     def of(objective: Objective, budget: int) -> "Optimum":
         return Optimum(objective, budget, True if _has_fine_gains(objective) else None)
-
-    @property
-    def labels(self) -> Labels:
-        return {"objective": self.objective.name, "budget": self.budget}
 
     def trial(self, trial: int) -> dict[str, Any]:
         n = self.objective.n or 0

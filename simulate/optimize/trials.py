@@ -1,7 +1,7 @@
 """One trial of optimising from samples: draw f and A, observe b = f(A) + noise, choose a set, and value it by f."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any, ClassVar
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import limits
 from ..designs.design import Design
-from ..engine.experiment import Experiment, Labels
+from ..engine.experiment import NO_COLUMN, Experiment
 from ..errors import InputError
 from ..kernels import Array
 from ..kernels.keys import generator
@@ -41,7 +41,7 @@ class Optimize(Experiment):
     noise: float
     optimizer: str | Plugin
     seed: int
-    tie: float | None = None  # in place of TIE, for an objective whose weights are closer than that
+    tie: float | None = field(default=None, metadata=NO_COLUMN)  # in place of TIE, where weights are closer than that
 
     def __post_init__(self) -> None:
         check_samples(self.objective, self.design, self.N, self.noise)
@@ -51,10 +51,6 @@ class Optimize(Experiment):
             raise InputError(f"budget must be from 1 to n = {self.design.n}, not {self.budget}")
         if self.optimizer == "balcan_harvey":
             limits.require_at_most("for balcan_harvey, N·n·p", expected_ones(self.design, self.N), PROGRAM_ONES)
-
-    @property
-    def labels(self) -> Labels:
-        return {key: value for key, value in super().labels.items() if key != "tie"}
 
     def trial(self, trial: int) -> dict[str, Any]:
         n = self.design.n

@@ -124,11 +124,6 @@ def krawtchouk(n: int, k: int) -> list[int]:
     return values[1:]
 
 
-def pair_in_subset(n: int, k: int) -> Fraction:
-    """The probability that a uniform set of k among n elements holds two given ones."""
-    return Fraction(k * (k - 1), max(1, n * (n - 1)))
-
-
 def euler_bound(n: int, N: int) -> Probability:
     """1 − (1 − φ(1/2))^⌊N/n⌋. It is proved for uniform rows only."""
     with ctx.workprec(BITS):

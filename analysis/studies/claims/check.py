@@ -10,7 +10,7 @@ from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
 from ....simulate.theory.reals import one_less
 from ...config.point import Point
-from ...estimation.estimator import NO_CONSTANTS, Constants, Estimator
+from ...estimation.estimator import NO_CONSTANTS, Constants, Estimator, are_finite
 from ...estimation.intervals import Estimate
 from ...estimation.rare_failures import RareEstimator
 from ...estimation.verdicts import PointVerdict
@@ -43,11 +43,7 @@ class PointCheck:
 
     def _best_method(self, side: Estimator | Formula, bounds: list[Fraction]) -> Estimator | Formula:
         """Importance sampling, where plain trials may not see as rare a failure as the claim is about."""
-        if (
-            isinstance(side, Formula)
-            or side.exact(self._constants(ANY_CONSTANT)) is not None
-            or not RareEstimator.serves(side)
-        ):
+        if isinstance(side, Formula) or not RareEstimator.serves(side) or side.exact(NO_CONSTANTS) is not None:
             return side
         if bounds:
             failures = bounds if side.measurement.is_negated else [one_less(bound) for bound in bounds]
@@ -87,7 +83,7 @@ class PointCheck:
             return (min(few, self.most_trials),)
         if self.claim.smallest:  # no verdict could stop the trials, so their number is fixed
             return (self.point["trials"] or max(few, self.affordable // 20),)
-        if all(estimator.is_bounded(None, constants) for estimator in self.estimators):
+        if all(are_finite(estimator.limits(None, constants)) for estimator in self.estimators):
             first = few // 4
         else:  # a mean with no known range must have met its rare values before it decides
             first = max(few, self.affordable // 10)
@@ -100,10 +96,8 @@ class PointCheck:
 
     def _is_settled(self, store: Store, trials: int) -> bool:
         """More trials do not help where none has given a value."""
-        if self.judge(store, trials).verdict != "undecided":
-            return True
-        samples = (each.sample(store, trials) for each in self.estimators if not isinstance(each, RareEstimator))
-        return any(sample.unknown == trials for sample in samples)
+        judged = self.judge(store, trials)
+        return judged.verdict != "undecided" or any(side.unknown == trials for side in judged.sides)
 
     # What they show
 

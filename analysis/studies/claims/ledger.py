@@ -7,12 +7,11 @@ from typing import Any
 
 from ....conf import FOLDER
 from ....conf.schema import KEYS, VARIABLE
-from ....simulate.designs.registry import design_class
 from ....simulate.errors import InputError, blamed, unknown
 from ....simulate.files import read_yaml
 from ....simulate.quantities.registry import QUANTITIES
 from ...config.axes import NumberAxis
-from ...config.grid import Grid, design_names, expand, with_design_defaults
+from ...config.grid import Grid, expand, own_keys_of, with_design_defaults
 from ...config.point import DENSITIES, QuestionPoint
 from ...config.settings import Settings, Text, as_text, defaults, read_key
 from ...estimation.statement import Statement, read_statement
@@ -121,7 +120,7 @@ def _designs(statement: Statement, texts: dict[str, Text]) -> list[str]:
 def _used(statement: Statement, texts: dict[str, Text]) -> list[str]:
     """The keys that its trials depend on, and all that its formulas reach from there."""
     used = {*ALWAYS, *statement.names}
-    used |= {key for name in design_names(_designs(statement, texts)) for key in design_class(name).own_keys}
+    used.update(own_keys_of(_designs(statement, texts)))
     for side in statement.measurements:
         needed = {key for quantity in side.quantities.values() for key in quantity.keys}
         used |= needed - side.overrides.keys()

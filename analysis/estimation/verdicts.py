@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
+from ...simulate.theory.balls import ball
 from ...simulate.theory.reals import Rounded, one_less, sign_of_gap
 from ..formulas.printing import Number
 from .intervals import Estimate
@@ -142,10 +143,10 @@ class PointVerdict:
 
 
 def _quotient(x: Number, y: Number) -> Number:
-    if isinstance(x, Rounded) and isinstance(y, Rounded) and max(x, y) < 1e-300:  # their fractions may be stand-ins
-        ball = x.ball / y.ball
-        return math.inf if ball > 1e308 else Fraction(float(ball))
-    return x / y
+    if isinstance(x, float) or isinstance(y, float) or max(x, y) > 1e-300:
+        return x / y
+    above, below = (each.ball if isinstance(each, Rounded) else ball(each) for each in (x, y))  # not its stand-in
+    return math.inf if above / below > 1e308 else Fraction(float(above / below))
 
 
 def overall(verdicts: list[str]) -> str:

@@ -78,7 +78,7 @@ class Heights:
     def __call__(self, value: Number | None) -> float | None:
         if self.least >= TINY:
             return as_float(value)
-        return log10(Fraction(value)) if value and value > 0 else None
+        return log10(value) if isinstance(value, Fraction | int) and value > 0 else None
 
 
 def _sides(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:

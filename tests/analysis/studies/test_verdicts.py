@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from matplotlib.figure import Figure
 
 from learnopt.analysis import run
 from learnopt.analysis.formulas.formula import parse
@@ -241,3 +242,15 @@ def test_smallest_refuses_a_claim_that_gets_stronger(point, text, keys):
 )
 def test_smallest_finds_the_constant_where_the_bound_is_sensible(point, text, N, log10_least):
     assert point(text, smallest="C", n=8, N=N, field="F2")["log10_smallest"] == pytest.approx(log10_least, rel=1e-7)
+
+
+@pytest.mark.parametrize("text", ["P(not full_rank) <= 2^(n-N)", "P(full_rank) >= 1 - 2^(n-N)"])
+def test_a_figure_draws_the_true_logarithm_of_a_tiny_probability(tmp_path, text):
+    rows = [100_000, 600_000, 1_000_000]
+    result = run("claims", check=text, n=8, N=rows, field="F2", out=tmp_path)
+    assert result.tables["points"]["slack"].tolist() == pytest.approx([256 / 255] * 3)
+    result.plots[0].draw(figure := Figure())
+    drawn = [line.get_ydata() for line in figure.axes[0].lines if len(line.get_ydata()) == len(rows)]
+    assert len(drawn) >= 2  # the estimate and the bound, which differ by a factor of 255/256
+    for heights in drawn:
+        assert list(heights) == pytest.approx([(8 - N) * math.log10(2) for N in rows], abs=0.01)

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Literal
 
 from ..simulate import limits
+from ..simulate.designs.entries import ENTRIES
 from ..simulate.designs.registry import DESIGNS, OWN_KEYS
 from ..simulate.fields.registry import FIELDS
 from ..simulate.optimize.registry import OPTIMIZERS
@@ -14,15 +15,20 @@ from ..simulate.rnnsvd import SOLVERS
 
 @dataclass(frozen=True)
 class Key:
-    kind: Literal["whole", "real", "name", "text", "flag"]  # numbers are formulas; a text is taken as it is typed
+    kind: Literal["whole", "real", "name", "text", "flag", "law"]  # a text is taken as it is typed
     meaning: str
     many: bool = False  # whether a list is an axis of the grid
     least: float = -math.inf
     most: float = math.inf
     exclusive: bool = False  # whether `least` and `most` themselves are refused
     choices: tuple[str, ...] = ()
+    yields: bool = False  # whether a variable may have its name. Every new key does, or it would break users' claims
 
-    def allows(self, number: Fraction) -> bool:
+    @property
+    def is_number(self) -> bool:
+        return self.kind in ("whole", "real")
+
+    def allows(self, number: Fraction | int) -> bool:
         return self.least < number < self.most if self.exclusive else self.least <= number <= self.most
 
     @property
@@ -35,24 +41,29 @@ class Key:
 KEYS = {
     "objective": Key("name", "a built-in objective, a YAML or data file, or a plug-in", many=True),
     "design": Key("name", f"{', '.join(DESIGNS)}, or a plug-in", many=True),
+    "matrix": Key("name", "a plug-in that draws the whole matrix, in place of design", many=True, yields=True),
     "n": Key("whole", "columns (elements)", many=True, least=1, most=limits.COLUMNS),
     "p": Key("real", "density; follows from k as k/n", many=True, least=0, most=1),
     "k": Key("whole", "elements in a row; follows from p as p·n, rounded", many=True, least=1, most=10**9),
-    **{key: Key(own.kind, own.meaning, many=True, least=own.least, most=own.most) for key, own in OWN_KEYS.items()},
-    "field": Key("name", " or ".join(FIELDS), many=True, choices=tuple(FIELDS)),
+    **{key: Key(own.kind, own.meaning, True, own.least, own.most, yields=True) for key, own in OWN_KEYS.items()},
+    "entries": Key("name", ", ".join(ENTRIES), many=True, choices=tuple(ENTRIES), yields=True),
+    "field": Key("name", f"{', '.join(FIELDS)}, or Fq for a prime q or a prime power up to 256", many=True),
     "budget": Key("whole", "the most elements to choose", many=True, least=1, most=10**9),
     "noise": Key("real", "standard deviation of Gaussian noise on the values", many=True, least=0, most=1e100),
     "N": Key("whole", "rows (samples)", many=True, least=1, most=limits.ROWS),
     "optimizer": Key("name", f"{', '.join(OPTIMIZERS)}, or a plug-in", many=True),
+    "baseline": Key("name", "an optimizer from which the others' paired differences are measured", yields=True),
     "solver": Key("name", " or ".join(SOLVERS), many=True, choices=SOLVERS),
     "device": Key("text", "torch's device, for lbfgs"),
     "seed": Key("whole", "names the random streams", many=True, least=0, most=2**63 - 1),
     "trials": Key("whole", "trials per cell", least=1, most=limits.TRIALS),
     "trial": Key("whole", "this one trial alone, counted from 0", least=0, most=limits.TRIALS),
     "confidence": Key("real", "of the intervals", least=0, most=1 - 1e-12, exclusive=True),
-    "precision": Key("real", "stop at this half-width (tail: relative error)", least=1e-9, most=1, exclusive=True),
+    "precision": Key("real", "stop at this half-width (tail: relative error)", least=1e-9),
     "max_rows": Key("whole", "where a rank trial is cut off", least=1, most=limits.ROWS),
     "causes": Key("flag", "also classify the failures at each given N"),
+    "of": Key("text", "what to measure, such as 'P(corank == 1),E(corank)'", many=True, yields=True),
+    "quantity": Key("name", "plug-ins that formulas can call by their names", many=True, yields=True),
     "check": Key("text", "an inequality, such as 'P(full_rank) >= 1 - 2**(n-N)'"),
     "claim": Key("name", "the claims to pick from the file or the ledger", many=True),
     "smallest": Key("text", "an unknown constant in check, whose least value is sought"),

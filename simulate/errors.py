@@ -13,6 +13,10 @@ class EmptyDesignError(InputError):
     """No matrix has these parameters. A grid skips such cells."""
 
 
+class FieldError(InputError):
+    """The question has no meaning over this field. A grid skips the fields of its default that raise it."""
+
+
 class PluginError(RuntimeError):
     """A user's function failed in a trial."""
 

@@ -19,7 +19,7 @@ SOURCES = {
 }
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    *("simulate.errors", "simulate.limits", "simulate.files", "simulate.neighbours"),
+    *("simulate.errors", "simulate.limits", "simulate.files"),
     *("simulate.plugins", "simulate.registry"),
     *("simulate.kernels", "simulate.theory", "simulate.engine", "simulate.fields", "simulate.designs"),
     *("simulate.tail", "simulate.optimize", "simulate.rnnsvd", "simulate.quantities", "simulate.__init__", "conf"),

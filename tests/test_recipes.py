@@ -27,10 +27,10 @@ RUNS = {
     "design_inspect": {"study": "inspect", **ERASED, "erasure": 1},
     "design_tail": {"study": "tail", **ERASED},
     "key_without_its_design": {"study": "rank", "erasure": 0.5},
-    "field_rank": {"study": "rank", "field": "F3", "n": [3, 7], "N": "n", "causes": True, "trials": 2000},
-    "field_claims": {"study": "claims", "check": "P(not full_rank) <= 1e-9", "field": "F3", "n": 7, "N": 7},
-    "field_inspect": {"study": "inspect", "design": "fixed_size", "n": 6, "N": 40, "k": 3},
-    "field_tail": {"study": "tail", "field": "F3"},
+    "field_rank": {"study": "rank", "field": "M61", "n": [3, 7], "N": "n", "causes": True, "trials": 2000},
+    "field_claims": {"study": "claims", "check": "P(not full_rank) <= 1e-9", "field": "M61", "n": 7, "N": 7},
+    "field_inspect": {"study": "inspect", "design": "fixed_size", "n": 6, "N": 40, "k": 3, "field": "R,F3,M61"},
+    "field_tail": {"study": "tail", "field": "M61"},
     "quantity": {"study": "claims", "check": "E(largest_row) == 44/32", "within": 0.05, "n": 2, "N": 2},
 }
 SCRIPT = """
@@ -99,13 +99,12 @@ def test_the_design_works_in_the_other_studies(work):
 def test_the_field_has_ranks_of_its_own(work):
     small, large = (row for _, row in table(work, "field_rank.rank").iterrows())
     every = (np.arange(512)[:, None] >> np.arange(9) & 1).reshape(-1, 3, 3)
-    assert small["exact"] == np.mean([flint.nmod_mat(A.tolist(), 3).rank() == 3 for A in every])
+    assert small["exact"] == np.mean([flint.nmod_mat(A.tolist(), 2**61 - 1).rank() == 3 for A in every])
     assert math.isnan(large["exact"])
     matrices = [sample("bernoulli", 7, 7, trial=trial).astype(int).tolist() for trial in range(2000)]
-    assert large["successes"] == sum(flint.nmod_mat(A, 3).rank() == 7 for A in matrices)
-    assert large["successes"] != sum(flint.fmpz_mat(A).rank() == 7 for A in matrices)
+    assert large["successes"] == sum(flint.nmod_mat(A, 2**61 - 1).rank() == 7 for A in matrices)
     assert table(work, "field_claims.claims")[["verdict", "evidence"]].to_numpy().tolist() == [["refuted", "trials"]]
-    assert table(work, "field_inspect.inspect").loc[0, ["rank_R", "rank_F2", "rank_F3"]].tolist() == [6, 6, 5]
+    assert table(work, "field_inspect.inspect").loc[0, ["rank_R", "rank_F3", "rank_M61"]].tolist() == [6, 5, 6]
 
 
 def test_the_quantity_serves_in_a_claim(work):
@@ -115,7 +114,7 @@ def test_the_quantity_serves_in_a_claim(work):
 
 def test_the_help_has_the_new_names_and_what_cannot_work_is_refused(work):
     printed = (work / "printed").read_text()
-    assert all(re.search(line, printed) for line in ["design=.*erased", r"erasure \(1/10\)", "field=.*F3"])
+    assert all(re.search(line, printed) for line in ["design=.*erased", r"erasure \(1/10\)", "field=.*M61"])
     assert re.findall(r"(\w+) is refused: (\w+ \w+)", printed) == [
         ("design_tail", "rare failures"),
         ("key_without_its_design", "erasure is"),

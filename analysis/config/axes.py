@@ -1,20 +1,24 @@
 """The values that one key takes at a point: names stand for their objects, and formulas are evaluated."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from ...conf.schema import KEYS, VARIABLE, Key
 from ...simulate import limits
 from ...simulate.designs.density import as_meant
 from ...simulate.designs.registry import OWN_KEYS, design_class
+from ...simulate.designs.size_law import Sizes
 from ...simulate.engine.experiment import name_of
 from ...simulate.errors import InputError, blamed
-from ...simulate.fields.registry import FIELDS
+from ...simulate.fields.registry import find_field
 from ...simulate.optimize.registry import load_optimizer
-from ...simulate.plugins import is_plugin
+from ...simulate.plugins.plugin import is_plugin, load_plugin
 from ...simulate.theory.reals import Rounded
-from ..formulas.formula import Formula, parse
+from ..formulas.arithmetic import CONSTANTS
+from ..formulas.formula import Formula, called, parse
 from ..formulas.printing import show
 from .objectives import load_objective
 from .settings import Text, read_key
@@ -22,27 +26,71 @@ from .settings import Text, read_key
 Choice = tuple[Any, Formula | None]  # a value, and the formula in other keys that gave it
 
 # The keys whose values are names, each with the way from a name, and the run's other keys, to its object.
-NAMED: dict[str, Callable[[str, Mapping[str, Any]], Any]] = {
+NAMED: dict[str, Callable[[Any, Mapping[str, Any]], Any]] = {
     "objective": lambda name, keys: load_objective(name, keys.get("format")),
-    "design": lambda name, keys: name if is_plugin(name) else design_class(name.lower()).name,
-    "field": lambda name, keys: FIELDS[name],
+    "design": lambda name, keys: load_plugin(name, "design") if is_plugin(name) else design_class(name.lower()).name,
+    "matrix": lambda name, keys: load_plugin(name, "matrix"),
+    "entries": lambda name, keys: name,
+    "field": lambda name, keys: find_field(name),
     "optimizer": lambda name, keys: load_optimizer(name),
     "solver": lambda name, keys: name,
+    **{key: lambda flag, keys: flag for key, own in OWN_KEYS.items() if own.kind == "flag"},
 }
+LAWS = [key for key, own in OWN_KEYS.items() if own.kind == "law"]
+
+
+@dataclass(frozen=True, eq=False)
+class SizeFormula:
+    """The weights of the sizes j = 0, …, n."""
+
+    formula: Formula
+
+    @property
+    def name(self) -> str:
+        return self.formula.text
+
+    def reads(self, variables: Collection[str]) -> list[str]:
+        return ["n", *(name for name in self.formula.names if name in variables or name not in ("j", *CONSTANTS))]
+
+    def bound(self, values: Mapping[str, Any]) -> Sizes:
+        return _sizes_at(self, tuple(values.items()))
+
+
+@lru_cache(maxsize=256)
+def _sizes_at(law: SizeFormula, values: tuple[tuple[str, Any], ...]) -> Sizes:
+    scope = dict(values)
+    weights = [law.formula(scope | {"j": j}) for j in range(scope["n"] + 1)]
+    if any(isinstance(weight, list) for weight in weights):
+        raise InputError(f"sizes must be a number for each j, unlike {law.name}")
+    return Sizes.of(law.name, [Fraction(weight) if isinstance(weight, bool) else weight for weight in weights])
 
 
 class NameAxis:
-    def __init__(self, key: str, text: Text, keys: Mapping[str, Any]) -> None:
-        self.key = key
+    """Of objects. One that has `reads` and `bound`, as a plug-in does, takes values from each point."""
+
+    def __init__(self, key: str, found: Iterable[Any]) -> None:
+        self.key = "design" if key == "matrix" else key
         self.needs: list[str] = []
-        found = (NAMED[key](name, keys) for name in read_key(key, text))
         self.objects = list({name_of(value): value for value in found}.values())
 
+    def reads(self, variables: Collection[str]) -> list[str]:
+        return [name for each in self.objects for name in names_read(each, variables)]
+
     def require(self, known: list[str]) -> None:
-        """A name needs no other key."""
+        """A name needs no other key to be chosen."""
 
     def choices(self, variables: Mapping[str, Any]) -> list[Choice]:
         return [(value, None) for value in self.objects]
+
+    def only_value(self, variables: Mapping[str, Any]) -> Any:
+        if len(self.objects) > 1:
+            raise InputError(f"{self.key} takes one value here, not a list")
+        return self.objects[0]
+
+
+def names_read(value: Any, variables: Collection[str]) -> list[str]:
+    names: list[str] = value.reads(variables) if hasattr(value, "reads") else []
+    return names
 
 
 class NumberAxis:
@@ -55,11 +103,10 @@ class NumberAxis:
 
     @staticmethod
     def read(key: str, text: Text, schema: Key | None = None) -> "NumberAxis":
-        with blamed(key):
-            formulas = [
-                item for line in ([text] if isinstance(text, str) else text or []) for item in parse(line).items
-            ]
-        return NumberAxis(key, formulas, schema)
+        return NumberAxis(key, formulas_in(key, text), schema)
+
+    def reads(self, variables: Collection[str]) -> list[str]:
+        return self.needs
 
     def require(self, known: list[str]) -> None:
         """Refuse a formula that needs other names than these."""
@@ -89,7 +136,8 @@ class NumberAxis:
             with blamed(self.key):
                 result = formula(variables)
             is_symbolic = formula.names and not isinstance(result, list)
-            for value in _flattened(result):
+            is_rounded = self.schema.kind == "whole" and called(formula.node) == "geomspace"
+            for value in map(round, result) if is_rounded else _flattened(result):
                 found.setdefault(self._checked(value), formula if is_symbolic else None)
             limits.require_at_most(f"the number of values of {self.key}", len(found), limits.GRID_POINTS)
         if not found:
@@ -100,7 +148,7 @@ class NumberAxis:
 
     def _checked(self, value: Any) -> int | Fraction:
         key, schema = self.key, self.schema
-        if not isinstance(value, Fraction):
+        if isinstance(value, bool) or not isinstance(value, int | Fraction):
             raise InputError(f"{key} must be a number")
         if schema.kind == "whole" and value.denominator != 1:
             raise InputError(f"{key} must be a whole number, not {show(value, 10)}: use //, floor or ceil in a formula")
@@ -110,10 +158,29 @@ class NumberAxis:
             return int(value)
         if key == "p" and isinstance(value, Rounded) and min(value, 1 - value) * 2**limits.FORMULA_BITS < 1:
             raise InputError(f"p must be 0, 1, or farther from both than 2^-{limits.FORMULA_BITS:,}")
-        return as_meant(value) if key in ("p", *OWN_KEYS) else value
+        return as_meant(value) if key in ("p", *OWN_KEYS) and schema is not VARIABLE else value
 
 
 Axis = NameAxis | NumberAxis
+
+
+def make_axis(key: str, text: Text, keys: Mapping[str, Any], variables: Collection[str]) -> Axis:
+    """`keys` has the run's keys that are no axes, such as `format`."""
+    if key in variables:
+        return NumberAxis.read(key, text, VARIABLE)
+    if key in NAMED:
+        return NameAxis(key, (NAMED[key](name, keys) for name in read_key(key, text)))
+    if key not in LAWS:
+        return NumberAxis.read(key, text)
+    formulas = formulas_in(key, text)
+    if len(formulas) > 1 and not all("j" in formula.names for formula in formulas):
+        raise InputError(f"{key} is a formula in j, such as '1/j if 1 <= j <= 3 else 0', and not a list of weights")
+    return NameAxis(key, map(SizeFormula, formulas))
+
+
+def formulas_in(key: str, text: Text) -> list[Formula]:
+    with blamed(key):
+        return [item for line in ([text] if isinstance(text, str) else text or []) for item in parse(line).items]
 
 
 def number(key: str, text: Text, variables: Mapping[str, Any] | None = None) -> Any:

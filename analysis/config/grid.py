@@ -2,20 +2,22 @@
 
 import itertools
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...conf.schema import KEYS, VARIABLE
+from ...conf.schema import KEYS
 from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS, design_class
-from ...simulate.errors import EmptyDesignError, InputError
+from ...simulate.errors import EmptyDesignError, FieldError, InputError
 from ..formulas.formula import parse
-from .axes import NAMED, Axis, NameAxis, NumberAxis
+from ..formulas.printing import show
+from .axes import Axis, NameAxis, NumberAxis
+from .keys import DENSITIES, Keys, require_used
 from .point import Point
-from .settings import Settings, Text, read_key
+from .settings import Settings, defaults
 
-SMALL_K = "min(5, ceil(n/3))"
 FOLLOWS = {"p": "k/n", "k": "max(1, round(p*n))"}  # each density, where only the other is given
 SKIPS_NAMED = 3
 
@@ -24,88 +26,98 @@ SKIPS_NAMED = 3
 class Grid:
     points: list[Point]
     notes: list[str]
+    of_rows: frozenset[str] = frozenset()  # the variables that decide nothing but N
 
 
-def make_grid(settings: Settings) -> Grid:
+def make_grid(settings: Settings, also_read: Callable[[Keys], list[str]] = lambda keys: []) -> Grid:
     """The points of a study. Unless N is given, a square design has N = n."""
-    texts = with_design_defaults(settings.values, settings["design"])
-    for key in settings.given:
-        if key in OWN_KEYS and key not in own_keys_of(settings["design"]):
-            raise InputError(f"{key} is given, but no design of this run takes it")
-    return expand(texts, Point, n_if_square=() if "N" in settings.given else ("N",))
+    usual = defaults(settings.study)
+    keys = Keys.of(usual, settings.given)
+    others = [key for key in usual if key not in (*DENSITIES, *OWN_KEYS, *keys.variables)]
+    roots = [*keys.of_designs, *others, *also_read(keys)]
+    used = keys.reached(roots)
+    require_used(settings.given, used, f"{settings.study} key", usual)
+    grid = expand(keys.only(used), Point, n_if_square=() if "N" in settings.given else ("N",))
+    return replace(grid, of_rows=keys.variables - keys.reached(roots, without=["N"]))
 
 
-def with_design_defaults(texts: Mapping[str, Text], designs: list[str]) -> dict[str, Text]:
-    """Fill in the density, and these designs' own keys, where they are not given."""
-    texts = dict(texts)
-    if texts["p"] is None and texts["k"] is None:
-        texts |= {"k": SMALL_K} if "objective" in texts else {"p": "1/2"}
-    for key in own_keys_of(designs):
-        texts[key] = texts.get(key) or str(OWN_KEYS[key].default)
-    return texts
+def require_fine_precision(grid: Grid) -> None:
+    """For a study in which it is that of a probability, or a relative one."""
+    for point in grid.points:
+        if (point["precision"] or 0) >= 1:
+            raise InputError(f"precision must be below 1, not {show(point['precision'])}")
 
 
-def expand(texts: Mapping[str, Text], kind: type[Point], n_if_square: Collection[str] = ()) -> Grid:
+def expand(keys: Keys, kind: type[Point], n_if_square: Collection[str] = ()) -> Grid:
     """Start from one point that has the fixed keys, and branch it along one axis after another.
 
     The design's keys come first. Points that have no design are then left out, before a formula can fail at them.
     """
-    given = {key: text for key, text in texts.items() if text is not None}
-    fixed = dict.fromkeys(texts) | {key: read_key(key, text) for key, text in given.items() if not _is_axis(key)}
-    axes = _in_order(_axes(given, fixed))
-    last_of_design = max(place for place, axis in enumerate(axes) if axis.key in DESIGN_KEYS)
+    axes = _axes(keys)
+    early = _in_order(axes, _deciding_the_design(keys, axes), keys)
+    late = [axis for axis in _in_order(axes, [*KEYS, *axes], keys) if axis not in early]
+    has_density = any(keys.typed.get(key) for key in DENSITIES)
 
     def branches(point: Point, axis: Axis, variables: Mapping[str, Any]) -> list[Point]:
         key = axis.key
-        if key == "n" and point.get("objective") and point["objective"].n:
-            return [point.with_implied(key, point["objective"].n)]
-        if key in n_if_square and design_class(point["design"]).is_square:
+        if key == "n" and (objective := point.values.get("objective")) and objective.n:
+            return [point.with_implied(key, objective.n)]
+        if key in n_if_square and design_class(point.values["design"]).is_square:
             return [point.with_axis(key, point["n"], parse("n"))]
-        if key not in given:
-            return [point.with_implied(key, value) for value, _ in axis.choices(variables)]
+        if key == "p" and not has_density and keys.texts["p"]:
+            return [point.with_usual_p()]
+        if key in DENSITIES and keys.texts[key] is None:  # it follows from the other, if that has a value
+            values = [None] if point.values["k" if key == "p" else "p"] is None else dict(axis.choices(variables))
+            return [point.with_implied(key, value) for value in values]
         return [point.with_axis(key, value, formula) for value, formula in axis.choices(variables)]
 
-    points = [kind(fixed, {})]
-    for axis in axes[: last_of_design + 1]:
+    fixed = {key: None if keys.is_axis(key) else keys[key] for key in keys.texts}
+    points, skipped = [kind(fixed, {}, keys.variables)], list[str]()
+    for axis in early:
         points = _limited(new for point in points for new in branches(point, axis, point.values))
-    points, notes = _with_a_design(points)
-    for axis in axes[last_of_design + 1 :]:
+    points = _with_a_design(over_their_fields(points, keys, lambda point: point.design), skipped)
+    for axis in late:
         points = _limited(new for point in points for new in branches(point, axis, point.variables))
-    files_read = dict.fromkeys(note for point in points if point.get("objective") for note in point["objective"].notes)
-    return Grid(_distinct(points), [*files_read, *notes])
+        if axis.key == "N" and any(design.takes("N") for design in keys.designs):
+            points = _with_a_design(points, skipped)
+    points = _distinct(points)
+    objectives = [point.values["objective"] for point in points if point.values.get("objective")]
+    told = (note for each in (*objectives, *(point.pattern for point in points)) for note in each.notes)
+    return Grid(points, [*dict.fromkeys(told), *_note_on(skipped)])
 
 
-def own_keys_of(designs: list[str]) -> list[str]:
-    return [key for name in designs for key in design_class(NAMED["design"](name, {})).own_keys]
-
-
-def _is_axis(key: str) -> bool:
-    return key in NAMED or (KEYS.get(key, VARIABLE).kind in ("whole", "real") and key != "jobs")
-
-
-def _axes(given: Mapping[str, Text], fixed: Mapping[str, Any]) -> dict[str, Axis]:
-    axes: dict[str, Axis] = {}
-    for key in filter(_is_axis, given):
-        axes[key] = NameAxis(key, given[key], fixed) if key in NAMED else NumberAxis.read(key, given[key])
-    for key in FOLLOWS.keys() - given.keys():  # k/n may pass 1: such a point has no design, and is left out later
+def _axes(keys: Keys) -> dict[str, Axis]:
+    axes = {axis.key: axis for axis in map(keys.axis, filter(keys.is_axis, keys.texts))}
+    for key in FOLLOWS.keys() - axes.keys():  # k/n may pass 1: such a point has no design, and is left out later
         axes[key] = NumberAxis.read(key, FOLLOWS[key], replace(KEYS[key], most=math.inf))
     return axes
 
 
-def _in_order(axes: dict[str, Axis]) -> list[Axis]:
-    """The schema's order, except that a key comes after those that its formula needs."""
+def _deciding_the_design(keys: Keys, axes: dict[str, Axis]) -> list[str]:
+    """The usual p of uniform entries depends on the field, so that comes before it."""
+    first = ["objective", "design", "entries", *(["field"] if "field" in keys.of_designs else [])]
+    read = [
+        name for key in DESIGN_KEYS if isinstance(axes.get(key), NameAxis) for name in axes[key].reads(keys.variables)
+    ]
+    return [key for key in (*first, *DESIGN_KEYS, "field") if key not in keys.variables] + read
+
+
+def _in_order(axes: dict[str, Axis], wanted: list[str], keys: Keys) -> list[Axis]:
+    """In the order in which they are wanted, except that a key comes after those that its formula needs."""
     ordered: dict[str, Axis] = {}
+    known = [name for name in keys.numbers if name in axes or name == "q"]
 
     def visit(key: str, path: list[str]) -> None:
+        key = "field" if key == "q" and key not in axes else key
         if key in path:
             raise InputError(f"formulas depend on each other: {' needs '.join([*path, key])}")
         if key in axes and key not in ordered:
-            axes[key].require([name for name in axes if name not in NAMED])
+            axes[key].require(known)
             for name in axes[key].needs:
                 visit(name, [*path, key])
             ordered[key] = axes[key]
 
-    for key in [*KEYS, *axes]:
+    for key in wanted:
         visit(key, [])
     return list(ordered.values())
 
@@ -117,20 +129,39 @@ def _limited(points: Iterable[Point]) -> list[Point]:
     return first
 
 
-def _with_a_design(points: list[Point]) -> tuple[list[Point], list[str]]:
-    """The points at which some matrix has the design's parameters, and a note on the others."""
-    kept, skipped = [], []
+def over_their_fields(points: list[Point], keys: Keys, ask: Callable[[Point], object]) -> list[Point]:
+    """Without those at a field of the default over which `ask` has no meaning. A field that was typed is refused."""
+    kept, errors = [], []
+    for point in points:
+        try:
+            with suppress(EmptyDesignError):
+                ask(point)
+            kept.append(point)
+        except FieldError as error:
+            errors.append(error)
+    if errors and ("field" in keys.typed or not kept):
+        raise errors[0]
+    return kept
+
+
+def _with_a_design(points: list[Point], skipped: list[str]) -> list[Point]:
+    """The points at which some matrix has the design's parameters. `skipped` gets the reasons for the others."""
+    kept = []
     for point in points:
         try:
             _ = point.design
             kept.append(point)
         except EmptyDesignError as error:
             skipped.append(str(error))
-    reasons = list(dict.fromkeys(skipped))
     if not kept:
-        raise InputError(reasons[0])
+        raise InputError(skipped[0])
+    return kept
+
+
+def _note_on(skipped: list[str]) -> list[str]:
+    reasons = list(dict.fromkeys(skipped))
     more = f", and {len(reasons) - SKIPS_NAMED} more like them" if len(reasons) > SKIPS_NAMED else ""
-    return kept, [f"Skipped where {'; '.join(reasons[:SKIPS_NAMED])}{more}."] if reasons else []
+    return [f"Skipped where {'; '.join(reasons[:SKIPS_NAMED])}{more}."] if reasons else []
 
 
 def _distinct(points: Iterable[Point]) -> list[Point]:

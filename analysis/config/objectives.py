@@ -1,8 +1,9 @@
 """Resolves `objective=`: a name in conf/objective, a YAML file of the same form, a data file, or a plug-in."""
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, lru_cache
 from os.path import exists
@@ -19,8 +20,10 @@ from ...simulate.files import read_bytes, read_yaml
 from ...simulate.kernels import Array
 from ...simulate.optimize.draws import LAWS
 from ...simulate.optimize.objectives import Additive, Facilities, Objective, PluggedIn
-from ...simulate.plugins import is_plugin, load_plugin
-from ..formulas.formula import parse
+from ...simulate.plugins.plugin import is_plugin, load_plugin
+from ..formulas.arithmetic import CONSTANTS
+from ..formulas.formula import Formula, parse
+from ..formulas.printing import show
 from ..readers.common import what_was_read
 from ..readers.networks import neighbourhoods, read_coverage
 
@@ -30,18 +33,20 @@ SMALLEST, LARGEST = 1e-50, 1e50  # of a weight other than 0, so that fourth powe
 # The key of a law's parameter, its default and its range.
 PARAMETERS = {"pareto": ("shape", "3/2", 0.5, 100.0), "sparse": ("share", "1/10", SMALLEST, 1.0)}
 
+NUMBERS = "weights", "similarity", "shape", "share", "power", "cap"  # the keys that hold them
+
 Entry = dict[str, Any]
 Coverage = tuple[tuple[str, ...], csr_array]  # the elements, and the elements × items matrix of what each covers
 
 
-def load_objective(text: str, format: str | None = None) -> Objective:
+def load_objective(text: str, format: str | None = None) -> "Objective | ObjectiveFormula":
     """`format` is that of a data file.
 
     >>> load_objective("either_or").n, load_objective("pareto").n
     (3, None)
     """
     if is_plugin(text):
-        return PluggedIn(text, load_plugin(text))
+        return PluggedIn(text, load_plugin(text, "objective"))
     if text.lower() in BUILT_IN:
         return _from_yaml(text.lower(), BUILT_IN[text.lower()])
     if text.lower().removesuffix(".gz").endswith((".yaml", ".yml")):
@@ -53,8 +58,66 @@ def load_objective(text: str, format: str | None = None) -> Objective:
     return _from_file(text, text, format)
 
 
-def _from_yaml(name: str, path: Path) -> Objective:
+@dataclass(frozen=True, eq=False)
+class ObjectiveFormula:
+    """A YAML file whose numbers are formulas in other keys."""
+
+    path: Path
+    entry: Entry
+    formulas: dict[str, Formula]  # by their texts
+    outline: Objective  # with 1 for each of them, which any number may be. It has the name and the size
+
+    @property
+    def name(self) -> str:
+        return self.outline.name
+
+    @property
+    def n(self) -> int | None:
+        return self.outline.n
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.outline.notes
+
+    def reads(self, variables: Collection[str]) -> list[str]:
+        names = (name for formula in self.formulas.values() for name in formula.names)
+        return [name for name in dict.fromkeys(names) if name in variables or name not in CONSTANTS]
+
+    def bound(self, values: Mapping[str, Any]) -> Objective:
+        return _objective_at(self, tuple(values.items()))
+
+
+@lru_cache(maxsize=1024)
+def _objective_at(file: ObjectiveFormula, values: tuple[tuple[str, Any], ...]) -> Objective:
+    with blamed(file.path):
+        numbers = {text: formula(dict(values)) for text, formula in file.formulas.items()}
+    return _from_entry(file.name, file.path, _with_numbers(file.entry, lambda text: numbers.get(text, text)))
+
+
+def _from_yaml(name: str, path: Path) -> Objective | ObjectiveFormula:
+    formulas = {}
+
+    def outlined(text: str) -> str:
+        with suppress(InputError):  # what is no formula is refused with the name of its key
+            if (formula := parse(text)).names:
+                formulas[text] = formula
+        return "1" if text in formulas else text
+
     entry = read_yaml(path)
+    outline = _from_entry(name, path, _with_numbers(entry, outlined))
+    return ObjectiveFormula(path, entry, formulas, outline) if formulas else outline
+
+
+def _with_numbers(entry: Entry, change: Callable[[str], Any]) -> Entry:
+    def changed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: changed(item) for key, item in value.items()}
+        return [changed(item) for item in value] if isinstance(value, list) else change(value)
+
+    return {key: changed(value) if key in NUMBERS else value for key, value in entry.items()}
+
+
+def _from_entry(name: str, path: Path, entry: Entry) -> Objective:
     with blamed(path):
         if "kind" not in entry:
             raise InputError(f"it needs a kind: one of {', '.join(KINDS)}")
@@ -193,12 +256,12 @@ def _weight(what: str, text: Any) -> float:
 
 def _number(what: str, text: Any, least: float, most: float, *, or_zero: bool = False) -> float:
     try:
-        value = parse(text)({}) if isinstance(text, str) else None
+        value = parse(text)({}) if isinstance(text, str) else text
     except InputError:
         value = None
     if or_zero and value == 0:
         return 0.0
     if not isinstance(value, Fraction) or not Fraction(str(least)) <= value <= Fraction(str(most)):
-        zero = "0 or " if or_zero else ""
-        raise InputError(f"{what} must be {zero}a number from {least:g} to {most:g}, not {str(text)[:40]!r}")
+        zero, told = "0 or " if or_zero else "", show(text) if isinstance(text, Fraction) else str(text)
+        raise InputError(f"{what} must be {zero}a number from {least:g} to {most:g}, not {told[:40]!r}")
     return float(value)

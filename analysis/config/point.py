@@ -1,18 +1,22 @@
 """One point of a grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
 
-from ...conf.schema import KEYS, VARIABLE
+from ...conf.schema import KEYS
 from ...simulate.designs.design import Design
-from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS, make_design
+from ...simulate.designs.entries import ENTRIES, usual_p
+from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS, design_class, make_design
 from ...simulate.engine.experiment import Labels, name_of
-from ..formulas.formula import Formula
-from ..formulas.printing import format_exact
+from ..formulas.formula import Formula, parse
+from ..formulas.printing import as_float, format_exact
+from .axes import names_read
+from .keys import DENSITIES
 
-DENSITIES = "p", "k"
+VARIABLE_PREFIX = "variable_"  # of a variable's column, while another column may have its name
+UNIFORM_P = parse("1-1/q")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,64 +29,113 @@ class Point:
 
     values: dict[str, Any]
     axes: dict[str, Formula | None]
+    own: frozenset[str] = frozenset()  # the names of the user's variables
+    has_usual_p: bool = False  # whether no density was given
 
     def __getitem__(self, key: str) -> Any:
-        return self.values[key]
+        """An objective or a plug-in comes with the values that it reads."""
+        value = self.values[key]
+        if not hasattr(value, "reads"):
+            return value
+        if key not in self._bound:
+            self._bound[key] = self._with_values(value, self.values if key in DESIGN_KEYS else self.variables)
+        return self._bound[key]
 
     def get(self, key: str) -> Any:
-        return self.values.get(key)
+        """A key of the study. None where it has no value, or a variable has its name."""
+        return self[key] if key in self.values and key not in self.own else None
+
+    @cached_property
+    def _bound(self) -> dict[str, Any]:
+        return {}
+
+    def bound(self, varying: Any) -> Any:
+        return self._with_values(varying, self.variables)
+
+    def _with_values(self, varying: Any, values: dict[str, Any]) -> Any:
+        return varying.bound({name: values.get(name) for name in varying.reads(self.own)})
+
+    def read_by(self, *keys: str) -> set[str]:
+        """The names that the plug-ins, objectives and laws under these keys read."""
+        return {name for key in keys for name in names_read(self.values.get(key), self.own)}
+
+    @cached_property
+    def pattern(self) -> Design:
+        """The design of zeros and ones."""
+        taken = design_class(self.values["design"]).own_keys
+        given = {key: self[key] for key in (*DENSITIES, *taken) if key in self.axes}
+        return make_design(self["design"], self["n"], N=self.get("N"), **given)
 
     @cached_property
     def design(self) -> Design:
-        given = {key: self[key] for key in (*DENSITIES, *OWN_KEYS) if key in self.axes}
-        return make_design(self["design"], self["n"], **given)
+        return ENTRIES[self.get("entries") or "binary"](self.pattern, self.get("field"))
 
-    @property
+    @cached_property
     def variables(self) -> dict[str, Any]:
         """What formulas see."""
-        return self.values
+        density = self.pattern.density if self._p_is_the_density else None
+        return self.values if density is None else self.values | {"p": density}
+
+    @property
+    def _p_is_the_density(self) -> bool:
+        return not self.pattern.takes_a_density() and "p" not in self.axes
 
     @property
     def idle_keys(self) -> set[str]:
         """The keys that make no difference here, since the design does not take them."""
-        used = {key for key in (*DENSITIES, *OWN_KEYS) if self.design.takes(key)}
+        used = {key for key in (*DENSITIES, *OWN_KEYS) if self.pattern.takes(key)} | self.read_by(*DESIGN_KEYS)
         given = [key for key in DENSITIES if key in self.axes]
         if len(given) == 1 and used & set(DENSITIES):  # the density that it takes follows from that one
             used.update(given)
-        return {*DENSITIES, *OWN_KEYS} - used
+        return {*DENSITIES, *OWN_KEYS} - used - self.own
 
     @property
     def identity(self) -> tuple[Any, ...]:
         """Equal for points that ask the same. Two densities may give one design, as p = 0.29 and 0.3 give one k."""
-        return self.design, *(name_of(self[key]) for key in self.axes if key not in DESIGN_KEYS)
+        others = (key for key in self.axes if key not in DESIGN_KEYS or key in self.own)
+        return self.pattern, self.get("entries"), *(name_of(self.values[key]) for key in others)
 
     def with_axis(self, key: str, value: Any, formula: Formula | None = None) -> Self:
-        return self._with(key, value, self.axes | {key: formula})
+        size = {"q": value.size} if key == "field" and "q" not in self.own else {}
+        return replace(self, values=self.values | {key: value} | size, axes=self.axes | {key: formula})
 
     def with_implied(self, key: str, value: Any) -> Self:
-        return self._with(key, value, {axis: self.axes[axis] for axis in self.axes if axis != key})
+        axes = {axis: formula for axis, formula in self.axes.items() if axis != key}
+        return replace(self, values=self.values | {key: value}, axes=axes)
 
-    def _with(self, key: str, value: Any, axes: dict[str, Formula | None]) -> Self:
-        point = type(self)(self.values | {key: value}, axes)
-        if key not in DESIGN_KEYS and "design" in vars(self):  # making it again would read a plug-in's files again
-            vars(point)["design"] = self.design
-        return point
+    def with_usual_p(self) -> Self:
+        """1/2, or the density at which entries=uniform gives a uniform matrix. None for a design that takes none."""
+        point, entries = replace(self, has_usual_p=True), self.get("entries")
+        if not design_class(self.values["design"]).takes_a_density():
+            return point.with_implied("p", None)
+        return point.with_axis("p", usual_p(entries, self.get("field")), UNIFORM_P if entries == "uniform" else None)
+
+    def can_sweep(self, key: str) -> bool:
+        return key in self.own or KEYS[key].many
 
     @cached_property
     def at(self) -> dict[str, str]:
         """The axes as text, such as {"n": "32", "N": "2*n"}, for titles and legends."""
         idle = self.idle_keys
-        return {key: self._text(key) for key in self.axes if KEYS.get(key, VARIABLE).many and key not in idle}
+        return {key: self._text(key) for key in self.axes if self.can_sweep(key) and key not in idle}
 
     def _text(self, key: str) -> str:
-        if formula := self.axes[key]:
+        formula, value = self.axes[key], self.values[key]
+        if formula:
             return formula.text
-        return format_exact(self[key]) if isinstance(self[key], int | Fraction) else str(name_of(self[key]))
+        if isinstance(value, bool):
+            return str(value).lower()
+        return format_exact(value) if isinstance(value, int | Fraction) else str(name_of(value))
 
     @property
     def columns(self) -> Labels:
-        """The design's columns of a table."""
-        return {key: None for key in DESIGN_KEYS if self.get(key) is not None} | self.design.labels
+        """The columns of a table for the design and the variables."""
+        keys = [key for key in DESIGN_KEYS if key in ("design", "n", *DENSITIES) or self.values.get(key) is not None]
+        columns = {key: None for key in keys if key not in self.own} | self.pattern.labels
+        columns |= {key: _in_a_table(self[key]) for key in DENSITIES if key in self.read_by(*DESIGN_KEYS)}
+        if entries := self.get("entries"):
+            columns["entries"] = entries
+        return columns | {VARIABLE_PREFIX + key: _in_a_table(self[key]) for key in self.axes if key in self.own}
 
     @property
     def labels(self) -> dict[str, Any]:
@@ -90,15 +143,19 @@ class Point:
         return {"at": self.at, **self.columns}
 
 
+def _in_a_table(number: int | Fraction) -> int | float | None:
+    return int(number) if number.denominator == 1 and -(2**63) < number < 2**63 else as_float(Fraction(number))
+
+
 class QuestionPoint(Point):
-    """A point of a question that a user types. For a design that takes no p, formulas see its true density as p.
+    """A point of a question that a user types. For a design that takes k, formulas see its true density as p.
 
     They may read p and k whatever the design takes, so points that differ in either stay apart.
     """
 
     @property
-    def variables(self) -> dict[str, Any]:
-        return self.values if self.design.takes("p") else self.values | {"p": self.design.density}
+    def _p_is_the_density(self) -> bool:
+        return not self.pattern.takes("p") and (self.pattern.takes("k") or "p" not in self.axes)
 
     @property
     def idle_keys(self) -> set[str]:
@@ -106,4 +163,4 @@ class QuestionPoint(Point):
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        return tuple(name_of(self[key]) for key in self.axes)
+        return tuple(name_of(self.values[key]) for key in self.axes)

@@ -1,6 +1,7 @@
 """The keys of one run: a study's defaults, composed by Hydra, under a user's YAML file, under the keys given."""
 
 import shlex
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -18,11 +19,14 @@ from ...conf.schema import KEYS
 from ...simulate.designs.registry import OWN_KEYS
 from ...simulate.errors import InputError, unknown
 from ...simulate.files import read_yaml
+from ...simulate.plugins.functions import name_function
+from ...simulate.plugins.plugin import Named
 
 Text = str | list[str] | None  # a value as it was typed
 STUDIES = sorted(path.stem for path in (FOLDER / "study").glob("*.yaml"))
 DEFAULT_STUDY: str = read_yaml(FOLDER / "config.yaml")["defaults"][0]["study"]
 HEADING = "# Written by learnopt. To run it again: learnopt --config-name <the path of this file>\n"
+OF_THE_RUN = "trial", "shard", "jobs", "backend", "scheduler", "out"  # the keys that change no result
 FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -44,7 +48,8 @@ class Settings:
 
     def as_yaml(self) -> str:
         """The defaults are comments, since a key that is given may mean more: it replaces a file's own."""
-        given = yaml.safe_dump({"study": self.study} | self.given, sort_keys=False, allow_unicode=True, width=1000)
+        plain = {key: list(map(str, text)) if isinstance(text, list) else text for key, text in self.given.items()}
+        given = yaml.safe_dump({"study": self.study} | plain, sort_keys=False, allow_unicode=True, width=1000)
         usual = [f"# {key}: {text}\n" for key, text in self.values.items() if key not in self.given and text]
         return "".join([given, "# The defaults that apply:\n", *usual])
 
@@ -58,19 +63,30 @@ def command(keys: Mapping[str, object]) -> str:
 
 
 def make_settings(keys: Mapping[str, object]) -> Settings:
-    given = {key: as_text(key, value) for key, value in keys.items()}
+    """Whether a key that the study lacks is a variable, or is misspelt, shows when its grid is made."""
+    given = {as_in_formulas(key): as_text(key, value) for key, value in keys.items()}
     study = str(given.pop("study", None) or DEFAULT_STUDY).lower()
     if study not in STUDIES:
         raise unknown("study", study, STUDIES)
     values = dict(defaults(study))
     for key, text in given.items():
-        is_variable = key not in KEYS and study_config(study)["about"].get("variables")
-        if key not in values and not is_variable:
-            raise unknown(f"{study} key", key, values)
+        may_be_variable = study_config(study)["about"].get("variables") and can_name_a_variable(key)
+        if key not in values and not may_be_variable:
+            raise unknown(f"{study} key", key, defaults(study))
         if text is not None:
             values[key] = text
-            read_key(key, text)
+            if not may_be_variable:
+                read_key(key, text)
     return Settings(study, values, {key: text for key, text in given.items() if text is not None})
+
+
+def can_name_a_variable(key: str) -> bool:
+    return KEYS[key].yields if key in KEYS else key.isidentifier()
+
+
+def as_in_formulas(name: str) -> str:
+    """Python's parser reads ϵ as ε."""
+    return unicodedata.normalize("NFKC", name)
 
 
 def as_text(key: str, value: object) -> Text:
@@ -79,7 +95,14 @@ def as_text(key: str, value: object) -> Text:
     if isinstance(value, Mapping):
         raise InputError(f"{key} takes a value or a list, not a mapping")
     if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", None) != 0:
-        return [str(item) for item in value]
+        texts: list[str] = []
+        for item in value:
+            texts.append(
+                name_function(item, texts) if callable(item) else item if isinstance(item, Named) else str(item)
+            )
+        return texts
+    if callable(value):
+        return [name_function(value, [])]
     if isinstance(value, bool):
         return str(value).lower()
     return None if value is None or value in ("null", "~") else str(value)
@@ -87,9 +110,10 @@ def as_text(key: str, value: object) -> Text:
 
 def read_key(key: str, text: Text) -> Any:
     schema = KEYS.get(key)
-    if text is None or schema is None or schema.kind in ("whole", "real"):
+    if text is None or schema is None or schema.is_number or schema.kind == "law":
         return text
-    names: list[Any] = text if isinstance(text, list) else _split(text) if schema.kind == "name" else [text]
+    is_listed = schema.kind == "name" or (schema.kind == "flag" and schema.many)
+    names: list[Any] = text if isinstance(text, list) else _split(text) if is_listed else [text]
     if not names or not all(names):
         raise InputError(f"{key} has an empty value")
     if choices := FLAGS if schema.kind == "flag" else {choice.lower(): choice for choice in schema.choices}:
@@ -123,7 +147,7 @@ def _names_a_function(text: str) -> bool:
 def defaults(study: str) -> dict[str, Text]:
     composed = study_config(study)
     if "design" in composed:  # the defaults of a design's own keys are the design's
-        composed = composed | dict.fromkeys(OWN_KEYS)
+        composed = composed | dict.fromkeys(["matrix", *OWN_KEYS])
     return {key: as_text(key, composed[key]) for key in KEYS if key in composed}
 
 

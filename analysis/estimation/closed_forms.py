@@ -19,6 +19,7 @@ from ...simulate.errors import InputError
 from ...simulate.quantities.quantity import Quantity
 from ...simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
 from ...simulate.theory.reals import Imprecise, Rounded, Value, Work, computed, decide, one_less, sign_of_gap
+from ...simulate.theory.uniform import rows_needed_variance
 from ..config.point import Point
 from ..formulas.arithmetic import COMPARISONS, Operand, apply
 from ..formulas.formula import Formula
@@ -121,7 +122,7 @@ class RankExpression:
         if self.jumps is None or len(self.jumps[1]) != 1:
             return None
         [(N, (before, after))] = self.jumps[1].items()
-        can_be_drawn = self.point.design.n == N if self.point.design.is_square else N <= limits.ROWS
+        can_be_drawn = self.point.design.rows == N if self.point.design.rows else N <= limits.ROWS
         return (N, before == 1) if can_be_drawn and {before, after} == {0, 1} else None
 
     @property
@@ -145,6 +146,15 @@ class RankExpression:
         except Imprecise:
             return None
 
+    @property
+    def variance(self) -> Fraction | None:
+        """Of a linear function, for a uniform matrix."""
+        q = self.point.design.uniform_over(self.point["field"])
+        if q is None or not isinstance(self.shape, Line):
+            return None
+        variance, at_zero, at_one = rows_needed_variance(q, self.point.design.n), *map(self.at, map(Fraction, (0, 1)))
+        return computed(lambda work: (work.value(at_one) - work.value(at_zero)) ** 2 * work.value(variance))
+
     def _mean_of_line(self, line: Line) -> Number | None:
         rows = exact_mean(ROWS_NEEDED, self.point)
         if rows == math.inf:
@@ -154,9 +164,10 @@ class RankExpression:
 
 
 def exact_mean(quantity: Quantity, point: Point) -> Number | None:
-    """A design holds p as a fraction. Where the p that was typed is none, only so many digits are known."""
+    """A design holds its probabilities as fractions. Where what was typed is none, only so many digits are known."""
     mean = quantity.exact_mean(point)
-    if not (isinstance(mean, Fraction) and isinstance(point["p"], Rounded) and point.design.takes("p")):
+    is_rounded = point.pattern.is_rounded or (isinstance(point["p"], Rounded) and point.pattern.takes("p"))
+    if not (isinstance(mean, Fraction) and is_rounded):
         return mean
     is_near_one = quantity.kind == "event" and mean > 0.5
     rare: Fraction = one_less(mean) if is_near_one else mean

@@ -17,6 +17,7 @@ class Histogram:
     repeats: Array  # how many trials had each
     unknown: int
     infinite: int
+    minus_infinite: int
     censored_above: float  # all that is known of an unknown value is that it is larger than this
 
     @staticmethod
@@ -25,12 +26,14 @@ class Histogram:
         values, places = np.unique(np.concatenate([values for values, _ in found]), return_inverse=True)
         repeats = np.bincount(places, np.concatenate([repeats for _, repeats in found])).astype(np.int64)
         finite = np.isfinite(values)
-        unknown, infinite = int(repeats[np.isnan(values)].sum()), int(repeats[np.isinf(values)].sum())
-        return Histogram(values[finite], repeats[finite], unknown, infinite, censored_above)
+        unknown, above, below = (
+            int(repeats[some].sum()) for some in (np.isnan(values), values == np.inf, values == -np.inf)
+        )
+        return Histogram(values[finite], repeats[finite], unknown, above, below, censored_above)
 
     @property
     def censored(self) -> int:
-        return self.unknown + self.infinite
+        return self.unknown + self.infinite + self.minus_infinite
 
     @property
     def trials(self) -> int:
@@ -39,7 +42,7 @@ class Histogram:
     def at_most(self, x: Any) -> Array:
         """The number of trials whose value is known to be at most x."""
         counts: Array = np.append(0, self.repeats.cumsum())[np.searchsorted(self.values, x, side="right")]
-        return counts
+        return counts + self.minus_infinite
 
     def undecided(self, x: Any) -> Array:
         """The number of trials whose value may lie on either side of x."""
@@ -64,6 +67,17 @@ class Histogram:
 
         estimate = first(100 * self.at_most(candidates) >= percent * self.trials)
         return Interval(estimate, first(100 * high >= percent), first(100 * low >= percent))
+
+    def smallest(self, place: int) -> tuple[float, float]:
+        """The least and the most that the value can be which has this place among all, counted from 1."""
+
+        def with_unknown_at(stand_in: float) -> float:
+            values = np.append(self.values, [-np.inf, np.inf, stand_in])
+            order = np.argsort(values, kind="stable")
+            counts = np.append(self.repeats, [self.minus_infinite, self.infinite, self.unknown])[order].cumsum()
+            return float(values[order][np.searchsorted(counts, place)]) if place <= self.trials else np.inf
+
+        return with_unknown_at(self.censored_above), with_unknown_at(np.inf)
 
     def quantiles(self, levels: list[float]) -> Array:
         """Interpolated between the values of neighbouring trials, all of which must be known."""

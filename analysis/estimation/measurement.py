@@ -1,45 +1,60 @@
-"""A measurement, P(event) or E(expression), with its condition and the keys that it overrides."""
+"""A measurement: P(event), E(x), Var(x) or Q(x, level), with its condition and the keys that it overrides."""
 
 import ast
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
 
-from ...simulate.designs.registry import DESIGN_KEYS
-from ...simulate.errors import InputError, unknown
-from ...simulate.fields.registry import FIELDS
+from ...simulate.errors import InputError
 from ...simulate.quantities.quantity import Quantity
-from ...simulate.quantities.registry import QUANTITIES
-from ..config.axes import NAMED, NameAxis, NumberAxis
-from ..config.point import DENSITIES, Point
-from ..config.settings import read_key
-from ..formulas.formula import Formula, parse
+from ..config.keys import Keys
+from ..config.point import Point
+from ..formulas.formula import Formula, called, parse
+from .overrides import Overrides
 
-OVERRIDABLE = {*DESIGN_KEYS, *NAMED, "N", "seed", "budget", "noise", "element"}
+STATISTICS = "P", "E", "Var", "Q"
 
 
 @dataclass(frozen=True)
 class Measurement:
     text: str
-    is_probability: bool
+    statistic: str
     expression: Formula
-    given: Formula | None
-    overrides: dict[str, Formula]  # keys that differ from the point's
-    quantities: dict[str, Quantity]  # those that its formulas name
+    quantities: dict[str, Quantity]  # by the names that they have in its formulas
+    given: Formula | None = None
+    level: Formula | None = None  # of a quantile
+    overrides: Overrides = field(default_factory=Overrides)
+    paired: dict[str, Overrides] = field(default_factory=dict)  # those of each quantity that is written NAME(key=value)
 
     @staticmethod
     def of(quantity: Quantity) -> "Measurement":
         """The mean of one quantity, which need not be in the registry."""
         name = quantity.name
-        return Measurement(name, quantity.kind == "event", _name(name), None, {}, {name: quantity})
+        return Measurement(name, "P" if quantity.kind == "event" else "E", _name(name), {name: quantity})
+
+    @property
+    def is_probability(self) -> bool:
+        return self.statistic == "P"
 
     @property
     def formulas(self) -> list[Formula]:
+        """Those that are computed in each trial."""
         return [self.expression, self.given] if self.given else [self.expression]
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(name for formula in self.formulas for name in formula.names))
+        formulas = [*self.formulas, self.level] if self.level else self.formulas
+        return list(dict.fromkeys(name for formula in formulas for name in formula.names))
+
+    def reads(self, variables: Collection[str]) -> Iterator[str]:
+        """The keys and variables that it needs from a point, besides the design's."""
+        yield from self.overrides.reads(variables)
+        yield from (name for name in self.names if name not in self.quantities)
+        for name, quantity in self.quantities.items():
+            own = self.paired.get(name, Overrides())
+            yield from own.reads(variables)
+            yield from (key for key in quantity.reads(variables) if key not in own and key not in self.overrides)
 
     @property
     def is_negated(self) -> bool:
@@ -50,73 +65,83 @@ class Measurement:
         """The quantity, if the expression is just that, or the negation of an event."""
         node: Any = self.expression.node
         node = node.operand if self.is_negated else node
-        quantity = self.quantities.get(node.id) if isinstance(node, ast.Name) else None
+        quantity = self.quantities.get(node.id) if isinstance(node, ast.Name) and not self.paired else None
         return None if quantity and self.is_negated and quantity.kind != "event" else quantity
 
     def is_event(self, formula: Formula) -> bool:
-        """Whether one of its formulas is true or false."""
+        """Whether one of its formulas is true or false. A plug-in is taken to be where P or given asks for that."""
         match formula.node:
-            case ast.Name(id=name):
-                return name in self.quantities and self.quantities[name].kind == "event"
+            case ast.Name(id=name) if name in self.quantities:
+                kind = self.quantities[name].kind
+                return kind == "event" or (kind is None and (self.is_probability or formula is self.given))
+            case ast.IfExp(body=first, orelse=second):
+                return self.is_event(formula.part(first)) and self.is_event(formula.part(second))
             case ast.Compare() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
                 return True
         return False
 
-    def overridden(self, point: Point) -> Point:
-        """The point at which it is measured. Keys that it does not override keep their values."""
-        if not self.overrides:
-            return point
-        moved = point
-        if self.overrides.keys() & set(DENSITIES):  # then the point's own density no longer decides the design
-            moved = moved.with_implied("p", point["p"]).with_implied("k", point["k"])
-        for key, formula in self.overrides.items():
-            moved = moved.with_axis(key, _value(key, formula, point))
-        if "objective" in self.overrides and moved["objective"].n:
-            moved = moved.with_implied("n", moved["objective"].n)
-        # Of p and k, the one that follows from the other may have changed with it, or with n.
-        follows = {key: moved.design.parameters[key] for key in DENSITIES if key not in moved.axes}
-        return replace(moved, values=moved.values | {key: value for key, value in follows.items() if value is not None})
+    def cells(self, moved: Point) -> dict[str, Point]:
+        """The point of each quantity, from that of the measurement."""
+        return {name: self.paired[name].moved(moved) if name in self.paired else moved for name in self.quantities}
+
+    def require_effect(self, moved: Point) -> None:
+        for name, cell in self.cells(moved).items():
+            if name in self.paired:
+                self.paired[name].require_effect(cell, self.quantities[name].reads(cell.own), name)
+        self.overrides.require_effect(moved, list(replace(self, overrides=Overrides()).reads(moved.own)), self.text)
 
 
 _name = cache(parse)
 
 
-def _value(key: str, formula: Formula, point: Point) -> Any:
-    if key in NAMED:
-        return NameAxis(key, [formula.word], point.values).objects[0]
-    return NumberAxis(key, formula.items).only_value(point.variables)
+def is_measurement(node: ast.AST) -> bool:
+    return called(node) in STATISTICS
 
 
-def read_side(side: Formula) -> Measurement | Formula:
-    """The measurement that a formula is, or the formula itself if it holds none."""
-    calls = [node for node in ast.walk(side.node) if isinstance(node, ast.Call)]
-    calls = [call for call in calls if ast.unparse(call.func) in ("P", "E")]
-    if not calls:
-        return side
-    call = calls[0]
-    if calls != [side.node]:
-        raise InputError(f"in {side.text}: P(…) or E(…) must stand alone on its side. For 1 - P(x), write P(not x)")
-    if len(call.args) != 1:
-        raise InputError(f"{side.text} must have one event or expression, and then keywords such as given=")
-    overrides = {str(keyword.arg): side.part(keyword.value) for keyword in call.keywords}
-    expression, given = side.part(call.args[0]), overrides.pop("given", None)
-    for key in overrides:
-        if key not in OVERRIDABLE:
-            raise unknown(f"keyword in {side.text}", key, ["given", *sorted(OVERRIDABLE)])
-    names = [*expression.names, *(given.names if given else [])]
-    quantities = {name: QUANTITIES[name] for name in names if name in QUANTITIES}
-    measurement = Measurement(side.text, ast.unparse(call.func) == "P", expression, given, overrides, quantities)
-    if quantities:  # otherwise a misspelt name is the mistake to point to
-        _require_effect(measurement)
-    return measurement
+def read_measurement(formula: Formula, keys: Keys, known: Mapping[str, Quantity]) -> Measurement:
+    """From a call of P, E, Var or Q. Any other formula stands for its mean."""
+    call = formula.node
+    if not (isinstance(call, ast.Call) and is_measurement(call)):
+        return _with_quantities(Measurement(formula.text, "E", formula, {}), keys, known)
+    statistic, keywords = str(called(call)), {keyword.arg: keyword for keyword in call.keywords}
+    given = formula.part(keywords.pop("given").value) if "given" in keywords else None
+    arguments = [formula.part(node) for node in call.args]
+    if statistic == "Q" and "level" in keywords and "level" not in keys.variables:
+        arguments.append(formula.part(keywords.pop("level").value))
+    if statistic == "Q" and len(arguments) != 2:
+        raise InputError(f"{formula.text} must have an expression and a level, as in Q(sigma_min, 0.05)")
+    if statistic != "Q" and len(arguments) != 1:
+        raise InputError(f"{formula.text} must have one event or expression, and then keywords such as given=")
+    if len({keyword.arg for keyword in call.keywords}) < len(call.keywords):
+        raise InputError(f"in {formula.text}: a keyword is given twice")
+    overrides = Overrides.read(formula, list(keywords.values()), keys)
+    level = arguments[1] if statistic == "Q" else None
+    return _with_quantities(
+        Measurement(formula.text, statistic, arguments[0], {}, given, level, overrides), keys, known
+    )
 
 
-def _require_effect(measurement: Measurement) -> None:
-    """Refuse an override that would change nothing, since its answer would be that of another question."""
-    keys = {key for quantity in measurement.quantities.values() for key in quantity.keys}
-    for key, formula in measurement.overrides.items():
-        if key in (*DESIGN_KEYS, "seed", *keys, *measurement.names):
-            continue
-        if key == "field" and FIELDS[read_key(key, [formula.word])[0]].characteristic == 0:
-            continue  # whatever takes no field is real
-        raise InputError(f"in {measurement.text}: {key} is given, but nothing that is measured there depends on it")
+def _with_quantities(measurement: Measurement, keys: Keys, known: Mapping[str, Quantity]) -> Measurement:
+    """Find the quantities in its formulas. Each NAME(key=value) becomes a name of its own."""
+    quantities, paired, formulas = {}, {}, []
+    for formula in measurement.formulas:
+        formula, calls = formula.with_symbols(lambda node: called(node) in known)
+        for text, call in calls.items():
+            node: Any = call.node
+            if node.args or not node.keywords:
+                raise InputError(f"in {text}: write {called(node)} alone, or with keys, as in {called(node)}(N=2*n)")
+            quantities[text], paired[text] = known[node.func.id], Overrides.read(call, node.keywords, keys)
+        quantities |= {name: known[name] for name in formula.names if name in known}
+        formulas.append(formula)
+    given = formulas[1] if measurement.given else None
+    return _simplified(replace(measurement, expression=formulas[0], given=given, quantities=quantities, paired=paired))
+
+
+def _simplified(measurement: Measurement) -> Measurement:
+    """P(full_rank(field=F3)) is P(full_rank, field=F3), whose exact value and rare failures are known."""
+    unpaired = replace(measurement, paired={})
+    if not measurement.paired or measurement.overrides or measurement.given or not unpaired.plain_quantity:
+        return measurement
+    [overrides], quantity = measurement.paired.values(), unpaired.plain_quantity
+    expression = _name(f"not {quantity.name}" if measurement.is_negated else quantity.name)
+    return replace(unpaired, expression=expression, quantities={quantity.name: quantity}, overrides=overrides)

@@ -1,5 +1,6 @@
 """A measurement's value in each trial."""
 
+import ast
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ...simulate.engine.experiment import Columns
 from ...simulate.engine.store import Store
+from ...simulate.errors import InputError
 from ...simulate.kernels import Array
 from ...simulate.quantities.quantity import Quantity
 from ...simulate.theory.reals import Work
@@ -20,7 +22,8 @@ from .measurement import Measurement
 
 def operand(quantity: Quantity, point: Point, stored: Columns, store: Store) -> Discrete | Floats:
     """A quantity's values in some trials, in the form in which formulas take them."""
-    values = np.asarray(quantity.values(point, stored, store), float)
+    quantity = quantity.as_seen([stored])
+    values = np.asarray(quantity.values(point, stored, store), object if quantity.may_outgrow_floats else float)
     if quantity.kind == "float":
         radius = quantity.rounding(point, values, stored)
         return Floats.measured(values, radius, quantity.is_coarse(point, radius, stored))
@@ -42,8 +45,19 @@ def in_each_trial(formula: Formula, variables: Mapping[str, Any], trials: int) -
 def measured_values(measurement: Measurement, variables: Mapping[str, Any], trials: int) -> Array:
     """Of the trials that meet `given`. One that leaves that open is unknown."""
     values = in_each_trial(measurement.expression, variables, trials)
+    if measurement.is_probability:
+        _require_truth_values(measurement, measurement.expression, values)
     if not measurement.given:
         return values
     condition = in_each_trial(measurement.given, variables, trials)
+    _require_truth_values(measurement, measurement.given, condition)
     kept: Array = np.where(np.isnan(condition), np.nan, values)[condition != 0]
     return kept
+
+
+def _require_truth_values(measurement: Measurement, formula: Formula, values: Array) -> None:
+    """Only its trials tell whether a plug-in is an event."""
+    if isinstance(formula.node, ast.Name) and len(others := values[(values != 0) & (values != 1) & ~np.isnan(values)]):
+        raise InputError(
+            f"in {measurement.text}: P and given take an event, but {formula.text} was {others[0]:g} in a trial"
+        )

@@ -1,7 +1,7 @@
 """The probability that N rows lack full rank, however small: which trials to run, and what they say."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import cast
@@ -17,16 +17,19 @@ from ...simulate.errors import InputError
 from ...simulate.fields.field import Field
 from ...simulate.quantities.rank import FULL_RANK, RowsNeeded
 from ...simulate.tail.events import LEAST_DENSITY, can_plant, known_failure, log_least_failure
-from ...simulate.tail.experiment import Tail, mixture
+from ...simulate.tail.experiment import REAL_COLUMNS, Tail, mixture
 from ...simulate.theory.probability import NEVER
 from ...simulate.theory.reals import Rounded
-from .estimator import Constants, Estimator
+from .estimator import Estimator
 from .intervals import Estimate
+from .statistic import Constants
 from .weights import LOG_10, Weights
 
 COMMON = 0.05  # where the sampler's own guess at failure is above this, plain trials are faster
 PLANTING_COST = 4  # of n planted rows, against a plain trial
 SURE = 1 - 1e-6  # an estimate contradicts a bound if its interval does at this confidence
+VISIBLE = 200  # plain trials measure a probability only if about this many events are among them
+UNRELIABLE = "importance sampling is not reliable here: raise trials"
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,11 @@ def tail_experiment(design: Design, field: Field, N: int, seed: int) -> Tail | R
     if design.plantable is None or not can_plant(design, field):
         raise InputError(
             f"rare failures are not estimated for {design.name} over {field.name}: "
-            f"they need R or F2, independent rows with a known law, and p and 1 - p of at least {LEAST_DENSITY}"
+            "they need R or F2, zeros and ones from a design in which a failure can be planted, "
+            f"and p and 1 - p of at least {LEAST_DENSITY}"
         )
     planted = Tail(design.plantable, field, N, seed)
-    if known_failure(design, field, N) is None and mixture(design, field, N).log_guess > math.log(COMMON):
+    if known_failure(design.plantable, field, N) is None and mixture(design, field, N).log_guess > math.log(COMMON):
         return RowsNeeded(design, field, N, seed)
     return planted
 
@@ -80,7 +84,8 @@ class RareEstimator(Estimator):
     def serves(estimator: Estimator) -> bool:
         measurement, point = estimator.measurement, estimator.point
         is_of_rank = measurement.plain_quantity is FULL_RANK and not measurement.given
-        return is_of_rank and can_plant(point.design, point["field"])
+        is_small = is_of_rank and (point["field"].characteristic > 0 or point["n"] <= REAL_COLUMNS)
+        return is_small and can_plant(point.design, point["field"])
 
     @cached_property
     def experiment(self) -> Tail | RowsNeeded:
@@ -97,16 +102,22 @@ class RareEstimator(Estimator):
     def failure(self, store: Store, trials: int, confidence: float) -> Failure:
         return read_failure(store, self.experiment, trials, confidence)
 
-    def for_verdict(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
+    def estimate(self, store: Store, trials: int, confidence: float) -> Estimate:
+        estimate, is_reliable = self._from_failure(store, trials, confidence)
+        return estimate if is_reliable else replace(estimate, doubt=UNRELIABLE)
+
+    def cautious(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
+        estimate, is_reliable = self._from_failure(store, trials, confidence)
+        return estimate if is_reliable else estimate.undecided(UNRELIABLE)
+
+    def _from_failure(self, store: Store, trials: int, confidence: float) -> tuple[Estimate, bool]:
         failure, is_plain = self.failure(store, trials, confidence), isinstance(self.experiment, RowsNeeded)
         value, low, high = map(_ten_to, (failure.log10_failure, failure.log10_low, failure.log10_high))
         evidence = "trials" if is_plain else "importance sampling (approximate)"
         estimate = Estimate(value, low, high, (Fraction(0), Fraction(1)), evidence, trials)
         if not self.measurement.is_negated:
             estimate = estimate.complement()
-        if is_plain or failure.reliable:
-            return estimate
-        return estimate.undecided("importance sampling is not reliable here: raise trials")
+        return estimate, is_plain or failure.reliable
 
 
 def _ten_to(exponent: float) -> Fraction:
@@ -116,3 +127,14 @@ def _ten_to(exponent: float) -> Fraction:
         return Fraction(10**exponent)
     power = (arb(10) ** exponent).mid()
     return Rounded.of(power, lambda work: power)
+
+
+def for_its_size(estimator: Estimator, trials: int) -> Estimator:
+    """Importance sampling for a failure of rank that this many plain trials may not show."""
+    if not RareEstimator.serves(estimator):
+        return estimator
+    design, field, N = cast(PlantableRows, estimator.point.design), estimator.point["field"], estimator.point["N"]
+    if known_failure(design, field, N) is not None or math.exp(log_least_failure(design, field, N)) * trials >= VISIBLE:
+        return estimator
+    rare = RareEstimator(estimator.measurement, estimator.point)
+    return rare if isinstance(rare.experiment, Tail) else estimator

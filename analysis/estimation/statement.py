@@ -1,12 +1,16 @@
-"""The language of `check`: a chain of comparisons between formulas and measurements, P(event) or E(expression)."""
+"""The language of `check`: a chain of comparisons between formulas and measurements."""
 
 import ast
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import cast
 
 from ...simulate.errors import InputError
-from ..formulas.formula import Formula, parse
-from .measurement import Measurement, read_side
+from ...simulate.quantities.quantity import Quantity
+from ..config.keys import Keys
+from ..formulas.formula import Formula
+from .combination import Combination, read_side
+from .measurement import Measurement
 
 SIGNS = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "=="}
 
@@ -16,17 +20,17 @@ class Statement:
     """sides[0] signs[0] sides[1] …, where each comparison has the measurement `subject` on one side."""
 
     text: str
-    sides: list[Measurement | Formula]
+    sides: list[Combination | Formula]
     signs: list[str]
     subject: int
 
     @property
     def measurements(self) -> list[Measurement]:
-        return [side for side in self.sides if isinstance(side, Measurement)]
+        return [each for side in self.sides if isinstance(side, Combination) for each in side.measurements]
 
     @property
-    def measured(self) -> Measurement:
-        return cast(Measurement, self.sides[self.subject])
+    def measured(self) -> Combination:
+        return cast(Combination, self.sides[self.subject])
 
     @property
     def inequalities(self) -> list[tuple[int, int, bool]]:
@@ -45,22 +49,20 @@ class Statement:
 
     @property
     def is_of_probability(self) -> bool:
-        return self.measurements[0].is_probability
+        return self.measured.is_probability
 
     @property
     def names(self) -> list[str]:
-        overrides = [formula for side in self.measurements for formula in side.overrides.values()]
-        return [name for part in (*self.sides, *overrides) for name in part.names]
+        return [name for side in self.sides for name in side.names]
 
 
-def read_statement(text: str) -> Statement:
-    whole = parse(text)
-    node = whole.node
+def read_statement(whole: Formula, keys: Keys, known: Mapping[str, Quantity]) -> Statement:
+    text, node = whole.source, whole.node
     if not isinstance(node, ast.Compare) or any(type(sign) not in SIGNS for sign in node.ops):
         raise InputError(
             f"{text!r} is no inequality: write, say, P(full_rank) >= 0.95, with one of {' '.join(SIGNS.values())}"
         )
-    sides = [read_side(whole.part(side)) for side in (node.left, *node.comparators)]
+    sides = [read_side(whole.part(side), keys, known) for side in (node.left, *node.comparators)]
     signs = [SIGNS[type(sign)] for sign in node.ops]
     subject = 1 if len(sides) > 2 or isinstance(sides[0], Formula) else 0
     if len(sides) > 3 or isinstance(sides[subject], Formula) or (len(sides) == 3 and "==" in signs):

@@ -110,6 +110,16 @@ def steps(work: Work, *arguments: Value) -> list[Value]:
     return [work.kept(start + index * step) for index in range(count)]
 
 
+def geometric_steps(work: Work, first: Value, last: Value, count: Value) -> list[Value]:
+    """`count` values from the first to the last, each the same multiple of the one before."""
+    gaps = whole(work, count) - 1
+    if not 0 <= gaps < limits.GRID_POINTS or work.sign(first) <= 0 or work.sign(last) <= 0:
+        raise ValueError(f"geomspace takes two numbers above 0, and a count from 1 to {limits.GRID_POINTS:,}")
+    return [work.kept(first * _power(work, last / first, fmpq(index, max(1, gaps)))) for index in range(gaps + 1)]
+
+
+LISTS: dict[str, Callable[..., list[Value]]] = {"range": steps, "geomspace": geometric_steps}
+
 # A comparison is the set of signs of x − y at which it is true.
 COMPARISONS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
 
@@ -142,6 +152,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "log2": lambda work, x: _log(work, x, fmpq(2)),
     "max": _extreme(1),
     "min": _extreme(-1),
+    "normal_cdf": lambda work, x: fmpq(1, 2) if x == 0 else (-arb(x) / arb(2).sqrt()).erfc() / 2,
     "round": lambda work, x: fmpq(work.floor(x + fmpq(1, 2))),
     "sqrt": lambda work, x: _power(work, x, fmpq(1, 2)) if work.sign(x) >= 0 else arb.nan(),
 }
@@ -160,10 +171,12 @@ class Operand:
 
 
 def apply(work: Work, operation: str, *arguments: Any) -> Any:
-    """One operation. A truth value counts as 0 or 1."""
+    """One operation. A truth value counts as 0 or 1. The arguments of `if` are a truth value and its two results."""
     if any(isinstance(argument, list) for argument in arguments):
         raise TypeError
     arguments = tuple(fmpq(int(x)) if isinstance(x, bool) else x for x in arguments)
+    if operation == "if" and not isinstance(arguments[0], Operand):
+        return arguments[1] if arguments[0] == 1 else arguments[2]
     if special := [argument for argument in arguments if isinstance(argument, Operand)]:
         return max(special, key=lambda operand: operand.rank).apply(work, operation, arguments)
     result = OPERATIONS[operation](work, *arguments)

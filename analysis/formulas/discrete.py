@@ -26,7 +26,7 @@ class Discrete(Operand):
         """From whole numbers. NaN stands for some value within `unknown`."""
 
         def exact(value: float) -> Any:
-            if math.isfinite(value):
+            if isinstance(value, int) or math.isfinite(value):
                 return fmpq(int(value))
             return unknown if math.isnan(value) else Span(value, value)
 

@@ -12,14 +12,14 @@ from flint import arb, fmpq
 
 from ...simulate import limits
 from ...simulate.theory.reals import Work
-from .arithmetic import CONSTANTS, FUNCTIONS, apply, steps
+from .arithmetic import CONSTANTS, FUNCTIONS, LISTS, apply
 
 SYMBOLS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"},
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
 }
 FOLDS = {"sum": ("+", 0), "prod": ("*", 1)}  # the operation, and its value on no terms
-FUNCTION_NAMES = sorted([*FUNCTIONS, *FOLDS, "range"])
+FUNCTION_NAMES = sorted([*FUNCTIONS, *FOLDS, *LISTS])
 
 Scope = Mapping[str, Any]
 
@@ -52,6 +52,11 @@ class Evaluation:
                 pairs = itertools.pairwise(self.value(side, scope) for side in (left, *others))
                 links = [self._apply(SYMBOLS[type(sign)], *pair) for sign, pair in zip(signs, pairs, strict=True)]
                 return self._connect("min", links)
+            case ast.IfExp(test=condition, body=first, orelse=second):
+                truth = self._apply("!=", self.value(condition, scope), fmpq(0))
+                if isinstance(truth, bool):  # the other branch may be undefined
+                    return self.value(first if truth else second, scope)
+                return self._apply("if", truth, self.value(first, scope), self.value(second, scope))
             case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
                 return self._call(name, [self.value(argument, scope) for argument in arguments])
             case ast.List(elts=items) | ast.Tuple(elts=items):
@@ -78,8 +83,8 @@ class Evaluation:
         )
 
     def _call(self, name: str, arguments: list[Any]) -> Any:
-        if name == "range":
-            return steps(self.work, *arguments)
+        if name in LISTS:
+            return LISTS[name](self.work, *arguments)
         if name in FOLDS:
             if len(arguments) != 1 or not isinstance(arguments[0], list):
                 raise TypeError

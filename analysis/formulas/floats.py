@@ -7,7 +7,7 @@ difference that was meant. Then the comparison is unknown. An exact 0 is below e
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from fractions import Fraction
 from functools import partial, reduce
 from typing import Any
@@ -178,6 +178,19 @@ def _extreme(sign: int, x: Floats, y: Floats) -> Floats:
     return Floats(value, radius, x.lossy | y.lossy)
 
 
+def _choose(truth: Floats, x: Floats, y: Floats) -> Floats:
+    value, *others = (np.where(truth.value == 1, *pair) for pair in zip(astuple(x), astuple(y), strict=True))
+    return Floats(np.where(np.isnan(truth.value), np.nan, value), *others)
+
+
+def _normal_cdf(x: Floats) -> Floats:
+    """Far out, its distance from 0 or 1 is lost."""
+    from scipy.special import ndtr
+
+    result = _scaling(ndtr, x)
+    return replace(result, lossy=result.lossy | ((1 - result.value < NARROW) & np.isfinite(x.value)))
+
+
 def _floor_divide(x: Floats, y: Floats) -> Floats:
     return _floor(_scaling(np.divide, x, y))
 
@@ -194,11 +207,13 @@ ON_FLOATS: dict[str, Callable[..., Floats]] = {
     "ceil": lambda x: _negate(_floor(_negate(x))),
     "exp": lambda x: _power(Floats(np.asarray(np.e), EPSILON), x),
     "floor": _floor,
+    "if": _choose,
     "log": partial(_smooth, lambda x, base=np.e: np.log(x) / np.log(base)),
     "log10": lambda x: _smooth(np.log10, x),
     "log2": lambda x: _smooth(np.log2, x),
     "max": partial(_extreme, 1),
     "min": partial(_extreme, -1),
+    "normal_cdf": _normal_cdf,
     "round": lambda x: _floor(_subtract(x, Floats(np.asarray(-0.5), 0.0))),
     "sqrt": lambda x: _smooth(np.sqrt, x),
 }

@@ -20,7 +20,7 @@ SPELLINGS = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "≤": "
 ALLOWED = (
     *(ast.Constant, ast.Name, ast.Call, ast.keyword, ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare, ast.boolop),
     *(ast.List, ast.Tuple, ast.GeneratorExp, ast.ListComp, ast.comprehension, ast.expr_context),
-    *(ast.UAdd, ast.USub, ast.Not, *SYMBOLS),
+    *(ast.IfExp, ast.UAdd, ast.USub, ast.Not, *SYMBOLS),
 )
 SYNTAX_HINT = "Write 2*n for 2n and == for =, and no Python keyword, such as lambda, as a name"
 CAUSES: dict[type, str] = {
@@ -58,6 +58,23 @@ class Formula:
     def part(self, node: ast.expr) -> "Formula":
         return Formula(self.source, node)
 
+    def with_symbols(self, is_atom: Callable[[ast.AST], bool]) -> tuple["Formula", dict[str, "Formula"]]:
+        """Itself with each outermost atom turned into a name, which is the atom's text, and the atoms by name."""
+        atoms = {}
+
+        def replaced(node: Any) -> Any:
+            if isinstance(node, list):
+                return [replaced(item) for item in node]
+            if not isinstance(node, ast.AST):
+                return node
+            if isinstance(node, ast.expr) and is_atom(node):
+                atom = self.part(node)
+                atoms[atom.text] = atom
+                return ast.copy_location(ast.Name(atom.text, ast.Load()), node)
+            return ast.copy_location(type(node)(**{name: replaced(part) for name, part in ast.iter_fields(node)}), node)
+
+        return self.part(replaced(self.node)), atoms
+
     def require(self, known: list[str]) -> None:
         """Refuse a name or a function that is not known."""
         for name in self.names:
@@ -89,7 +106,12 @@ class Formula:
             raise InputError(f"cannot compute {self.text}{where}: {CAUSES.get(type(error), error)}") from None
 
     def _scope(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: values[name] for name in self.names if name in values}
+        return {name: values[name] for name in self.names if values.get(name) is not None}
+
+
+def called(node: ast.AST) -> str | None:
+    """The name of the function, if the node is a call."""
+    return ast.unparse(node.func) if isinstance(node, ast.Call) else None
 
 
 def _item(compute: Callable[[Work], Any], place: int, work: Work) -> Any:
@@ -122,7 +144,7 @@ def _admit(node: ast.AST, source: str, depth: int) -> None:
     if not isinstance(node, ALLOWED):
         raise InputError(f"{source!r} is not a formula: {type(node).__name__} is not allowed")
     if isinstance(node, ast.Constant) and not isinstance(node.value, str):
-        if type(node.value) not in (int, float):
+        if type(node.value) not in (int, float, bool):
             raise InputError(f"{node.value!r} is not a real number")
         typed = _typed(source, node)
         if isinstance(node.value, float) and len(typed.lower().partition("e")[2].lstrip("+-0")) > 4:

@@ -22,7 +22,7 @@ LARGEST_END = 4096  # as a power of 2. Past that an end moves out to infinity, a
 MONOTONE: dict[str, Callable[..., Any]] = {
     **{"+": np.add, "-": np.subtract, "*": lambda x, y: x * y if x and y else 0, "/": np.divide, "**": np.power},
     **{"exp": np.exp, "log": np.log, "log2": np.log, "log10": np.log, "sqrt": np.sqrt},
-    **{"ceil": np.ceil, "floor": np.floor, "round": np.round},
+    **{"ceil": np.ceil, "floor": np.floor, "round": np.round, "normal_cdf": lambda x: x > 0},
 }
 
 
@@ -52,6 +52,10 @@ class Span(Operand):
         if operation in COMPARISONS:
             truths = {sign in COMPARISONS[operation] for sign in _possible_signs(*spans)}
             return truths.pop() if len(truths) == 1 else Span.between(0, 1)
+        if operation == "if":
+            truth, first, second = spans
+            possible = [first, second] if truth.low < truth.high else [first if truth.low else second]
+            return Span(min(span.low for span in possible), max(span.high for span in possible))
         if operation in ("min", "max"):
             extreme = min if operation == "min" else max
             return Span(extreme(span.low for span in spans), extreme(span.high for span in spans))

@@ -1,14 +1,14 @@
 """The figure that most studies need: a measurement against one key, a colour for a second, and panels for the rest."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from ...simulate.designs.registry import OWN_KEYS
+from ...simulate.designs.registry import OWN_KEYS, OWN_NUMBERS
 from . import style
 from .result import Plot
 
@@ -20,6 +20,7 @@ At = tuple[tuple[str, str], ...]
 DASHES = {"exact": "-", "bound": "--", "reference": ":"}
 STUBS = {"exact": "_", "bound": "$--$", "reference": r"$\cdots$"}  # for a value with no neighbour to be joined to
 MOST_MARKERS = 48
+LOG_X_SPAN = 16  # the largest place over the least
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,25 @@ class Curves:
     hollow: tuple[str, str] | None = None  # (column, label): points to mark, such as unreliable ones
     measured: str = "measured"  # the legend's name for the points, where no key has the colours
     share_y: bool = True
+    ticks: Sequence[str] = ()  # the names at 0, 1, …, where the axis is of names
 
 
-def sweep(table: pd.DataFrame, keys: Sequence[str] = ("N", "p", "k", "n", *OWN_KEYS)) -> str:
-    """Of these keys, the one that was given the most values, or else the first."""
-    return max(keys, key=lambda key: max(1, len({at[key] for at in table["at"] if key in at})))
+def sweep(table: pd.DataFrame, keys: Sequence[str] = ("N", "p", "k", "n", *OWN_NUMBERS)) -> str:
+    """Of these keys and the table's variables, the one that was given the most values, or else the first."""
+    return max([*keys, *variables_of(table)], key=lambda key: max(1, len({at[key] for at in table["at"] if key in at})))
+
+
+def variables_of(table: pd.DataFrame) -> dict[str, str]:
+    """The user's own, and their columns."""
+    return dict(table.attrs.get("variables", {}))
+
+
+def spans_decades(places: Sequence[Any]) -> bool:
+    """Whether these places along an axis call for a logarithmic one: they lie far apart, and not at even steps."""
+    distinct = sorted(set(places))
+    if not 0 < LOG_X_SPAN * distinct[0] <= distinct[-1]:
+        return False
+    return len(distinct) < 3 or bool(distinct[-1] - distinct[-2] > 2 * (distinct[1] - distinct[0]))
 
 
 def varies(table: pd.DataFrame, key: str) -> bool:
@@ -65,13 +80,19 @@ def facets(table: pd.DataFrame, leave: Sequence[str]) -> tuple[dict[At, pd.DataF
 
 
 def curves(name: str, caption: str, table: pd.DataFrame, chart: Curves) -> Plot:
-    if chart.x == "k":  # a Bernoulli row has p·n ones on average
+    if chart.x == "k" and not chart.position:  # a Bernoulli row has p·n ones on average
         table = table.assign(k=table["k"].astype(float).fillna(table["p"] * table["n"]))
-    if chart.x in OWN_KEYS:  # a design that does not take the key is the same all along the axis
+    variables = variables_of(table)
+    if chart.x in variables:
+        chart = replace(chart, position=chart.position or variables[chart.x])
+    elif (
+        chart.x in OWN_KEYS and not chart.position
+    ):  # a design that does not take the key is the same all along the axis
         every = sorted(table[chart.x].dropna().unique())
         table = table.assign(**{chart.x: [every if pd.isna(x) else x for x in table[chart.x]]}).explode(chart.x)
     along = ("p", "k") if chart.x in ("p", "k") else (chart.x,)
-    counts = {key: len({at.get(key) for at in table["at"]}) for key in chart.colour if key not in along}
+    keys = [*chart.colour, *OWN_KEYS, "entries", *variables] if chart.colour else []
+    counts = {key: len({at.get(key) for at in table["at"]}) for key in keys if key not in along}
     colour = next((key for key, count in counts.items() if 1 < count <= len(style.PALETTE)), "")
     split, shared, remark = facets(table, [chart.x, colour])
     return Plot(name, caption + remark, partial(_draw, chart, colour, split, shared))
@@ -100,7 +121,9 @@ def _draw(chart: Curves, colour: str, split: dict[At, pd.DataFrame], shared: dic
         for value, rows in series.items():
             _measured(axes, chart, rows, styles[value])
         _theory(axes, chart, series, styles)
-        if chart.log_x and (panel["_x"] > 0).all():
+        if chart.ticks:
+            axes.set(xticks=range(len(chart.ticks)), xticklabels=chart.ticks, xlim=(-0.5, len(chart.ticks) - 0.5))
+        elif chart.log_x and (panel["_x"] > 0).all():
             _log_ticks(axes, panel["_x"].unique())
         else:
             whole = bool((panel["_x"] % 1 == 0).all())
@@ -110,7 +133,7 @@ def _draw(chart: Curves, colour: str, split: dict[At, pd.DataFrame], shared: dic
             _log_heights(group)
     for axes in grid:
         axes.set_ylim(*chart.limits)
-    xlabel = chart.xlabel or style.AXIS_LABELS.get(chart.x, style.plain(chart.x))
+    xlabel = style.axis_label(chart.x) if chart.xlabel is None else chart.xlabel
     style.label(figure, grid, xlabel, chart.ylabel, style.describe(shared))
 
 
@@ -123,7 +146,8 @@ def _measured(axes: "Axes", chart: Curves, rows: pd.DataFrame, marks: dict[str, 
     x, y, colour = rows["_x"].to_numpy(), _column(rows, chart.y, chart), marks["color"]
     thinned = np.arange(len(x)) % -(-len(x) // MOST_MARKERS) == 0
     marked = rows[chart.hollow[0]].to_numpy(bool) if chart.hollow else np.zeros(len(x), bool)
-    axes.plot(x, y, color=colour, linewidth=0.5, alpha=0.6)
+    if not chart.ticks:
+        axes.plot(x, y, color=colour, linewidth=0.5, alpha=0.6)
     spacing = None if thinned.all() else 0.04  # of the panel's diagonal, so that steep parts keep their markers
     shown = ~marked & np.isfinite(y)
     axes.plot(x[shown], y[shown], linestyle="", markevery=spacing, **marks)
@@ -132,8 +156,9 @@ def _measured(axes: "Axes", chart: Curves, rows: pd.DataFrame, marks: dict[str, 
         axes.plot([], [], "o", color="0.3", markerfacecolor="white", markersize=5, label=chart.hollow[1])
     if chart.band:
         low, high = (_column(rows, name, chart) for name in chart.band)
-        axes.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0)
-        if np.isfinite(low).sum() < 3:  # too few points for a band to show
+        if not chart.ticks:
+            axes.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0)
+        if chart.ticks or np.isfinite(low).sum() < 3:  # too few points for a band to show
             axes.vlines(x, low, high, color=colour, linewidth=0.8)
         zeros = (rows[chart.y].to_numpy(float, na_value=np.nan) == 0) & np.isfinite(high)
         if chart.log_y and zeros.any():
@@ -151,8 +176,15 @@ def _theory(axes: "Axes", chart: Curves, series: dict[str, pd.DataFrame], styles
         for value, (x, y) in lines.items():
             if np.isfinite(y).any():
                 colour, known = "0.25" if common else styles[value]["color"], np.isfinite(np.r_[np.nan, y, np.nan])
-                alone = known[1:-1] & ~known[:-2] & ~known[2:]
-                axes.plot(x, y, DASHES[kind], color=colour, linewidth=1, zorder=1.5)
+                alone = known[1:-1] if chart.ticks else known[1:-1] & ~known[:-2] & ~known[2:]
+                axes.plot(
+                    x,
+                    np.where(alone, np.nan, y) if chart.ticks else y,
+                    DASHES[kind],
+                    color=colour,
+                    linewidth=1,
+                    zorder=1.5,
+                )
                 if alone.any() and (len(x) == 1 or kind == "exact"):
                     axes.plot(x[alone], y[alone], ls="", marker=STUBS[kind], color=colour, markersize=14, mew=0.7)
                 axes.plot([], [], DASHES[kind], color="0.25", linewidth=1, label=text)

@@ -2,11 +2,17 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
+
+from ...conf.schema import KEYS
+from ...simulate.designs.registry import DESIGN_KEYS
+from ...simulate.engine.experiment import name_of
+from ..config.point import VARIABLE_PREFIX, Point
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -55,10 +61,31 @@ class Result:
 
 
 def make_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
-    """A table whose counts stay integers beside empty values. None is a value that does not apply."""
+    """A table whose counts stay integers beside empty values. None is a value that does not apply.
+
+    A variable's column has the variable's name, unless another column has. `attrs["variables"]` maps one to the other.
+    """
     rows = list(rows)
     columns = {name: [row.get(name) for row in rows] for name in dict.fromkeys(name for row in rows for name in row)}
-    return pd.DataFrame({name: pd.Series(values, dtype=_dtype(values)) for name, values in columns.items()})
+    variables = {name.removeprefix(VARIABLE_PREFIX): name for name in columns if name.startswith(VARIABLE_PREFIX)}
+    free = {column: name for name, column in variables.items() if name not in columns}
+    series = {
+        free.get(name, name): pd.Series(columns[name], dtype=_dtype(columns[name])) for name in _in_order(columns)
+    }
+    table = pd.DataFrame(series)
+    table.attrs["variables"] = {name: free.get(column, column) for name, column in variables.items()}
+    return table
+
+
+def _in_order(columns: Iterable[str]) -> list[str]:
+    """As they first occur, except that the design's keys and the variables that only some rows have join the others."""
+    names = list(columns)
+    if "design" not in names or "k" not in names:
+        return names
+    own = [name for name in DESIGN_KEYS[DESIGN_KEYS.index("k") + 1 :] if name in names]
+    own += [name for name in names if name.startswith(VARIABLE_PREFIX)]
+    others = [name for name in names if name not in own]
+    return [*others[: others.index("k") + 1], *own, *others[others.index("k") + 1 :]]
 
 
 def _dtype(values: list[Any]) -> str | None:
@@ -66,3 +93,10 @@ def _dtype(values: list[Any]) -> str | None:
     if not kinds:
         return "float64"
     return "Int64" if bool not in kinds and all(issubclass(kind, Integral) for kind in kinds) else None
+
+
+def cell_columns(point: Point) -> dict[str, Any]:
+    """The start of the row of a question that a user typed: every key that it uses and that can sweep."""
+    others = [key for key in KEYS if key in point.axes and KEYS[key].many and key not in (*DESIGN_KEYS, *point.own)]
+    values = {key: name_of(point.values[key]) for key in others}
+    return point.labels | {key: float(value) if isinstance(value, Fraction) else value for key, value in values.items()}

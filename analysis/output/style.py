@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...simulate.designs.design import Design
 from ...simulate.designs.registry import DESIGNS, OWN_KEYS
-from ...simulate.fields.registry import FIELDS
+from ...simulate.fields.registry import FIELDS, find_field
 from ...simulate.optimize.registry import OPTIMIZERS
 from ...simulate.rnnsvd import SOLVERS
 from .result import Plot
@@ -27,7 +27,8 @@ SIZES = 4.6, 2.6, 4, 3, 4, 5, 4, 4, 4, 4  # the second fits inside the first, wh
 # The keys whose values are names, and the built-in names in the order of their colours.
 KNOWN: dict[str, Collection[str]] = {"field": FIELDS, "design": DESIGNS, "solver": SOLVERS, "optimizer": OPTIMIZERS}
 AXIS_LABELS = {"N": "rows $N$", "n": "columns $n$", "p": "density $p$", "k": "ones in a row $k$"}
-GREEK = "alpha", "beta", "gamma", "delta", "epsilon", "eta", "theta", "mu", "rho", "sigma", "tau"
+ENTRY_LABELS = {"binary": "0/1 entries", "signs": r"$\pm 1$ entries", "uniform": "uniform entries"}
+GREEK = "alpha", "beta", "gamma", "delta", "epsilon", "eta", "theta", "kappa", "mu", "rho", "sigma", "tau"
 CAPTION = " "  # stands for a key whose value is its whole label
 RANK_COLOURS = "field", "design", "n", "k", "p", "N", *OWN_KEYS, "seed"  # the first that varies gets the colours
 MOST_PANELS = 12
@@ -38,10 +39,15 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def axis_label(key: str) -> str:
+    is_symbol = key in GREEK or (len(key) == 1 and key.isascii())
+    return AXIS_LABELS.get(key) or (f"${_symbol(key)}$" if is_symbol else plain(key.replace("_", " ")))
+
+
 def describe(at: Mapping[str, str]) -> str:
     """Keys and their values as a title, such as "Bernoulli, n = 32, over R"."""
     design = DESIGNS.get(at.get("design", ""))
-    if design and not design.takes("k") and "p" not in at and at.get("k", "").isdigit():  # it is given p = k/n
+    if design and design.takes("p") and "p" not in at and at.get("k", "").isdigit():  # it is given p = k/n
         at = dict(("p", f"{text}/n") if key == "k" else (key, text) for key, text in at.items())
     return ", ".join(_words(key, text) for key, text in at.items())
 
@@ -50,7 +56,9 @@ def _words(key: str, text: str) -> str:
     if key == "design" and text in DESIGNS:
         return DESIGNS[text].label
     if key == "field":
-        return f"over {FIELDS[text].label}"
+        return f"over {find_field(text).label}"
+    if key == "entries" and text in ENTRY_LABELS:
+        return ENTRY_LABELS[text]
     if text in KNOWN.get(key, ()):
         return text.replace("_", " ")
     if key in KNOWN or key == "objective":  # a user's file

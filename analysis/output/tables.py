@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...conf.schema import KEYS
+from ...simulate.designs.registry import DESIGN_KEYS
 from .result import View
 
 THINNED_ROWS = 24
@@ -81,8 +82,15 @@ def as_terminal(name: str, table: pd.DataFrame, view: View) -> str:
     """A table for the terminal: parameters that never change go above it, and a long one is thinned."""
     from tabulate import tabulate
 
-    columns = [column for column in view.columns if column in table and table[column].notna().any()]
-    fixed = [column for column in columns[:-1] if column in KEYS and table[column].nunique(dropna=False) == 1]
+    variables = list(table.attrs.get("variables", {}).values())
+    shown = [column for column in view.columns if column not in variables]
+    after_keys = max((place + 1 for place, column in enumerate(shown) if column in DESIGN_KEYS), default=0)
+    if after_keys:
+        shown[after_keys:after_keys] = variables
+    columns = [column for column in shown if column in table and table[column].notna().any()]
+    fixed = [
+        column for column in columns[:-1] if column in (*KEYS, *variables) and table[column].nunique(dropna=False) == 1
+    ]
     fixed = [column for column in fixed if column not in view.kept]
     heading = " ".join([f"{name}:", *(f"{column}={readable(table[column].iloc[0])}" for column in fixed)])
     varying = [column for column in columns if column not in fixed]

@@ -11,13 +11,12 @@ from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS
 from ...simulate.errors import InputError
 from ...simulate.fields.matrix import kernel_vector, rank
-from ...simulate.fields.registry import FIELDS
-from ...simulate.kernels.bits import unpack
+from ...simulate.fields.registry import find_field
 from ...simulate.rnnsvd.fit import Factors, fit
 from ...simulate.rnnsvd.trials import Fits
 from ..config.axes import number
 from ..config.grid import make_grid
-from ..config.settings import Settings
+from ..config.settings import Settings, defaults
 from ..output.factors import factors_plot
 from ..output.result import Result, View, make_table
 from ..plan import Plan
@@ -25,22 +24,29 @@ from ..readers.common import ENTRIES, numbers_to, what_was_read
 from ..readers.matrices import Matrix, read_matrix
 
 FIT_SIDE, FIT_ENTRIES = 128, 2**16  # of min(N, n) and of N·n, past which a fit takes more than seconds
-TRIAL_KEYS = *DESIGN_KEYS, "N", "trial"
+TRIAL_KEYS = *DESIGN_KEYS, "matrix", "N", "trial"
 TERMS = 12  # of a dependency that is written out
+
+Inspected = tuple[Matrix, list[str], Callable[[], Factors] | None]  # with the names of the fields, and its fit
 
 
 def plan(settings: Settings) -> Plan:
-    matrix, fitted = _trial(settings) if settings["file"] is None else _file(settings)
-    return Plan([], lambda store, counts: _inspect(matrix, fitted))
+    matrix, fields, fitted = _trial(settings) if settings["file"] is None else _file(settings)
+    return Plan([], lambda store, counts: _inspect(matrix, fields, fitted))
 
 
-def _file(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
-    if given := [key for key in TRIAL_KEYS if key in settings.given]:
+def _file(settings: Settings) -> Inspected:
+    if given := [key for key in settings.given if key in TRIAL_KEYS or key not in defaults(settings.study)]:
         raise InputError(f"give either file= or the keys of a trial, not file= with {given[0]}=")
     matrix = read_matrix(settings["file"], settings["format"], settings["ignore"] or ())
     (N, n), seed = matrix.A.shape, number("seed", settings["seed"])
     read = what_was_read(settings["file"], f"a matrix of {N:,} rows and {n:,} columns", *matrix.notes)
-    return matrix._replace(notes=(read, *_other_readings(matrix))), lambda: fit(matrix.A.astype(float), seed=seed)
+    fields = [find_field(name).name for name in settings["field"]]
+    return (
+        matrix._replace(notes=(read, *_other_readings(matrix))),
+        fields,
+        lambda: fit(matrix.A.astype(float), seed=seed),
+    )
 
 
 def _other_readings(matrix: Matrix) -> Iterator[str]:
@@ -56,29 +62,32 @@ def _other_readings(matrix: Matrix) -> Iterator[str]:
         yield "The first row counts the columns, but is read as data: a header needs words."
 
 
-def _trial(settings: Settings) -> tuple[Matrix, Callable[[], Factors]]:
+def _trial(settings: Settings) -> Inspected:
     if given := [key for key in ("format", "ignore") if key in settings.given]:
         raise InputError(f"{given[0]}= needs file=")
-    point, *others = make_grid(settings).points
-    if others:
+    points = make_grid(settings).points
+    point, fields = points[0], [point["field"].name for point in points]
+    if len(set(fields)) < len(fields) or any(other.design != point.design for other in points):
         raise InputError("study=inspect shows one matrix: give one value for each key, not a list")
     design, N, seed, trial = point.design, point["N"], point["seed"], point["trial"]
     design.check_rows(N)
     limits.require_at_most("N·n", N * design.n, ENTRIES)
     note = f"This is trial {trial} of {design.description} seed={seed}."
-    matrix = Matrix(unpack(design.draw(seed, trial, N), design.n, np.uint8), numbers_to(design.n), (note,))
-    return matrix, lambda: Fits(design, N, "projected", seed).fitted(trial)[1]
+    matrix = Matrix(design.matrix(seed, trial, N), numbers_to(design.n), (note,))
+    return matrix, fields, None if design.symbols > 2 else lambda: Fits(design, N, "projected", seed).fitted(trial)[1]
 
 
-def _inspect(matrix: Matrix, fitted: Callable[[], Factors]) -> Result:
+def _inspect(matrix: Matrix, fields: list[str], fitted: Callable[[], Factors] | None) -> Result:
     A, names, (N, n) = matrix.A, matrix.names, matrix.A.shape
-    ranks = {field: rank(A, field) for field in FIELDS}
-    vectors = {field: vector for field in FIELDS if ranks[field] < n and (vector := kernel_vector(A, field))}
-    notes = [*(_dependency(field, ranks[field] == n, vectors.get(field), names) for field in FIELDS), *matrix.notes]
-    row = {"rows": N, "columns": n} | {f"rank_{field}": ranks[field] for field in FIELDS}
+    ranks = {field: rank(A, field) for field in fields}
+    vectors = {field: vector for field in fields if ranks[field] < n and (vector := kernel_vector(A, field))}
+    notes = [*(_dependency(field, ranks[field] == n, vectors.get(field), names) for field in fields), *matrix.notes]
+    row = {"rows": N, "columns": n} | {f"rank_{field}": ranks[field] for field in fields}
 
     factors, plots, files = None, [], {}
-    if reason := _why_not_fitted(matrix):
+    if fitted is None:
+        notes.append("Skipped the RNNSVD fit: the entries are no real numbers.")
+    elif reason := _why_not_fitted(matrix):
         notes.append(f"Skipped the RNNSVD fit: {reason}.")
     else:
         factors = fitted()

@@ -7,29 +7,39 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS
+from ...simulate.designs.registry import DESIGN_KEYS, OWN_NUMBERS
 from ...simulate.engine.experiment import name_of
 from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
-from ...simulate.optimize.objectives import Objective
 from ...simulate.optimize.optimum import Optimum
+from ...simulate.optimize.registry import load_optimizer
+from ...simulate.plugins.plugin import Plugin
 from ...simulate.quantities.choice import PROVED
 from ...simulate.quantities.registry import QUANTITIES
-from ..config.grid import SMALL_K, make_grid
+from ..config.axes import names_read
+from ..config.grid import Grid, make_grid
+from ..config.keys import SMALL_K, Keys
 from ..config.objectives import BUILT_IN
-from ..config.point import Point
-from ..config.settings import Settings
-from ..estimation.estimator import Estimator, reference_requests
+from ..config.point import VARIABLE_PREFIX, Point
+from ..config.settings import Settings, defaults
+from ..estimation.derived import Difference
+from ..estimation.estimator import Estimator
 from ..estimation.intervals import Interval, remark_on
+from ..estimation.statistic import Statistic, reference_requests
+from ..output import style
 from ..output.curves import Curves, curves, sweep
 from ..output.result import Plot, Result, View, make_table
 from ..plan import Plan
 
+RATIO = QUANTITIES["ratio"]
 ROUNDING = 1e-12  # of a mean ratio
 TARGETS = {"N90": 0.9, "N99": 0.99}
 CELL = ["objective", *DESIGN_KEYS, "budget", "noise"]
 VIEWS = {
-    "optimize": View([*CELL, "seed", "trials", "N", "optimizer", "ratio", "ci_low", "ci_high", "optimal", "learned"]),
+    "optimize": View(
+        [*CELL, "seed", "trials", "N", "optimizer", "ratio", "ci_low", "ci_high", "difference", "optimal", "learned"],
+        bracketed=["difference"],
+    ),
     "samples_needed": View([*CELL, "seed", "optimizer", *TARGETS, "against", "remark"]),
 }
 AGAINST = {"optimum": "the optimum", "greedy": "lazy greedy"}
@@ -37,31 +47,45 @@ AXIS_LABELS = {"N": "samples $N$", "n": "elements $n$", "k": "sample size $k$", 
 
 
 def plan(settings: Settings) -> Plan:
-    grid = make_grid(settings)
-    estimators = [Estimator.of(QUANTITIES["ratio"], point) for point in grid.points]
-    requests = [TrialRequest(each.experiments, (each.point["trials"],)) for each in estimators]
+    baseline = _baseline(settings)
+    grid = make_grid(settings, lambda keys: names_read(baseline, keys.variables))
+    ratios = [Estimator.of(RATIO, point) for point in grid.points]
+    measured: list[Statistic] = [_difference(point, baseline) for point in grid.points] if baseline else [*ratios]
+    requests = [TrialRequest(each.experiments, (each.parts[0].point["trials"],)) for each in measured]
     sized = [point["objective"] for point in grid.points if point["objective"].is_fixed and "n" in settings.given]
     notes = grid.notes + [f"{objective.name} has its own n = {objective.n}." for objective in sized]
-    return Plan([*reference_requests(estimators), *requests], partial(_summarise, grid.points, notes))
+    return Plan([*reference_requests(ratios), *requests], partial(_summarise, grid, baseline, notes))
 
 
-def _summarise(points: list[Point], notes: list[str], store: Store, counts: Counts) -> Result:
-    rows = [_row(point, store) for point in points]
-    tables = {"optimize": make_table(rows), "samples_needed": make_table(_samples_needed(rows))}
+def _baseline(settings: Settings) -> str | Plugin | None:
+    name = Keys.of(defaults(settings.study), settings.given)["baseline"]
+    return None if name is None else load_optimizer(name)
+
+
+def _difference(point: Point, baseline: str | Plugin) -> Difference:
+    return Difference(Estimator.of(RATIO, point), Estimator.of(RATIO, point.with_axis("optimizer", baseline)))
+
+
+def _summarise(grid: Grid, baseline: str | Plugin | None, notes: list[str], store: Store, counts: Counts) -> Result:
+    points = grid.points
+    rows = [_row(point, baseline, store) for point in points]
+    tables = {"optimize": make_table(rows), "samples_needed": make_table(_samples_needed(rows, grid))}
     fixed = {
-        (each["objective"].name, each["budget"]): each["objective"] for each in points if each["objective"].is_fixed
+        (each["objective"].name, each["objective"], each["budget"]): each
+        for each in points
+        if each["objective"].is_fixed
     }
     if fixed:
-        tables["optimum"] = make_table(_best_set(objective, budget, store) for (_, budget), objective in fixed.items())
+        tables["optimum"] = make_table(_best_set(point, store) for point in fixed.values())
     unproved = dict.fromkeys((row["objective"], row["budget"]) for row in rows if row["against"] == "greedy")
     remarks = [
         f"{name} at budget {budget} is past the limits of a proof, so its ratios are against lazy greedy."
         for name, budget in unproved
     ]
-    return Result(tables, _plots(tables["optimize"]), notes + remarks, VIEWS)
+    return Result(tables, _plots(tables["optimize"], baseline), notes + remarks, VIEWS)
 
 
-def _row(point: Point, store: Store) -> dict[str, Any]:
+def _row(point: Point, baseline: str | Plugin | None, store: Store) -> dict[str, Any]:
     trials, objective = point["trials"], point["objective"]
 
     def measured(name: str) -> Interval:
@@ -70,18 +94,31 @@ def _row(point: Point, store: Store) -> dict[str, Any]:
     means = {name: measured(name) for name in ("ratio", "max_error")}
     if objective.has_heavy_tail and means["max_error"].low is not None:
         means["max_error"] = replace(means["max_error"], doubt="the weights have a heavy tail")
+    if baseline:
+        means["difference"] = _paired(_difference(point, baseline), store)
     is_proved = Estimator.of(PROVED, point).sample(store, trials).successes == trials
     return (
         {"at": _at(point), "objective": objective.name, **point.columns}
         | {"budget": point["budget"], "noise": float(point["noise"]), "N": point["N"]}
         | {"optimizer": name_of(point["optimizer"]), "trials": trials}
         | means["ratio"].columns("ratio", "ci")
+        | (means["difference"].columns("difference") if baseline else {})
         | measured("optimal").columns("optimal")
         | {"against": "optimum" if is_proved else "greedy"}
         | {"reference": measured("optimum").value if objective.is_fixed else None}
         | measured("learned").columns("learned")
         | means["max_error"].columns("max_error")  # infinite if an element has no estimate in some trial
         | {"seed": point["seed"], "remark": remark_on(means)}
+    )
+
+
+def _paired(difference: Difference, store: Store) -> Interval:
+    """The baseline differs from itself by exactly 0."""
+    if len(difference.experiments) == 1:
+        return Interval(0.0, 0.0, 0.0)
+    point = difference.first.point
+    return difference.average(
+        difference.sample(store, point["trials"]), point["confidence"], store, difference.limits(store)
     )
 
 
@@ -92,12 +129,14 @@ def _at(point: Point) -> dict[str, str]:
     return at | {"k": str(point["k"])} if at.get("k") == SMALL_K else at
 
 
-def _samples_needed(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _samples_needed(rows: list[dict[str, Any]], grid: Grid) -> list[dict[str, Any]]:
     """The least N on the grid at which the mean ratio reaches each target."""
-    before, after = [*(key for key in CELL if key in rows[0]), "optimizer"], ["against", "seed"]
+    variables = [VARIABLE_PREFIX + name for name in grid.points[0].axes if name in grid.points[0].own - grid.of_rows]
+    before = [*(key for key in (*CELL, *variables) if any(key in row for row in rows)), "optimizer"]
+    after = ["against", "seed"]
     groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
     for row in rows:
-        groups.setdefault(tuple(row[key] for key in before + after), []).append(row)
+        groups.setdefault(tuple(row.get(key) for key in before + after), []).append(row)
     table = []
     for group in groups.values():
         least = {
@@ -108,16 +147,19 @@ def _samples_needed(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
         at_edge = " and ".join(name for name, N in least.items() if N == edge > 1)
         remark = f"{at_edge} at the grid's edge: fewer samples may do" if at_edge else None
         table.append(
-            {key: first[key] for key in before} | least | {key: first[key] for key in after} | {"remark": remark}
+            {key: first.get(key) for key in before} | least | {key: first[key] for key in after} | {"remark": remark}
         )
     return table
 
 
-def _best_set(objective: Objective, budget: int, store: Store) -> dict[str, Any]:
+def _best_set(point: Point, store: Store) -> dict[str, Any]:
+    objective, budget = point["objective"], point["budget"]
+    read = [VARIABLE_PREFIX + name for name in point.read_by("objective")]
     best = {name: column[0] for name, column in store.read(Optimum.of(objective, budget), 1).items()}
     return {
         "objective": objective.name,
         "n": objective.n,
+        **{key: value for key, value in point.columns.items() if key in read},
         "budget": budget,
         "against": "optimum" if best["proved"] else "greedy",
         "reference": best["optimum"],
@@ -125,8 +167,8 @@ def _best_set(objective: Objective, budget: int, store: Store) -> dict[str, Any]
     }
 
 
-def _plots(table: pd.DataFrame) -> list[Plot]:
-    x = sweep(table, ("N", "p", "k", "noise", "budget", "n", *OWN_KEYS))
+def _plots(table: pd.DataFrame, baseline: str | Plugin | None) -> list[Plot]:
+    x = sweep(table, ("N", "p", "k", "noise", "budget", "n", *OWN_NUMBERS))
     colour = "optimizer", "objective", "design", "noise", "k", "p", "n", "N"
     chart = partial(Curves, x, colour=colour, xlabel=AXIS_LABELS.get(x), log_x=x == "N")
     plots = []
@@ -134,6 +176,13 @@ def _plots(table: pd.DataFrame) -> list[Plot]:
         name = "ratio_greedy" if against == "greedy" and len(rows) < len(table) else "ratio"
         caption = f"The value of the chosen set over that of {AGAINST[against]}: means, with their intervals."
         plots.append(curves(name, caption, rows, chart("ratio", f"ratio to {AGAINST[against]}", share_y=False)))
+    if baseline:
+        name = style.describe({"optimizer": name_of(baseline)})
+        caption = (
+            f"Each optimizer's ratio less that of {name_of(baseline)} in the same trial: means, with their intervals."
+        )
+        differences = chart("difference", f"ratio less that of {name}", band=("difference_low", "difference_high"))
+        plots.append(curves("difference", caption, table, differences))
     shares = {
         "optimal": ("share of trials that are optimal", "How often the chosen set is optimal"),
         "learned": ("share learned exactly", "How often every weight is learned exactly"),

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ...simulate import limits
-from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS
+from ...simulate.designs.registry import DESIGN_KEYS, OWN_NUMBERS
 from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.quantities.fit import ERROR, OfFit
@@ -34,7 +34,7 @@ COLOUR = "solver", "n", "design", "k", "p", "N", "seed"
 MEASURES = ["error", "ci_low", "ci_high", "median_error", "exact_fits", "error_bound", "entropy", "rank"]
 VIEW = View([*DESIGN_KEYS, "N", "solver", "seed", "trials", *MEASURES])
 
-EXACT_FIT = replace(Measurement.of(ERROR), is_probability=True, expression=parse(f"{ERROR.name} < {EXACT}"))
+EXACT_FIT = replace(Measurement.of(ERROR), statistic="P", expression=parse(f"{ERROR.name} < {EXACT}"))
 CONVERGED = OfFit("converged", "event", "the fit converged")
 
 
@@ -87,7 +87,7 @@ def _spread(point: Point, store: Store) -> dict[str, float]:
 
 
 def _plots(table: pd.DataFrame) -> list[Plot]:
-    x = sweep(table, ("p", "k", "N", "n", *OWN_KEYS))
+    x = sweep(table, ("p", "k", "N", "n", *OWN_NUMBERS))
     chart = Curves(x, "error", "mean relative error", COLOUR, ("error_q05", "error_q95"), log_x=x in ("N", "n"))
     if x == "N":
         table = table.assign(height=table["N"] / table["n"])
@@ -112,6 +112,6 @@ def _picture(grid: Grid) -> list[Plot]:
     for point in grid.points:
         if max(point["N"], point.design.n) <= PICTURE_SIDE and not point.design.is_user_code:
             A, factors = Fits(point.design, point["N"], "projected", point["seed"]).fitted(0)
-            keys = {key: text for key, text in point.at.items() if key in ("design", "p", "k")}
+            keys = {key: text for key, text in point.at.items() if key in DESIGN_KEYS and key != "n"}
             return [factors_plot(A, factors, style.describe(keys | {"solver": "projected"}))]
     return []

@@ -58,7 +58,7 @@ def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
             chart = Curves(x, "median", symbol, colour, ("q05", "q95"), log_x=log_x, log_y=log_y, measured="median")
             caption = f"{meaning} Points are medians, and bands hold the middle 90% of trials."
             plots.append(curves(name, caption, rows, chart))
-    unknown = [point.design.name for point in grid.points if point.design.pair_probability is None]
+    unknown = [point.design.name for point in grid.points if point.design.second_moment is None]
     notes = [f"The second moment of {name} is unknown, so it has no deviation." for name in unknown]
     return Result({"spectrum": table}, plots, grid.notes + notes, {"spectrum": VIEW})
 

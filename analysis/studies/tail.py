@@ -4,20 +4,20 @@ import math
 from bisect import bisect_left
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS
+from ...simulate.designs.row_law import PlantableRows
 from ...simulate.engine.runner import Counts, TrialRequest, checkpoints_between
 from ...simulate.engine.store import Store
 from ...simulate.fields.real import R
 from ...simulate.quantities.rank import FULL_RANK
 from ...simulate.tail.events import known_failure, log_least_failure
 from ...simulate.tail.experiment import Tail
-from ...simulate.theory.probability import euler_bound
-from ..config.grid import make_grid
+from ..config.grid import make_grid, require_fine_precision
 from ..config.point import Point
 from ..config.settings import Settings
 from ..estimation.rare_failures import RareEstimator
@@ -36,6 +36,7 @@ VIEW = View([*DESIGN_KEYS, "field", "seed", "N", "trials", *MEASURES])
 
 def plan(settings: Settings) -> Plan:
     grid = make_grid(settings)
+    require_fine_precision(grid)
     estimators = [RareEstimator.of(FULL_RANK, point) for cell in grid.points for point in _with_rows(cell)]
     requests = [_request(estimator) for estimator in estimators]
     return Plan(requests, partial(_summarise, estimators, requests, grid.notes))
@@ -103,7 +104,7 @@ def _row(estimator: RareEstimator, store: Store, trials: int) -> dict[str, Any]:
     design, field, N = point.design, point["field"], point["N"]
     theory = {
         "log10_exact": design.full_rank_probability(field, N),
-        "log10_euler": euler_bound(design.n, N),
+        "log10_euler": design.euler_bound(N),
         "log10_bound": design.lower_bound(field, N),
     }
     method = "importance" if isinstance(estimator.experiment, Tail) else "plain"
@@ -118,7 +119,7 @@ def _row(estimator: RareEstimator, store: Store, trials: int) -> dict[str, Any]:
 
 def _why_known(point: Point) -> str | None:
     """Why failure is certain or impossible, if it is."""
-    design, field = point.design, point["field"]
+    design, field = cast(PlantableRows, point.design), point["field"]
     known = known_failure(design, field, point["N"])
     if known is None:
         return None

@@ -12,6 +12,7 @@ about:
 objective: uniform
 format: null
 optimizer: average_weight,inversion,best_sample,random
+baseline: null
 budget: k
 noise: 0
 N: ceil(n/2),n,2*n,4*n,8*n,16*n

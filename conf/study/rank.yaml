@@ -8,10 +8,12 @@ about:
   example: study=rank design=bernoulli,fixed_size n=32,64 k=3 trials=1e5
   unset:  # what --help shows for a key that is null
     p: 1/2
+    entries: binary
     N: the whole curve
     trials: 10000; 1e9 with precision
     max_rows: max(10000, 100*n), or more for N
 
+entries: null
 field: R,F2
 N: null
 trials: null

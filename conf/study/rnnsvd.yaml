@@ -8,7 +8,9 @@ about:
   example: study=rnnsvd design=bernoulli,fixed_size n=16 p=1/8,1/4,3/8,1/2 trials=50
   unset:
     p: 1/2
+    entries: binary
 
+entries: null
 N: n
 solver: projected
 device: cpu

@@ -8,8 +8,10 @@ about:
   example: study=tail n=32 N=64,128,320 field=F2
   unset:
     p: 1/2
+    entries: binary
     N: 16 values, from n to where failure is about 1e-100
 
+entries: null
 field: R,F2
 N: null
 trials: 1e7

@@ -1,26 +1,28 @@
-"""Independent rows from a user's function `rows(rng, count, n, p, k)`. Nothing is known of their law."""
+"""Designs from a user's function: independent rows, or a whole matrix. Nothing is known of their law."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from .. import limits
 from ..engine.experiment import digest
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.keys import generator
-from ..plugins import Plugin
-from .design import Design
+from ..plugins.plugin import Plugin
+from .design import Design, rows_needed_by_rank
+
+LARGEST_ENTRY = 2**53  # a float holds every integer up to this
 
 
 @dataclass(frozen=True)
-class PluggedInRows(Design):
+class PluggedInDesign(Design):
     is_user_code = True
 
-    p: Fraction
-    k: int
     plugin: Plugin
 
     @property
@@ -28,33 +30,100 @@ class PluggedInRows(Design):
         return self.plugin.name
 
     @property
-    def family(self) -> Plugin:
+    def family(self) -> Any:
         return self.plugin
 
     @cached_property
     def stream_name(self) -> str:
-        return digest(replace(self.plugin, neighbours=None))
+        return digest(self.plugin.for_streams)
+
+    def why_never_full_rank(self, field: Field) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class PluggedInRows(PluggedInDesign):
+    """From `rows(rng, count, n, p, k)`."""
+
+    p: Fraction
+    k: int
 
     @property
     def density(self) -> Fraction:
         """The one that it was asked for, which it need not have."""
         return self.p
 
-    def why_never_full_rank(self, field: Field) -> None:
-        return None
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"{self.name} is called for batches of rows, which are stacked and cut to N. "
+            "That is right only if its rows are independent: for any other law, use matrix=."
+        ]
 
     def draw(self, seed: int, trial: int, N: int) -> Array:
-        from ..kernels.bits import pack
-
         # Batches have one size whatever N is, so that a shorter matrix is the start of a longer one.
         count = min(self.n + 16, 1024)
         rng, batches = generator(self.key(seed), trial), []
         with self.plugin.blamed(trial):
             for _ in range(math.ceil(N / count)):
-                rows = np.asarray(self.plugin.function(rng, count, self.n, float(self.p), self.k))
-                if rows.shape != (count, self.n):
-                    raise ValueError(f"it returned the shape {rows.shape}, not (count, n) = {count, self.n}")
-                if not ((rows == 0) | (rows == 1)).all():
-                    raise ValueError("it returned entries other than 0 and 1")
-                batches.append(pack(rows))
+                rows = self.plugin(rng, count, self.n, float(self.p), self.k)
+                batches.append(_packed(_shaped(rows, "count", count, self.n)))
         return np.concatenate(batches)[:N]
+
+
+@dataclass(frozen=True)
+class PluggedInMatrix(PluggedInDesign):
+    """From `matrix(rng, N, n)`. Where sets are needed, its entries must be zeros and ones."""
+
+    is_binary = None
+    largest_entry = math.inf
+
+    N: int | None
+
+    @property
+    def density(self) -> None:
+        return None
+
+    def check_rows(self, N: int) -> None:
+        limits.require_at_most("N·n", N * self.n, limits.DENSE_ENTRIES)
+
+    def matrix(self, seed: int, trial: int, N: int) -> Array:
+        with self.plugin.blamed(trial):
+            A = _shaped(self.plugin(generator(self.key(seed), trial), N, self.n), "N", N, self.n)
+            if (
+                A.dtype.kind not in "biuf"
+                or not ((A >= -LARGEST_ENTRY) & (A <= LARGEST_ENTRY) & (np.rint(A) == A)).all()
+            ):
+                raise ValueError("it returned entries other than integers from -2^53 to 2^53")
+        return A.astype(np.int64)
+
+    def draw(self, seed: int, trial: int, N: int) -> Array:
+        A = self.matrix(seed, trial, N)
+        with self.plugin.blamed(trial):
+            return _packed(A)
+
+    def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
+        def rank(trial: int) -> int:
+            A = self.matrix(seed, trial, N)
+            with self.plugin.blamed(trial):  # an entry may stand for no element of the field
+                return field.rank(A if self.n <= N else A.T)
+
+        return np.array([rank(trial) for trial in trials.tolist()])
+
+    def rows_needed(self, field: Field, seed: int, trials: Array, N: int) -> Array:
+        return rows_needed_by_rank(self.ranks(field, seed, trials, N), self.n, N)
+
+
+def _shaped(returned: Any, rows_name: str, rows: int, n: int) -> Array:
+    A = np.asarray(returned.toarray() if hasattr(returned, "toarray") else returned)
+    if A.shape != (rows, n):
+        raise ValueError(f"it returned the shape {A.shape}, not ({rows_name}, n) = {rows, n}")
+    return A
+
+
+def _packed(A: Array) -> Array:
+    from ..kernels.bits import pack
+
+    if not ((A == 0) | (A == 1)).all():
+        raise ValueError("it returned entries other than 0 and 1")
+    return pack(A)

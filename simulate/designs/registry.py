@@ -7,11 +7,11 @@ from typing import Any
 
 from ..errors import EmptyDesignError, InputError
 from ..kernels import Array
-from ..plugins import is_plugin, load_plugin
+from ..plugins.plugin import Plugin
 from ..registry import Registry
 from .density import as_meant
 from .design import Design
-from .plugged_in import PluggedInRows
+from .plugged_in import PluggedInMatrix, PluggedInRows
 
 DESIGNS: Registry[type[Design]] = Registry(
     "design",
@@ -22,44 +22,58 @@ DESIGNS: Registry[type[Design]] = Registry(
         "at_most_k": "at_most_k:AtMostK",
         "regular_graph": "regular_graph:RegularGraph",
         "regular_digraph": "regular_digraph:RegularDigraph",
+        "size_law": "size_law:SizeLaw",
+        "fixed_column": "fixed_column:FixedColumn",
+        "symmetric": "symmetric:Symmetric",
     },
 )
 OWN_KEYS = {key: parameter for design in DESIGNS.values() for key, parameter in design.own_keys.items()}
 if any(OWN_KEYS[key] != parameter for design in DESIGNS.values() for key, parameter in design.own_keys.items()):
     raise TypeError("designs that share a key must give it the same meaning, default and range")
-DESIGN_KEYS = "design", "n", "p", "k", *OWN_KEYS  # all that can decide a design, in the order of tables
+OWN_NUMBERS = [key for key, parameter in OWN_KEYS.items() if parameter.kind in ("whole", "real")]
+DESIGN_KEYS = "design", "n", "p", "k", *OWN_KEYS, "entries"  # all that can decide a design, in the order of tables
 
 
-def design_class(name: str) -> type[Design]:
-    return PluggedInRows if is_plugin(name) else DESIGNS.find(name)
+def design_class(design: str | Plugin) -> type[Design]:
+    if isinstance(design, Plugin):
+        return PluggedInMatrix if design.role == "matrix" else PluggedInRows
+    return DESIGNS.find(design)
 
 
-def make_design(name: str, n: int, p: float | Fraction | None = None, k: int | None = None, **own: Any) -> Design:
-    """Give one of p and k, and the other follows. The design keeps what it takes of them, and of the other keys."""
-    if is_plugin(name):
-        return PluggedInRows(n, *_densities(PluggedInRows, n, p, k), load_plugin(name))
-    return _built_in(name, n, p, k, **own)
+def make_design(
+    design: str | Plugin, n: int, p: float | Fraction | None = None, k: int | None = None, **keys: Any
+) -> Design:
+    """Give one of p and k, and the other follows. The design keeps what it takes of them, and of N and other keys."""
+    family: Any = design_class(design)
+    taken = {key: keys.get(key, parameter.default) for key, parameter in family.own_keys.items()}
+    taken |= {key: value for key, value in (("N", keys.get("N")), ("plugin", design)) if family.takes(key)}
+    if family.takes_a_density():
+        taken |= {key: value for key, value in _densities(family.takes("k"), n, p, k).items() if family.takes(key)}
+    for key in family.own_keys:
+        if taken[key] is None:
+            raise InputError(f"design={design} needs {key}=")
+    plain = {key: Fraction(value) if isinstance(value, Fraction) else value for key, value in taken.items()}
+    made: Design = family(n, **plain) if family.is_user_code else _shared(family, n, **plain)
+    return made
 
 
-@lru_cache(maxsize=4096)  # the points of a grid then share a design, and what it has computed
-def _built_in(name: str, n: int, p: float | Fraction | None, k: int | None, **own: Any) -> Design:
-    family = DESIGNS.find(name)
-    p, k = _densities(family, n, p, k)
-    defaults = {key: parameter.default for key, parameter in family.own_keys.items()}
-    plain = {key: Fraction(value) if isinstance(value, Fraction) else value for key, value in own.items()}
-    values: dict[str, Any] = {"p": p, "k": k} | defaults | plain
-    return family(n, **{key: value for key, value in values.items() if family.takes(key)})
+@lru_cache(maxsize=4096)
+def _shared(family: Any, n: int, **parameters: Any) -> Design:
+    """The points of a grid share a design, and what it has computed."""
+    design: Design = family(n, **parameters)
+    return design
 
 
-def _densities(family: type[Design], n: int, p: float | Fraction | None, k: int | None) -> tuple[Fraction, int]:
+@lru_cache(maxsize=4096)
+def _densities(takes_k: bool, n: int, p: float | Fraction | None, k: int | None) -> dict[str, Any]:
     if p is not None and not 0 <= p <= 1:
         raise InputError(f"p must be between 0 and 1, not {float(p)}")
-    if k is not None and k > n and (family.takes("k") or p is None):
+    if k is not None and k > n and (takes_k or p is None):
         raise EmptyDesignError(f"k = {k} is larger than n = {n}")
     if p is None:
         p = Fraction(1, 2) if k is None else Fraction(k, n)
     p = Fraction(as_meant(p))
-    return p, max(1, math.floor(p * n + Fraction(1, 2))) if k is None else k
+    return {"p": p, "k": max(1, math.floor(p * n + Fraction(1, 2))) if k is None else k}
 
 
 def design_for(n: int, sizes: Array) -> Design:

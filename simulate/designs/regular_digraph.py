@@ -1,7 +1,6 @@
 """A square matrix whose rows and columns all sum to k, approximately uniform."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from ..kernels import Array
 from .design import RowsOfSizeK
@@ -12,7 +11,11 @@ class RegularDigraph(RowsOfSizeK):
     name = "regular_digraph"
     label = "regular digraph"
     is_square = True
-    is_symmetric: ClassVar[bool] = False
+
+    @property
+    def has_rows_needed(self) -> bool:
+        """They are n, or unknown."""
+        return True
 
     def draw(self, seed: int, trial: int, N: int) -> Array:
         from .switch_chain import regular_rows

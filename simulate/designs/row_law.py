@@ -6,7 +6,6 @@ Such a law is given by the probability of one row of each size. Exact values for
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import ClassVar
 
 import numpy as np
 from flint import arb, fmpq
@@ -16,12 +15,16 @@ from ..kernels import Array
 from ..kernels.sampler import RowSampler
 from ..theory.balls import fraction
 from ..theory.mobius import LARGEST_N, spanning_terms
-from ..theory.probability import Probability, Terms, coupon_terms, euler_product, inclusion_exclusion, mean_waiting_time
+from ..theory.probability import Probability, Terms, coupon_terms, inclusion_exclusion, mean_waiting_time
 from .design import Design
 
 
 @dataclass(frozen=True)
 class RowLaw(Design):
+    @property
+    def density(self) -> Fraction:
+        raise NotImplementedError
+
     def row_probability(self, size: int) -> Fraction:
         """Of one given row with this many ones."""
         raise NotImplementedError
@@ -31,33 +34,25 @@ class RowLaw(Design):
         return None
 
     def full_rank_probability(self, field: Field, N: int) -> Probability | None:
-        if never := super().full_rank_probability(field, N):
-            return never
-        if self.has_uniform_rows and field.characteristic == 2:
-            return euler_product(Fraction(1, 2), self.n, N)
+        if known := super().full_rank_probability(field, N):
+            return known
         terms = _terms(self, field.characteristic)
         return None if terms is None else inclusion_exclusion(terms, N)
 
     def mean_rows_needed(self, field: Field) -> Fraction | None:
         if self.why_never_full_rank(field):
             return None
-        if self.has_uniform_rows and field.characteristic == 2:  # Σ 1/(1 − 2^(−j)): one wait for each new dimension
-            return mean_waiting_time({Fraction(1, 2**j): -1 for j in range(1, self.n + 1)})
+        if known := super().mean_rows_needed(field):
+            return known
         if coupons := self.coupons():
             return coupons * fraction(fmpq.harmonic(self.n))
         terms = _terms(self, field.characteristic)
         return mean_waiting_time(terms) if terms else None
 
-    def lower_bound(self, field: Field, N: int) -> Probability | None:
-        """Over any field, a proper subspace holds at most half of all 0/1 rows."""
-        return euler_product(Fraction(1, 2), self.n, N) if self.has_uniform_rows else None
-
 
 @dataclass(frozen=True)
 class PlantableRows(RowLaw):
     """A law that kernels can draw from, with the closed forms by which `tail` plants a failure in it."""
-
-    has_independent_entries: ClassVar[bool] = False
 
     @property
     def plantable(self) -> "PlantableRows":

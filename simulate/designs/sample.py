@@ -1,20 +1,29 @@
 """The public function `sample`."""
 
 import numbers
+from collections.abc import Callable, Collection, Iterable
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from .. import limits
 from ..errors import InputError, unknown
+from ..fields.registry import find_field
 from ..kernels import Array
-from ..kernels.bits import unpack
+from ..plugins.functions import name_function
+from ..plugins.plugin import is_plugin, load_plugin
 from .density import as_meant
 from .design import Parameter
+from .entries import ENTRIES, usual_p
 from .registry import design_class, make_design
+from .size_law import Sizes
+
+VARIABLE = Parameter("real", "a variable of a plug-in", None, -1e308, 1e308)
 
 
 def sample(
-    design: str,
+    design: str | Callable[..., Any],
     n: int,
     N: int,
     *,
@@ -22,18 +31,21 @@ def sample(
     k: int | None = None,
     seed: int = 0,
     trial: int = 0,
+    entries: str = "binary",
+    field: str | None = None,
     **own: Any,
 ) -> Array:
     """The matrix that every study sees in one trial.
 
     Args:
-        design: The name of a design, or a plug-in as "file.py:function".
+        design: The name of a design, or a plug-in of rows: a function, or "file.py:function".
         n, N: The numbers of columns and of rows.
         p, k: The density, or the size of a row. Give one and the other follows. With neither, p = 1/2.
         seed, trial: As in the studies. Trials count from 0.
-        **own: The design's own keys, if it has any.
+        entries, field: "signs", or "uniform" with a finite field. Then p is 1 − 1/q unless it is given.
+        **own: The design's own keys, or a plug-in's variables. `sizes` is a list of n + 1 weights, or a function of j.
 
-    Returns an N × n array of float64 zeros and ones.
+    Returns an N × n array of float64.
     Raises a ValueError if no such matrix exists, or it is too large.
 
     >>> sample("fixed_size", n=8, N=3, k=2).sum(axis=1)
@@ -45,22 +57,52 @@ def sample(
         raise InputError(f"p must be a number, not {p!r}")
     if k is not None:
         k = _whole("k", k, 1, limits.COLUMNS)
-    parameters = design_class(str(design)).own_keys
-    for key, value in own.items():
-        if key not in parameters:
-            raise unknown(f"key of {design}", key, ["p", "k", "seed", "trial", *parameters])
-        own[key] = _checked(key, value, parameters[key])
-    chosen = make_design(str(design), n, p, k, **own)
-    chosen.check_dense(N)
-    return unpack(chosen.draw(seed, trial, N), n)
+    if entries not in ENTRIES:
+        raise unknown("entries", entries, ENTRIES)
+    over = None if field is None else find_field(field)
+    density = usual_p(entries, over) if p is None and k is None else p
+
+    name = name_function(design, []) if callable(design) else str(design)
+    if is_plugin(name):
+        plugin = load_plugin(name, "design")
+        _require_known(name, own, plugin.reads(own))
+        values = {key: _checked(key, own[key], VARIABLE, n) if key in own else None for key in plugin.reads(own)}
+        ones = make_design(plugin.bound(values), n, density, k)
+    else:
+        parameters = design_class(name).own_keys
+        _require_known(name, own, parameters)
+        ones = make_design(
+            name, n, density, k, N=N, **{key: _checked(key, own[key], parameters[key], n) for key in own}
+        )
+    if (p is not None or k is not None) and not ones.takes_a_density():
+        raise InputError(f"{name} takes neither p nor k")
+    ones.check_dense(N)
+    return ENTRIES[entries](ones, over).matrix(seed, trial, N).astype(float)
 
 
-def _checked(name: str, value: Any, parameter: Parameter) -> int | Fraction:
+def _require_known(design: str, given: Iterable[str], known: Collection[str]) -> None:
+    for key in given:
+        if key not in known:
+            raise unknown(f"key of {design}", key, ["p", "k", "seed", "trial", "entries", "field", *known])
+
+
+def _checked(name: str, value: Any, parameter: Parameter, n: int) -> Any:
+    if parameter.kind == "law":
+        weights = [value(j) for j in range(n + 1)] if callable(value) else value
+        if np.shape(weights) != (n + 1,):
+            raise InputError(f"{name} must be a list of n + 1 weights, or a function of j, not {value!r}")
+        return Sizes.of("the list", [_checked(name, weight, VARIABLE, n) for weight in weights])
+    if parameter.kind == "flag":
+        if value not in (True, False):
+            raise InputError(f"{name} must be True or False, not {value!r}")
+        return bool(value)
     if parameter.kind == "whole":
         return _whole(name, value, parameter.least, parameter.most)
     if not (isinstance(value, numbers.Real) and parameter.least <= float(value) <= parameter.most):
         raise InputError(f"{name} must be a number from {parameter.least} to {parameter.most}, not {value!r}")
-    return as_meant(value if isinstance(value, Fraction) else float(value))
+    return (
+        Fraction(value) if isinstance(value, int) else as_meant(value if isinstance(value, Fraction) else float(value))
+    )
 
 
 def _whole(name: str, value: Any, least: float, most: float) -> int:

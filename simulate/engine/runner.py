@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
+import cloudpickle
 from joblib import Parallel, delayed
 
 from .backends import Pool, open_pool
@@ -87,6 +88,7 @@ class _Runner:
         self.progress = self.resources.enter_context(closing(Progress()))
         self.parent_seconds = PARENT_SECONDS if backend == "loky" else 0.0
         self.compiled: set[str] = set()
+        self.travels: dict[str, bool] = {}
         self.wanted: dict[str, Gap] = {}
 
     def close(self) -> None:
@@ -127,6 +129,10 @@ class _Runner:
         for experiment, trials in gaps:
             sizes[experiment.identity] += len(trials)
         self.progress.expect(sizes)
+        if local := [gap for gap in gaps if not self._can_travel(gap[0])]:
+            for block in self._blocks(local):
+                self._keep(run_block(block))
+            return
         # A kernel is compiled once, by a block that runs alone, and workers then load it from the disk cache.
         if firsts := [gap for gap in gaps if self._enter_kernels(gap[0])]:
             for experiment, trials in firsts:
@@ -146,6 +152,15 @@ class _Runner:
             outcome = run_block(block)
             self.parent_seconds -= outcome.seconds
             self._keep(outcome)
+
+    def _can_travel(self, experiment: Experiment) -> bool:
+        """A function from Python may hold something that no worker can be sent, such as an open file."""
+        if experiment.runs_user_code and experiment.identity not in self.travels:
+            try:
+                self.travels[experiment.identity] = bool(cloudpickle.dumps(experiment))
+            except Exception:  # an object may raise anything when it is pickled
+                self.travels[experiment.identity] = False
+        return self.travels.get(experiment.identity, True)
 
     def _enter_kernels(self, experiment: Experiment) -> bool:
         """Note its kernels, and say whether any may need compiling."""

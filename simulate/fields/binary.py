@@ -111,10 +111,13 @@ def kernel_basis(rows: Array, n: int) -> Array:
 
 
 @kernel
-def binary_rows_needed(rows: Array, n: int) -> int:
-    """The least N at which the first N rows have rank n over F2, or 0 if there is none."""
-    basis, read = reduce_rows(rows, n)
-    return 0 if len(basis) else read
+def binary_stack(stack: Array, n: int) -> Array:
+    """Of each matrix: the rank, and the least N at which its first N rows have rank n, or 0 if there is none."""
+    found = np.empty((2, len(stack)), np.int32)
+    for index in range(len(stack)):
+        basis, read = reduce_rows(stack[index], n)
+        found[0, index], found[1, index] = n - len(basis), 0 if len(basis) else read
+    return found
 
 
 @kernel
@@ -151,11 +154,16 @@ class BinaryField(Field):
         lightest = np.bitwise_count(basis).sum(axis=1).argmin()
         return [int(entry) for entry in unpack(basis[[lightest]], A.shape[1], np.uint8)[0]]
 
-    def rows_needed(self, rows: Array, n: int) -> int:
-        return binary_rows_needed(np.ascontiguousarray(rows), n)
+    def ranks(self, stack: Array, n: int) -> Array:
+        ranks: Array = binary_stack(stack, n)[0]
+        return ranks
+
+    def rows_needed(self, stack: Array, n: int) -> Array:
+        needed: Array = binary_stack(stack, n)[1]
+        return needed
 
     def run_trials(self, sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
         binary_trials(sampler, key, first_trial, max_rows, needed)
 
 
-F2 = BinaryField("F2", r"$\mathbb{F}_2$", characteristic=2)
+F2 = BinaryField("F2", r"$\mathbb{F}_2$", characteristic=2, size=2)

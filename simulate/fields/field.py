@@ -14,13 +14,17 @@ UNDECIDED = -1  # in place of the rows needed, where a kernel cannot tell
 
 @dataclass(frozen=True)
 class Field:
-    """A subclass defines `rank`. The other methods are there to be faster, or to tell more."""
+    """A subclass defines `rank`. The other methods are there to be faster, or to tell more.
+
+    A stack is an array of packed matrices of zeros and ones, each with n columns.
+    """
 
     relative_cost: ClassVar[float] = 1000  # of a trial, against one over F2. This is that of a field with no kernel
 
     name: str
     label: str  # in figures
-    characteristic: int  # the rank of a matrix of integers depends on the field through this alone
+    characteristic: int  # the rank of a matrix of zeros and ones depends on the field through this alone
+    size: int | None = None  # q, which formulas see
 
     def rank(self, A: Array) -> int:
         """Of a matrix of integers that has at least one column, and at least as many rows."""
@@ -30,18 +34,36 @@ class Field:
         """A short v ≠ 0 with Av = 0, for a matrix whose columns are known to be dependent."""
         return None
 
-    def rows_needed(self, rows: Array, n: int) -> int:
-        """The least N at which the first N of these packed rows have rank n, or 0 if there is none."""
-        from ..kernels.bits import unpack  # here, so that --help does not load numba
+    def check_columns(self, n: int) -> None:
+        """Refuse more columns than its elimination can hold."""
 
-        A = unpack(rows, n, np.uint8)
-        needed = bisect_left(range(len(A) + 1), n, lo=n, key=lambda N: self.rank(A[:N]))
-        return needed if needed <= len(A) else 0
+    def ranks(self, stack: Array, n: int) -> Array:
+        """Of each matrix of a stack, which has at least n rows."""
+        return np.array([self.rank(_unpacked(rows, n)) for rows in stack])
+
+    def rows_needed(self, stack: Array, n: int) -> Array:
+        """For each matrix of a stack, the least N at which its first N rows have rank n, or 0 if there is none."""
+
+        def least(A: Array) -> int:
+            needed = bisect_left(range(len(A) + 1), n, lo=n, key=lambda N: self.rank(A[:N]))
+            return needed if needed <= len(A) else 0
+
+        return np.array([least(_unpacked(rows, n)) for rows in stack])
 
     def run_trials(self, sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
         """Fill `needed` with the rows needed by consecutive trials. What stays UNDECIDED goes to `rows_needed`."""
+
+    def with_elements(self, stack: Array, n: int, key: Array, trials: Array) -> tuple[Array, Array]:
+        """The ranks and the rows needed, where each one is a uniform non-zero element. For a field that has a size."""
+        raise NotImplementedError
 
     @property
     def content(self) -> str:
         """What stands for the field in hashes."""
         return self.name
+
+
+def _unpacked(rows: Array, n: int) -> Array:
+    from ..kernels.bits import unpack  # here, so that --help does not load numba
+
+    return unpack(rows, n, np.uint8)

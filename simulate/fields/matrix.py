@@ -10,7 +10,7 @@ from .. import limits
 from ..errors import InputError
 from ..kernels import Array
 from .integers import CANDIDATES
-from .registry import FIELDS
+from .registry import find_field
 
 
 def rank(A: Any, field: str = "R") -> int:
@@ -18,7 +18,8 @@ def rank(A: Any, field: str = "R") -> int:
 
     Args:
         A: A list of rows, an array of any numeric type or of Python integers, a DataFrame, or a SciPy sparse matrix.
-        field: "R" for the reals, or "F2" for arithmetic modulo 2.
+        field: "R" for the reals, or a finite field such as "F2", "F251" or "F4". Over a prime field an integer stands
+            for its residue. Over the others the numbers 0, …, q − 1 stand for the elements.
 
     Raises a ValueError if A is no matrix, or an entry is no integer.
 
@@ -26,7 +27,7 @@ def rank(A: Any, field: str = "R") -> int:
     >>> rank(A), rank(A, "F2")
     (3, 2)
     """
-    over, A = FIELDS.find(str(field)), _integers(A)
+    over, A = find_field(str(field)), _integers(A)
     return over.rank(A.T if A.shape[0] < A.shape[1] else A) if A.size else 0
 
 
@@ -43,7 +44,7 @@ def kernel_vector(A: Any, field: str = "R") -> list[int] | None:
     width = leading.shape[1]
     if width <= len(A) and rank(leading, field) == width:
         return None
-    vector = FIELDS[field].kernel_vector(leading)
+    vector = find_field(field).kernel_vector(leading)
     if vector is None:
         return None
     sign = 1 if next(value for value in vector if value) > 0 else -1

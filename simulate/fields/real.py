@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..kernels import Array
-from ..kernels.bits import pack, words_for
+from ..kernels.bits import pack, unpack, words_for
 from ..kernels.jit import kernel
 from ..kernels.patterns import keep_distinct, least_rows
 from ..kernels.rows import draw_rows
@@ -33,6 +33,14 @@ def real_rows_needed(rows: Array, n: int) -> int:
             return int(numbers[needed - 1]) if needed > 0 else UNDECIDED
         N = 8 * N if len(numbers) < len(rows) else 0
     return 0
+
+
+@kernel
+def real_stack(stack: Array, n: int) -> Array:
+    needed = np.empty(len(stack), np.int32)
+    for index in range(len(stack)):
+        needed[index] = real_rows_needed(stack[index], n)
+    return needed
 
 
 @kernel
@@ -73,25 +81,33 @@ class RealField(Field):
     relative_cost = 4
 
     def rank(self, A: Array) -> int:
-        """The rank modulo 2 is a lower bound. For a large 0/1 matrix, lifting then tells whether it is full."""
         n: int = A.shape[1]
-        nullity = n - F2.rank(A)
-        if nullity == 0:
+        if F2.rank(A) == n:
             return n
         if n > SMALL and A.min() >= 0 and A.max() <= 1:
-            needed = real_rows_needed(pack(A), n)
-            if needed > 0:
-                return n
-            if needed == 0 and nullity == 1:
-                return n - 1
+            return int(self.ranks(pack(A)[None], n)[0])
         return int(flint_matrix(A).rank())
+
+    def ranks(self, stack: Array, n: int) -> Array:
+        """The rank modulo 2 is a lower bound, and lifting tells whether the rank is n. FLINT decides the rest."""
+        ranks = F2.ranks(stack, n)
+        short = np.flatnonzero(ranks < n)
+        needed = real_stack(stack[short], n)
+        columns = np.bitwise_count(np.bitwise_or.reduce(stack[short], axis=1)).sum(axis=1)  # that are not zero
+        most = np.minimum(columns, np.where(needed == 0, n - 1, n))
+        ranks[short[needed > 0]] = n
+        for index in short[ranks[short] < most]:
+            ranks[index] = flint_matrix(unpack(stack[index], n, np.uint8)).rank()
+        return ranks
 
     def kernel_vector(self, A: Array) -> list[int]:
         return short_kernel_vector(A)
 
-    def rows_needed(self, rows: Array, n: int) -> int:
-        needed = real_rows_needed(np.ascontiguousarray(rows), n)
-        return super().rows_needed(rows, n) if needed == UNDECIDED else needed
+    def rows_needed(self, stack: Array, n: int) -> Array:
+        needed = real_stack(stack, n)
+        if UNDECIDED in needed:
+            needed[needed == UNDECIDED] = super().rows_needed(stack[needed == UNDECIDED], n)
+        return needed
 
     def run_trials(self, sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
         real_trials(sampler, key, first_trial, max_rows, needed)

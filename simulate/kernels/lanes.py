@@ -119,6 +119,21 @@ def where(typing: Any, left: Any, right: Any, words: Any) -> Any:
     return _LANES(_LANES, _LANES, _LANES), generate
 
 
+@intrinsic
+def less_multiple(typing: Any, lanes: Any, factor: Any, other: Any, modulus: Any) -> Any:
+    """lanes − factor·other, plus the modulus where that is negative. The factor and `other` are below 2³²."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes, factor, other, modulus = arguments
+        half = ir.Constant(_VECTOR, [2**32 - 1] * LANES)  # so that LLVM takes the processor's 32-bit multiplication
+        product = builder.mul(builder.and_(_repeated(builder, factor), half), builder.and_(other, half))
+        difference = builder.sub(lanes, product)
+        is_negative = builder.icmp_signed("<", difference, _ZEROS)
+        return builder.add(difference, builder.select(is_negative, _repeated(builder, modulus), _ZEROS))
+
+    return _LANES(_LANES, types.uint64, _LANES, types.uint64), generate
+
+
 @kernel
 def padded(count: int, words: int) -> Array:
     """An empty array whose rows hold `words` words, rounded up to whole lanes. Each starts a cache line."""

@@ -1,9 +1,9 @@
-"""The dependencies that show without elimination: repeated rows and constant columns."""
+"""What packed matrices show without elimination: repeated rows, constant columns, and their other forms."""
 
 import numpy as np
 
 from . import Array
-from .bits import ALL_ONES, ZERO, columns_in_word, popcount, words_for
+from .bits import ALL_ONES, ONE, ZERO, columns_in_word, popcount, words_for
 from .jit import kernel
 
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -83,3 +83,26 @@ def transpose(rows: Array, n: int, columns: Array) -> None:
                     block[upper + half] ^= differ
             for column in range(min(64, n - 64 * across)):
                 columns[64 * across + column, down] = block[column]
+
+
+@kernel
+def transposes(stack: Array, n: int) -> Array:
+    """Of each packed matrix of n columns."""
+    turned = np.empty((len(stack), n, words_for(stack.shape[1])), np.uint64)
+    for index in range(len(stack)):
+        transpose(stack[index], n, turned[index])
+    return turned
+
+
+@kernel
+def without_signs(stack: Array, n: int) -> Array:
+    """Of each matrix A, the sums A_ij + A_0j + A_il + A_0l mod 2, for i > 0 and j below the last column l."""
+    last = n - 1
+    reduced = np.empty((len(stack), stack.shape[1] - 1, words_for(last)), np.uint64)
+    for index in range(len(stack)):
+        rows = stack[index]
+        for row in range(1, len(rows)):
+            flip = ZERO - ((rows[row, last >> 6] ^ rows[0, last >> 6]) >> np.uint64(last & 63) & ONE)
+            for word in range(words_for(last)):
+                reduced[index, row - 1, word] = (rows[row, word] ^ rows[0, word] ^ flip) & columns_in_word(last, word)
+    return reduced

@@ -5,8 +5,8 @@ import numpy as np
 from . import Array
 from .bits import ZERO, Word, bit, columns_in_word, no_refcount, popcount, words_for
 from .jit import inlined, kernel
-from .sampler import COINS, SMALL_SUBSETS, SUBSETS, RowSampler
-from .streams import below, new_stream, next_word
+from .sampler import COINS, SIZES, SMALL_SUBSETS, SUBSETS, RowSampler
+from .streams import below, new_stream, next_word, rewind
 
 
 @no_refcount
@@ -72,6 +72,33 @@ def size_at_most(stream: Array, n: int, k: int) -> int:
 
 
 @no_refcount
+@inlined
+def count_below(digits: Array, start: int, stop: int, word: Word, or_equal: bool) -> int:
+    """The place in the ascending digits[start:stop] after those that are below the word, by bisection."""
+    while start < stop:
+        middle = (start + stop) >> 1
+        if digits[middle] < word or (or_equal and digits[middle] == word):
+            start = middle + 1
+        else:
+            stop = middle
+    return start
+
+
+@no_refcount
+@kernel
+def size_by_law(stream: Array, digits: Array, n: int) -> int:
+    """The number of j < n with P(size ≤ j) ≤ U. A digit of U is drawn while some of them agree with it so far."""
+    low, high = 0, n
+    for start in range(0, len(digits), n):
+        word, first, last = next_word(stream), start + low, start + high
+        low = count_below(digits, first, last, word, False) - start
+        high = count_below(digits, first, last, word, True) - start
+        if low == high:
+            break
+    return high
+
+
+@no_refcount
 @kernel
 def draw_rows(sampler: RowSampler, stream: Array, rows: Array) -> None:
     """Fill `rows` with the next rows of the stream."""
@@ -84,6 +111,9 @@ def draw_rows(sampler: RowSampler, stream: Array, rows: Array) -> None:
         for row in range(len(rows)):
             while draw_uniform(stream, rows, row, n) > k:
                 pass
+    elif sampler.kind == SIZES:
+        for row in range(len(rows)):
+            draw_subset(stream, rows, row, n, size_by_law(stream, digits, n))
     else:
         for row in range(len(rows)):
             draw_subset(stream, rows, row, n, k if sampler.kind == SUBSETS else size_at_most(stream, n, k))
@@ -94,3 +124,14 @@ def first_rows(sampler: RowSampler, key: Array, trial: int, N: int) -> Array:
     rows = np.empty((N, words_for(sampler.n)), np.uint64)
     draw_rows(sampler, new_stream(key, trial), rows)
     return rows
+
+
+@kernel
+def stack_of_trials(sampler: RowSampler, key: Array, trials: Array, N: int) -> Array:
+    """The first N rows of each of these trials."""
+    stack = np.empty((len(trials), N, words_for(sampler.n)), np.uint64)
+    stream = new_stream(key, trials[0])
+    for index in range(len(trials)):
+        rewind(stream, trials[index])
+        draw_rows(sampler, stream, stack[index])
+    return stack

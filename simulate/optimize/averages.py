@@ -17,7 +17,7 @@ from ..kernels import Array
 @lru_cache(maxsize=256)
 def co_occurrence(design: Design) -> float:
     """ρ. NaN where averages tell no weight: sets are as good as empty or full, or the second moment is unknown."""
-    if design.pair_probability is None or design.density < 1e-300:
+    if design.pair_probability is None or design.density is None or design.density < 1e-300:
         return math.nan
     rho = float(design.pair_probability / design.density)
     return rho if rho < 1 else math.nan

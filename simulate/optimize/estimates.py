@@ -10,11 +10,8 @@ from ..designs.design import Design
 from ..engine.experiment import Columns, Experiment
 from ..errors import InputError
 from ..kernels import Array
-from ..kernels.bits import ONE, trailing_zeros, words_for
+from ..kernels.bits import ONE, trailing_zeros
 from ..kernels.jit import kernel
-from ..kernels.rows import draw_rows
-from ..kernels.sampler import RowSampler
-from ..kernels.streams import new_stream, rewind
 from . import draws
 from .averages import co_occurrence, means, weights_from_means
 from .objectives import Additive, Objective
@@ -59,10 +56,7 @@ class Estimates(Experiment):
         if not isinstance(self.objective, Additive):
             raise TypeError("only an additive objective has weights")
         w = self.objective.weights_of(design.n, self.seed, trials)
-        if design.sampler is not None:
-            rows = rows_of_trials(design.sampler, design.key(self.seed), trials.start, len(trials), N)
-        else:
-            rows = np.stack([design.draw(self.seed, trial, N) for trial in trials])
+        rows = design.stack(self.seed, np.array(trials), N)
         noise = self.noise * draws.noise(N, self.seed, trials) if self.noise else np.zeros((1, N))
         sums, counts = (by_pattern if 2**design.n <= N else by_row)(rows, w, noise)
         mean, total = means(sums, counts), w.sum(axis=1)
@@ -80,16 +74,6 @@ class Estimates(Experiment):
             "max_estimate_error": error.max(axis=1),
             "max_relative_error": relative.max(axis=1),
         }
-
-
-@kernel
-def rows_of_trials(sampler: RowSampler, key: Array, first: int, trials: int, N: int) -> Array:
-    rows = np.empty((trials, N, words_for(sampler.n)), np.uint64)
-    stream = new_stream(key, first)
-    for trial in range(trials):
-        rewind(stream, first + trial)
-        draw_rows(sampler, stream, rows[trial])
-    return rows
 
 
 @kernel

@@ -6,8 +6,8 @@ PluggedIn     the f that a user's make(rng, n) returns
 """
 
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -17,7 +17,7 @@ from ..engine.experiment import digest
 from ..kernels import Array
 from ..kernels.jit import kernel
 from ..kernels.keys import generator
-from ..plugins import Plugin
+from ..plugins.plugin import Plugin
 from . import draws
 from .sets import Sets
 
@@ -206,9 +206,15 @@ class PluggedIn(Objective):
 
     plugin: Plugin
 
+    def reads(self, variables: Collection[str]) -> list[str]:
+        return self.plugin.reads(variables)
+
+    def bound(self, values: Mapping[str, Any]) -> "PluggedIn":
+        return replace(self, plugin=self.plugin.bound(values)) if values else self
+
     def draw(self, n: int, seed: int, trial: int) -> SetFunction:
         with self.plugin.blamed(trial):
-            function = self.plugin.function(generator(draws.key("objective", seed, n), trial), n)
+            function = self.plugin(generator(draws.key("objective", seed, n), trial), n)
             if not callable(function):
                 raise TypeError(f"it returned {type(function).__name__}, not a function f(A)")
 

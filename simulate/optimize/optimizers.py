@@ -13,7 +13,7 @@ import numpy as np
 from ..designs.design import Design
 from ..kernels import Array
 from ..kernels.jit import kernel
-from ..plugins import Plugin
+from ..plugins.plugin import Plugin
 from .averages import co_occurrence, means, weights_from_means
 from .coverage_fit import fit_and_maximize
 from .least_squares import least_squares
@@ -55,7 +55,7 @@ def mean_difference(problem: Problem) -> Choice:
     sums, counts = A.transposed_times(b), A.counts()
     difference = means(sums, counts) - means(b.sum() - sums, A.N - counts)
     # The difference tends to (E[f(S) | i ∈ S] − pw)/(1 − p), which is w_i itself under D_p.
-    p, rho = float(design.density), co_occurrence(design)
+    p, rho = float(design.density or 0), co_occurrence(design)
     weights = None if math.isnan(rho) else weights_from_means((1 - p) * difference + b.mean(), _total(problem), rho)
     return Choice(problem.largest(difference), weights)
 
@@ -124,7 +124,7 @@ def largest(scores: Array, budget: int, tie: float = TIE) -> Array:
 
 def _total(problem: Problem) -> float:
     """The estimate mean(b)/p of w."""
-    return float(problem.b.sum()) / (len(problem.b) * float(problem.design.density))
+    return float(problem.b.sum()) / (len(problem.b) * float(problem.design.density or 0))
 
 
 def _shrunk(A: Sets, b: Array, penalty: float) -> Array:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..errors import InputError, unknown
-from ..plugins import Plugin, is_plugin, load_plugin
+from ..plugins.plugin import Plugin, is_plugin, load_plugin
 from ..registry import Registry
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ OPTIMIZERS: Registry[Callable[["Problem"], "Choice"]] = Registry(
 
 def load_optimizer(name: str) -> str | Plugin:
     if is_plugin(name):
-        return load_plugin(name)
+        return load_plugin(name, "optimizer")
     if name.endswith(".py"):
         raise InputError(f"name the plug-in's function too, as in optimizer={name}:pick")
     if name.lower() not in OPTIMIZERS:

@@ -13,7 +13,7 @@ from ..engine.experiment import NO_COLUMN, Experiment
 from ..errors import InputError
 from ..kernels import Array
 from ..kernels.keys import generator
-from ..plugins import Plugin
+from ..plugins.plugin import Plugin
 from . import draws
 from .objectives import Objective, PluggedIn, SetFunction, Weighted
 from .optimizers import TIE, Choice, Problem
@@ -96,7 +96,7 @@ def choose(
     if isinstance(optimizer, Plugin):
         dense = A.dense()
         with optimizer.blamed(trial):
-            return Choice(checked_choice(optimizer.function(dense, b.copy(), budget, rng()), A.n, budget))
+            return Choice(checked_choice(optimizer(dense, b.copy(), budget, rng()), A.n, budget))
     number = draws.shuffle(A.n, seed, trial)  # element i goes by number[i], which breaks all ties at random
     numbers, weights = OPTIMIZERS[optimizer](Problem(A.renumbered(number), b, budget, design, rng, tie))
     return Choice(number.argsort()[numbers], None if weights is None else weights[number])
@@ -113,12 +113,13 @@ def check_samples(objective: Objective, design: Design, N: int, noise: float) ->
         raise InputError(f"the objective {objective.name} has n = {objective.n}, not {design.n}")
     if not 0 <= noise <= 1e100:
         raise InputError(f"noise must be from 0 to 1e100, not {noise}")
+    design.check_binary("a sample of sets")
     design.check_rows(N)
     limits.require_at_most("N·n·p", expected_ones(design, N), ONES)
 
 
 def expected_ones(design: Design, N: int) -> int:
-    return round(N * design.n * design.density)
+    return round(N * design.n * (1 if design.density is None else design.density))
 
 
 @lru_cache(maxsize=2**14)

@@ -70,6 +70,9 @@ class Causes(Experiment):
     N: int
     seed: int
 
+    def __post_init__(self) -> None:
+        self.design.check_binary("causes=true")
+
     def run(self, trials: range) -> Columns:
         design, binary = self.design, self.field.characteristic == 2
         fails = np.ma.getmaskarray(RowsNeeded(design, self.field, self.N, self.seed).run(trials)["rows_needed"])

@@ -14,6 +14,7 @@ class OfFit(Quantity):
     def experiment(self, cell: Cell) -> Fits:
         solver = cell["solver"]
         device = cell["device"] if solver == "lbfgs" else "cpu"
+        cell.design.check_real()
         cell.design.check_dense(cell["N"])
         check_size(cell["N"], cell.design.n)
         check_solver(solver, device)

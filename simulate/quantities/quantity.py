@@ -1,6 +1,7 @@
 """What a quantity is: a value in each trial, and what is known of it beforehand."""
 
 import math
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar, Literal, Protocol
@@ -26,18 +27,30 @@ class Cell(Protocol):
 
     def get(self, key: str) -> Any: ...
 
+    def bound(self, varying: Any) -> Any:
+        """A plug-in, with the values here of the names that it reads."""
+
 
 @dataclass(frozen=True)
 class Quantity:
     """A subclass says which experiment gives the quantity. By default it is that experiment's column `name`."""
 
     keys: ClassVar[tuple[str, ...]] = ("N",)  # those that decide its trials, besides the design's and the seed
+    may_outgrow_floats: ClassVar[bool] = False  # then its values are Python's integers
 
     name: str
-    kind: Literal["event", "integer", "float"]
+    kind: Literal["event", "integer", "float"] | None  # None where only its trials tell
     label: str  # on an axis
     least: float = -math.inf  # its usual range. `limits` has that of a cell
     most: float = math.inf
+
+    def reads(self, variables: Collection[str]) -> list[str]:
+        """Its keys, and those of the user's variables that decide its trials."""
+        return list(self.keys)
+
+    def as_seen(self, chunks: Iterable[Columns]) -> "Quantity":
+        """Itself, with the kind that these trials show."""
+        return self
 
     def experiment(self, cell: Cell) -> Experiment:
         raise NotImplementedError

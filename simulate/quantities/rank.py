@@ -1,8 +1,10 @@
 """How many rows a trial needs to reach rank n. That one number tells whether it has full rank at every N."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -13,6 +15,9 @@ from ..engine.store import Store
 from ..fields.field import UNDECIDED, Field
 from ..kernels import Array
 from .quantity import Cell, Quantity
+
+SPARE_ROWS = 8
+STACK_WORDS = 2**16
 
 
 @dataclass(frozen=True)
@@ -29,29 +34,30 @@ class RowsNeeded(Experiment):
         design, needed = self.design, np.full(len(trials), UNDECIDED, np.int32)
         if design.sampler is not None and trials.step == 1:
             self.field.run_trials(design.sampler, design.key(self.seed), trials.start, self.max_rows, needed)
-        for index in np.flatnonzero(needed == UNDECIDED):
-            needed[index] = self._from_drawn_rows(trials[index])
+        # The other trials are drawn again and again, with twice the rows, until those are enough.
+        most = design.rows or self.max_rows
+        N, numbers = min(most, design.rows or design.n + SPARE_ROWS), np.arange(trials.start, trials.stop, trials.step)
+        while (is_open := needed == UNDECIDED).any():
+            found = in_stacks(partial(design.rows_needed, self.field, self.seed), numbers[is_open], N, design.n)
+            needed[is_open] = np.where((found == 0) & (most > N), UNDECIDED, found)
+            N = min(most, 2 * N)
         return {"rows_needed": np.ma.masked_array(needed, needed == 0)}
 
-    def _from_drawn_rows(self, trial: int) -> int:
-        n = self.design.n
-        most = min(self.max_rows, n) if self.design.is_square else self.max_rows
-        N = n + 16
-        while True:
-            needed = self.field.rows_needed(self.design.draw(self.seed, trial, min(N, most)), n)
-            if needed or most <= N:
-                return needed
-            N *= 2
+
+def in_stacks(ask: Callable[[Array, int], Array], trials: Array, N: int, n: int) -> Array:
+    """`ask(some trials, N)`, for so few at a time that their packed matrices stay in the cache."""
+    count = max(1, STACK_WORDS // (N * math.ceil(n / 64) + n))
+    return np.concatenate([ask(trials[start : start + count], N) for start in range(0, len(trials), count)])
 
 
 def cut_off(cell: Cell) -> int:
     """The most rows that a trial draws. The usual number does not depend on N, so runs with other N share trials."""
     design, N, max_rows = cell.design, cell.get("N") or 0, cell.get("max_rows")
-    if design.is_square:
-        return design.n
+    if design.rows:
+        return design.rows
     if design.why_never_full_rank(cell["field"]):
         return min(max_rows or 2 * design.n, 2 * design.n)
-    usual = max(1_000 if design.sampler is None else 10_000, 100 * design.n)
+    usual = max(1_000 if design.pattern.sampler is None else 10_000, 100 * design.n)
     return int(max_rows or (usual if usual >= N else 10 ** math.ceil(math.log10(N))))
 
 
@@ -59,8 +65,10 @@ class RowsNeededQuantity(Quantity):
     keys: ClassVar[tuple[str, ...]] = "field", "max_rows"
 
     def experiment(self, cell: Cell) -> RowsNeeded:
-        if cell.design.is_square and cell.get("N"):
+        if cell.design.rows and cell.get("N"):
             cell.design.check_rows(cell["N"])
+        if cell.design.symbols > 2 or cell["field"].characteristic > 2:
+            cell["field"].check_columns(cell.design.n)
         return RowsNeeded(cell.design, cell["field"], cut_off(cell), cell["seed"])
 
     def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
@@ -72,6 +80,11 @@ class RowsNeededQuantity(Quantity):
     def censored_above(self, cell: Cell) -> float:
         return max(cut_off(cell), cell.design.n - 1)
 
+    def why_undefined(self, cell: Cell) -> str | None:
+        if cell.design.has_rows_needed:
+            return None
+        return f"a matrix of {cell.design.name} is not the start of a longer one: use full_rank at each N"
+
     def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
         return cell.design.n, math.inf
 
@@ -80,9 +93,12 @@ class RowsNeededQuantity(Quantity):
         return math.inf if design.why_never_full_rank(field) else design.mean_rows_needed(field)
 
     def seconds(self, cell: Cell) -> float:
-        n, p = cell.design.n, cell.design.density
+        design, field = cell.design, cell["field"]
+        n, p = design.n, 1 / 2 if design.density is None or design.symbols > 2 else design.density
         sparseness = min(100, 1 / max(float(min(p, 1 - p)), 0.001)) / 2
-        return float(1e-6 * (1 + (n / 48) ** 2) * sparseness**0.5 * cell["field"].relative_cost)
+        by_words = 1e-10 * n**3 if field.characteristic > 2 or design.symbols > 2 else 0  # in place of bits
+        in_python = 1e-4 + 2e-8 * n * n if design.is_binary is None else 0
+        return float(1e-6 * (1 + (n / 48) ** 2) * sparseness**0.5 * field.relative_cost + by_words + in_python)
 
 
 class FullRank(Quantity):

@@ -4,13 +4,21 @@ from importlib import import_module
 
 from .quantity import Quantity
 
+RESERVING = "rank", "spectrum", "choice", "weights", "fit"
 MODULES = (
-    "rank",
-    "spectrum",
-    "choice",
-    "weights",
-    "fit",
+    *RESERVING,
+    "corank",
+    "zeros",
+    "determinant",
+    "singular",
+    "curvature",
 )
-QUANTITIES: dict[str, Quantity] = {
-    quantity.name: quantity for module in MODULES for quantity in import_module(f".{module}", __package__).OFFERED
-}
+
+
+def _offered(modules: tuple[str, ...]) -> dict[str, Quantity]:
+    return {each.name: each for module in modules for each in import_module(f".{module}", __package__).OFFERED}
+
+
+QUANTITIES = _offered(MODULES)
+# No variable may have one of these names. It hides any other quantity, so that a new one never breaks a user's claim.
+RESERVED = set(_offered(RESERVING))

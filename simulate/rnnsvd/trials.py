@@ -10,7 +10,6 @@ from ..designs.design import Design
 from ..engine.experiment import Experiment
 from ..fields.matrix import rank
 from ..kernels import Array
-from ..kernels.bits import unpack
 from ..kernels.keys import generator
 from .fit import Factors, fit
 
@@ -26,7 +25,7 @@ class Fits(Experiment):
     device: str = "cpu"  # devices round differently, and a fit magnifies that
 
     def fitted(self, trial: int) -> tuple[Array, Factors]:
-        A = unpack(self.design.draw(self.seed, trial, self.N), self.design.n)
+        A = self.design.matrix(self.seed, trial, self.N).astype(float)
         rng = generator(self.design.key(self.seed, "rnnsvd starts"), trial)
         return A, fit(A, solver=self.solver, seed=rng, device=self.device)
 

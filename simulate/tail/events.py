@@ -13,11 +13,13 @@ LEAST_DENSITY = 1e-50  # of ones and of zeros. The sampler works in floats, and 
 
 def can_plant(design: Design, field: Field) -> bool:
     """Witnesses are integer vectors, or vectors modulo 2, and are planted by the closed forms of a row's law."""
-    rarer = min(design.density, 1 - design.density)
-    return design.plantable is not None and not 0 < rarer < LEAST_DENSITY and field.characteristic in (0, 2)
+    if design.plantable is None:
+        return False
+    rarer = min(design.plantable.density, 1 - design.plantable.density)
+    return not 0 < rarer < LEAST_DENSITY and field.characteristic in (0, 2)
 
 
-def known_failure(design: Design, field: Field, N: int) -> int | None:
+def known_failure(design: PlantableRows, field: Field, N: int) -> int | None:
     """1 where failure is certain, 0 where it is impossible, and None where it is neither."""
     if design.n > N or design.why_never_full_rank(field):
         return 1

@@ -166,7 +166,7 @@ class Mixture:
         return planted_rows(self.design.sampler, stream, v, self.real, self.constant, count)
 
     def _independent(self, rows: Array, columns: int) -> bool:
-        return columns == 0 or self.field.rows_needed(leading_columns(rows, columns), columns) > 0
+        return columns == 0 or bool(self.field.rows_needed(leading_columns(rows, columns)[None], columns)[0])
 
     def _in_exact_part(self, rows: Array) -> bool:
         return self.log_exact_part > NOTHING and too_few_rows(rows, self.n)

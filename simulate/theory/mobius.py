@@ -13,11 +13,13 @@ import numpy as np
 from .probability import Terms
 
 LARGEST_N = 5  # n = 5 has 1,788 flats over R, and n = 6 some sixty times as many
+LARGEST_MINOR = 5  # of such a matrix of zeros and ones. Modulo a larger prime, all ranks are those over R
 
 
 def spanning_terms(row_probabilities: list[Fraction], characteristic: int) -> Terms:
     """For independent rows, given the probability of one row of each size 0, …, n."""
     terms: Counter[Fraction] = Counter()
+    characteristic = characteristic if characteristic <= LARGEST_MINOR else 0
     for profile, mobius in _by_profile(len(row_probabilities) - 1, characteristic).items():
         mass = sum((count * one for count, one in zip(profile, row_probabilities, strict=True)), Fraction(0))
         terms[mass] += mobius

@@ -116,6 +116,17 @@ def euler_product(x: Fraction, n: int, N: int) -> Probability:
         return Probability(success + left_out * success, failure + left_out, formula)
 
 
+def odd_euler_product(n: int) -> Probability:
+    """∏ (1 − 2^(−j)) over the odd j ≤ n."""
+
+    def formula(work: Work) -> Value:
+        return work.product(1 - work.power(fmpq(1, 2), j) for j in range(1, n + 1, 2))
+
+    with ctx.workprec(BITS + 32):
+        success = arb(formula(Work(BITS + 32)))
+        return Probability(success, 1 - success, formula)
+
+
 def krawtchouk(n: int, k: int) -> list[int]:
     """K_k(0), …, K_k(n): the k-sets that meet a w-set evenly, less those that meet it oddly."""
     values = [0, math.comb(n, k)]
@@ -124,10 +135,10 @@ def krawtchouk(n: int, k: int) -> list[int]:
     return values[1:]
 
 
-def euler_bound(n: int, N: int) -> Probability:
-    """1 − (1 − φ(1/2))^⌊N/n⌋. It is proved for uniform rows only."""
+def euler_bound(n: int, N: int, q: int = 2) -> Probability:
+    """1 − (1 − φ(1/q))^⌊N/n⌋. It is proved only for entries that are uniform over q values."""
     with ctx.workprec(BITS):
-        failure = (1 - _phi_of_half()) ** (N // n)
+        failure = (1 - _phi_of_inverse(q)) ** (N // n)
         return Probability(1 - failure, failure)
 
 
@@ -146,6 +157,6 @@ def least_rows(bound: Callable[[int], Probability | None], n: int, level: float)
 
 
 @cache
-def _phi_of_half() -> arb:
+def _phi_of_inverse(q: int) -> arb:
     with ctx.workprec(BITS):
-        return euler_phi(arb(0.5))
+        return euler_phi(1 / arb(q))

@@ -5,22 +5,20 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from ...config.axes import NAMED
+from ...estimation.combination import Combination
 from ...estimation.intervals import Estimate, Interval
-from ...estimation.measurement import Measurement
 from ...estimation.statement import Statement
 from ...formulas.formula import Formula
 from ...formulas.printing import Number, as_float, log10
 from ...output import style
-from ...output.curves import Curves, curves, sweep
+from ...output.curves import Curves, curves, spans_decades, sweep
+from ...output.labels import measured_label
 from ...output.result import Plot, make_table
 from .outcome import PointOutcome
 
-LOG_X_SPAN = 16  # the axis is logarithmic where its largest value is this many times its least
 LOG_Y_BELOW = 0.02
 OWN_Y_BELOW = 1e-6  # below this, each panel has its own heights
 TINY = Fraction(1, 10**300)  # below this a log axis gives way to logarithms on a plain one
-LONGEST_LABEL = 28
 
 
 def claim_plot(outcomes: list[PointOutcome], verdict: str, name: str) -> Plot:
@@ -33,13 +31,12 @@ def claim_plot(outcomes: list[PointOutcome], verdict: str, name: str) -> Plot:
 def _layout(outcomes: list[PointOutcome]) -> Curves:
     """The number that varies most runs along the axis, N if there is a tie. Names come first for the colours."""
     keys = outcomes[0].keys
-    numbers = [key for key in keys if key != "seed" and key not in NAMED]
+    numbers = [key for key in keys if key != "seed" and key not in outcomes[0].names]
     candidates = sorted(numbers, key=lambda key: key != "N") or ["n"]
     x = sweep(make_table({"at": _at(outcome)} for outcome in outcomes), candidates)
     places = [outcome.point[x] for outcome in outcomes]
     colour = sorted((key for key in keys if key != x), key=lambda key: key not in style.KNOWN)
-    log_x = 0 < LOG_X_SPAN * min(places) <= max(places)
-    return Curves(x, "y", "", colour, hollow=("refuted", "refuted"), position="x", log_x=log_x)
+    return Curves(x, "y", "", colour, hollow=("refuted", "refuted"), position="x", log_x=spans_decades(places))
 
 
 def _at(outcome: PointOutcome) -> dict[str, str]:
@@ -83,11 +80,11 @@ class Heights:
 
 def _sides(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:
     statement, heights = outcomes[0].claim.statement, Heights.of(outcomes)
-    several = len(statement.measurements) > 1
+    several = sum(isinstance(side, Combination) for side in statement.sides) > 1
     rows = []
     for outcome in outcomes:
         for side, estimate in zip(statement.sides, outcome.judged.sides, strict=True):
-            if isinstance(side, Measurement):
+            if isinstance(side, Combination):
                 row = _row(outcome, chart.x, heights.turned(estimate).interval.map(heights))
                 if several:
                     row["at"][style.CAPTION] = side.text
@@ -120,12 +117,14 @@ def _bounds(outcome: PointOutcome, heights: Heights) -> dict[str, float | None]:
 
 def _ylabel(statement: Statement, heights: Heights) -> str:
     measured = statement.measured
-    if len(statement.measurements) == 1 and len(measured.text) <= LONGEST_LABEL:
-        name = style.plain(f"1 − {measured.text}" if heights.of_failure else measured.text)
-    elif measured.is_probability:
+    is_alone = sum(isinstance(side, Combination) for side in statement.sides) == 1
+    name = measured_label(measured) if is_alone else None
+    if name is None and measured.is_probability:
         name = "probability of failure" if heights.of_failure else "probability"
-    else:
-        name = "expectation"
+    elif name is None:
+        name = "expectation" if measured.plain and measured.plain.statistic == "E" else "estimate"
+    elif heights.of_failure:
+        name = f"1 − {name}"
     return name if heights.least >= TINY else rf"$\log_{{10}}$ of {name}"
 
 

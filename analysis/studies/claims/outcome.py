@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
-from ....conf.schema import KEYS, VARIABLE
-from ....simulate.engine.experiment import name_of
+from ....conf.schema import KEYS
 from ....simulate.engine.store import Store
 from ...config.point import Point
 from ...estimation.intervals import Interval
@@ -47,20 +46,30 @@ class PointOutcome:
         point, statement = self.point, self.claim.statement
 
         def is_overridden(key: str) -> bool:
-            return all(key in side.overrides for side in statement.measurements) and key not in statement.names
+            is_read = any(key in each.reads(point.own) for each in statement.measurements)
+            return (
+                all(key in each.overrides for each in statement.measurements)
+                and not is_read
+                and key not in statement.names
+            )
 
         def is_abbreviation(key: str) -> bool:
             """A variable that only names a formula in other keys."""
             formula = point.axes[key]
-            return key not in KEYS and formula is not None and any(name in point.values for name in formula.names)
+            return key in point.own and formula is not None and any(name in point.values for name in formula.names)
 
-        swept = (key for key in point.axes if KEYS.get(key, VARIABLE).many)
+        swept = (key for key in point.axes if point.can_sweep(key))
         return [key for key in swept if not is_overridden(key) and not is_abbreviation(key)]
+
+    @property
+    def names(self) -> list[str]:
+        """Those of its keys that are no numbers."""
+        return [key for key in self.keys if key not in self.point.own and not KEYS[key].is_number]
 
     @property
     def where(self) -> str:
         """Such as "n=8 p=0.5 field=F2". A seed or noise of 0 goes without saying."""
-        values = {key: name_of(self.point[key]) for key in self.keys}
+        values = {key: self.point.at[key] if key in self.names else self.point[key] for key in self.keys}
         told = {key: value for key, value in values.items() if key not in ("seed", "noise") or value != 0}
         return " ".join(f"{key}={value if isinstance(value, str) else show(value)}" for key, value in told.items())
 

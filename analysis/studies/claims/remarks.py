@@ -24,7 +24,8 @@ def command_for(outcome: PointOutcome) -> str:
     claim, usual = outcome.claim, defaults("claims")
     keys: dict[str, Text] = {"study": "claims", "check": claim.statement.text}
     for key, typed in claim.keys.items():
-        text = outcome.point.at.get(key, typed)
+        is_plugged_in = key == "design" and claim.keys.get("matrix") and "matrix" not in outcome.point.own
+        text = None if is_plugged_in else outcome.point.at.get(key, typed)
         if text is not None and (typed or text != usual.get(key)):
             keys[key] = text
     if claim.smallest:

@@ -7,7 +7,7 @@ from ....simulate import limits
 from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ...config.settings import Settings
-from ...estimation.estimator import reference_requests
+from ...estimation.statistic import reference_requests
 from ...output.result import Lead, Result, View, make_table
 from ...plan import Plan
 from .check import PointCheck
@@ -33,7 +33,7 @@ def plan(settings: Settings) -> Plan:
     limits.require_at_most("the number of measurements", measurements, limits.GRID_POINTS)
     checks = [_checks(claim, FALSE_VERDICT / max(SHARES, measurements)) for claim in claims]
     every = [check for some in checks for check in some]
-    references = reference_requests(estimator for check in every for estimator in check.estimators)
+    references = reference_requests(statistic for check in every for statistic in check.statistics)
     requests = [replace(request, everywhere=True) for request in references] + [check.request for check in every]
     return Plan(requests, partial(_summarise, checks, settings["strict"]))
 
@@ -52,9 +52,9 @@ def _summarise(checks: list[list[PointCheck]], strict: bool, store: Store, count
     plots = [claim_plot(some, row["verdict"], name) for some, row, name in zip(outcomes, rows, names, strict=True)]
 
     notes = [f"{claim.name}: {note}" for claim in claims for note in claim.grid.notes]
-    overriding = (each.point.get("objective") for some in checks for check in some for each in check.estimators)
+    parts = (part for some in checks for check in some for statistic in check.statistics for part in statistic.parts)
     told = {note for claim in claims for note in claim.grid.notes}
-    notes += [note for objective in overriding if objective for note in objective.notes if note not in told]
+    notes += [note for part in parts for note in part.notes if note not in told]
     for row in rows:
         if row["witness"]:
             notes.append(f"{row['claim']} is refuted at {row['witness']}\n  {row['command']}")

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ....simulate.designs.design import Design
-from ....simulate.designs.registry import OWN_KEYS
+from ....simulate.designs.registry import OWN_NUMBERS
 from ...estimation.histogram import Histogram
 from ...output import style
-from ...output.curves import At, Curves, curves, facet_panels, facets, sweep, varies
+from ...output.curves import At, Curves, curves, facet_panels, facets, sweep, variables_of, varies
 from ...output.result import Plot
 from ...output.style import RANK_COLOURS, euler_label
 
@@ -76,9 +76,9 @@ def _rows_needed(table: pd.DataFrame, euler: str) -> list[Plot]:
     lines = {"mean": ("exact", "mean"), "N95_bound": ("bound", "sharper bound"), "N95_euler": ("reference", euler)}
     caption = "The least N that gives full rank in 95% of trials, beside the N that the bounds ask for, and the mean."
     plots = []
-    for x in sweep(table, ["p", "k"]), "n", *OWN_KEYS:
+    for x in dict.fromkeys([sweep(table, ["p", "k"]), "n", *OWN_NUMBERS, *variables_of(table)]):
         if varies(table, x):
-            log_x = x != "k" and 0 < 8 * table[x].min() <= table[x].max()
+            log_x = x in ("p", "n") and 0 < 8 * table[x].min() <= table[x].max()
             band = "N95_low", "N95_high"
             chart = Curves(x, "N95", "rows for 95% success", RANK_COLOURS, band, lines, log_x=log_x, log_y=True)
             plots.append(curves(f"rows_needed_{x}", caption, table, chart))
@@ -94,7 +94,9 @@ def _phase(table: pd.DataFrame, histograms: list[tuple[Design, Histogram]]) -> l
     for design, needed in histograms:
         N = np.floor(heights * design.n)
         shares.append(np.where(needed.undecided(N) > 0, np.nan, needed.at_most(N) / needed.trials))
-    table = table.assign(shares=shares)[[not design.is_square for design, _ in histograms]]
+    table = table.assign(shares=shares)[
+        [not design.rows and design.pattern.takes_a_density() for design, _ in histograms]
+    ]
     if table.empty:
         return []
     split, shared, remark = facets(table, ["p"])
@@ -131,4 +133,4 @@ def _draw_causes(x: str, split: dict[At, pd.DataFrame], shared: dict[str, str], 
         step = -(-len(panel) // 7)
         axes.set_xticks(places[::step], [style.plain(at.get(x, "")) for at in panel["at"]][::step])
         axes.grid(False, axis="x")
-    style.label(figure, grid, style.AXIS_LABELS.get(x, x), "share of trials that fail", style.describe(shared))
+    style.label(figure, grid, style.axis_label(x), "share of trials that fail", style.describe(shared))

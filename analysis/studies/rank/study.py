@@ -10,7 +10,7 @@ from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
 from ....simulate.quantities.causes import CAUSES, Causes
 from ....simulate.quantities.rank import ROWS_NEEDED, cut_off
-from ...config.grid import make_grid
+from ...config.grid import make_grid, require_fine_precision
 from ...config.point import Point
 from ...config.settings import Settings
 from ...estimation.estimator import Estimator
@@ -35,17 +35,23 @@ def plan(settings: Settings) -> Plan:
     if settings["causes"] and settings["N"] is None:
         raise InputError("causes=true needs N: say at which numbers of rows to classify the failures")
     grid = make_grid(settings)
+    require_fine_precision(grid)
     groups: dict[tuple[Any, ...], list[Point]] = {}
     for point in grid.points:
-        groups.setdefault((point.design, point["field"], point["seed"]), []).append(point)
-    curves = [_curve(points) for points in groups.values()]
+        variables = [point[name] for name in sorted(point.own - grid.of_rows)]
+        groups.setdefault((point.design, point.get("entries"), point["field"], point["seed"], *variables), []).append(
+            point
+        )
+    curves = [_curve(points, grid.of_rows) for points in groups.values()]
     return Plan([curve.request for curve in curves], partial(_summarise, curves, grid.notes))
 
 
-def _curve(points: list[Point]) -> Curve:
+def _curve(points: list[Point], of_rows: frozenset[str]) -> Curve:
     last = max(points, key=lambda point: point["N"] or 0)  # its N decides where trials are cut off
     design, given = last.design, [point["N"] for point in points if point["N"]]
-    if design.is_square or last["causes"]:  # otherwise no whole matrix is ever held
+    if not given and design.pattern.takes("N"):
+        raise InputError(f"a matrix of {design.name} is drawn afresh at each N, so it has no whole curve: give N")
+    if design.rows or last["causes"]:  # otherwise no whole matrix is ever held
         for N in given:
             design.check_rows(N)
     for key in "trials", "precision", "confidence", "max_rows":
@@ -56,7 +62,9 @@ def _curve(points: list[Point]) -> Curve:
     experiments = *estimator.experiments, *causes
     precision, alpha = last["precision"], 1 - float(last["confidence"])
     if precision is None:
-        return Curve(points, estimator, causes, TrialRequest(experiments, (last["trials"] or TRIALS,)), 1 - alpha)
+        return Curve(
+            points, of_rows, estimator, causes, TrialRequest(experiments, (last["trials"] or TRIALS,)), 1 - alpha
+        )
 
     if last["max_rows"] and max(given, default=0) > last["max_rows"]:
         raise InputError("precision needs max_rows of at least N: no number of censored trials narrows an interval")
@@ -70,7 +78,7 @@ def _curve(points: list[Point]) -> Curve:
         low, high = needed.band(given or [0, *needed.values], confidence)
         return bool((high - low).max() / 2 <= precision)
 
-    return Curve(points, estimator, causes, TrialRequest(experiments, checkpoints, settled), confidence)
+    return Curve(points, of_rows, estimator, causes, TrialRequest(experiments, checkpoints, settled), confidence)
 
 
 def _summarise(curves: list[Curve], notes: list[str], store: Store, counts: Counts) -> Result:
@@ -87,7 +95,7 @@ def _summarise(curves: list[Curve], notes: list[str], store: Store, counts: Coun
         named = remarks[: MOST_REMARKS - 1]
         remarks = [*named, f"There are {len(remarks) - len(named):,} more such cells: see the tables."]
     views = {name: VIEWS[name] for name in tables}
-    if all(curve.design.is_square for curve in curves):
+    if all(curve.design.rows for curve in curves):
         del views["rows_needed"]
     plots = rank_plots(tables, [(curve.design, needed) for curve, needed in found])
     return Result(tables, plots, notes + remarks, views)
@@ -98,7 +106,7 @@ def _remarks(curve: Curve, needed: Histogram, store: Store) -> list[str]:
     name, remarks = f"{design.description} over {curve.field.name}", []
     if reason := design.why_never_full_rank(curve.field):
         remarks.append(f"{name} never reaches full rank: {reason}.")
-    elif needed.censored and not design.is_square:
+    elif needed.censored and not design.rows:
         remarks.append(
             f"{name}: {needed.censored:,} of {needed.trials:,} trials are censored at max_rows={cut_off(point)}. "
             "What they leave unknown is empty: raise max_rows to fill it."

@@ -14,8 +14,8 @@ from ....simulate.engine.runner import TrialRequest
 from ....simulate.engine.store import Store
 from ....simulate.fields.field import Field
 from ....simulate.quantities.causes import CAUSES, Causes
-from ....simulate.theory.probability import euler_bound, least_rows
-from ...config.point import Point
+from ....simulate.theory.probability import least_rows
+from ...config.point import VARIABLE_PREFIX, Point
 from ...estimation.estimator import Estimator
 from ...estimation.histogram import Histogram
 from ...estimation.intervals import Interval, remark_on, share
@@ -30,6 +30,7 @@ class Curve:
     """The points that differ only in N."""
 
     points: list[Point]
+    of_rows: frozenset[str]  # the variables that decide nothing but N
     estimator: Estimator  # of the rows needed
     causes: list[Causes]  # one for each point, if they are asked for
     request: TrialRequest
@@ -61,23 +62,24 @@ def _whole_curve(n: int, seen: list[int]) -> list[int]:
 
 def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[dict[str, Any]]:
     design, field, first = curve.design, curve.field, curve.points[0]
-    if design.is_square:
-        places = {design.n: first.at | {"N": "n"}}
+    labels, trials = first.labels, needed.trials
+    if design.pattern.is_square:
+        places = [(design.n, point.labels | {"at": point.at | {"N": "n"}}) for point in curve.points]
     elif first["N"]:
-        places = {point["N"]: point.at for point in curve.points}
+        places = [(point["N"], point.labels) for point in curve.points]
     else:
-        places = {N: first.at | {"N": str(N)} for N in _whole_curve(design.n, seen)}
-    Ns, labels, trials = list(places), first.labels, needed.trials
-    counted = zip(Ns, needed.at_most(Ns), needed.undecided(Ns), *needed.band(Ns, curve.confidence), strict=True)
-    for N, successes, undecided, low, high in counted:
+        places = [(N, labels | {"at": first.at | {"N": str(N)}}) for N in _whole_curve(design.n, seen)]
+    Ns = [N for N, _ in places]
+    counted = zip(places, needed.at_most(Ns), needed.undecided(Ns), *needed.band(Ns, curve.confidence), strict=True)
+    for (N, labels), successes, undecided, low, high in counted:
         theory = {
             "exact": design.full_rank_probability(field, N),
-            "euler_bound": euler_bound(design.n, N),
+            "euler_bound": design.euler_bound(N),
             "lower_bound": design.lower_bound(field, N),
         }
         yield (
             labels
-            | {"at": places[N], "field": field.name, "N": N, "trials": trials}
+            | {"field": field.name, "N": N, "trials": trials}
             | {"successes": None if undecided else int(successes)}
             | Interval(None if undecided else successes / trials, low, high).columns("estimate", "ci")
             | {name: None if value is None else float(value) for name, value in theory.items()}
@@ -92,17 +94,22 @@ def rows_needed_row(curve: Curve, needed: Histogram) -> dict[str, Any]:
     found = {"censored": needed.censored} | mean.columns("mean", "ci")
     for name, quantile in quantiles.items():
         found |= quantile.columns(name)
-    sharper, euler = partial(design.lower_bound, curve.field), partial(euler_bound, design.n)
+    sharper, euler = partial(design.lower_bound, curve.field), design.euler_bound
     for name, bound in ("bound", sharper), ("euler", euler):
         found |= {f"N{percent}_{name}": least_rows(bound, design.n, percent / 100) for percent in PERCENTS}
     remarks = [remark_on({"the mean": mean})]
     if open_ended := [name for name, each in quantiles.items() if each.value is not None and each.high is None]:
         remarks.append(f"not known, since these trials set no upper end: {', '.join(open_ended)}")
     last = {"seed": point["seed"], "remark": "; ".join(filter(None, remarks)) or None}
-    if design.is_square:  # it has n rows and no more
+    if design.rows:  # it has those rows and no more
         found, last = dict.fromkeys(found), last | {"remark": None}
-    at = {key: text for key, text in point.at.items() if key != "N"}
-    return point.labels | {"at": at, "field": curve.field.name, "trials": needed.trials, **found, **last}
+    at = {key: text for key, text in point.at.items() if key != "N" and key not in curve.of_rows}
+    labels = {
+        key: value
+        for key, value in point.labels.items()
+        if key not in [VARIABLE_PREFIX + name for name in curve.of_rows]
+    }
+    return labels | {"at": at, "field": curve.field.name, "trials": needed.trials, **found, **last}
 
 
 def cause_rows(curve: Curve, store: Store, trials: int) -> Iterator[dict[str, Any]]:

@@ -17,7 +17,7 @@ from ....simulate.optimize.optimizers import Problem
 from ....simulate.optimize.registry import OPTIMIZERS, load_optimizer
 from ....simulate.optimize.sets import Sets
 from ....simulate.optimize.trials import checked_choice
-from ....simulate.plugins import Plugin
+from ....simulate.plugins.plugin import Plugin
 from ...config.axes import number
 from ...config.settings import Settings
 from ...output.result import Plot, Result, View

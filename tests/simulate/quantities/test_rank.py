@@ -37,7 +37,7 @@ def is_right(needed, A, field):
 
 
 def rows_needed(rows, n, field):
-    return FIELDS[field].rows_needed(rows, n)
+    return FIELDS[field].rows_needed(np.ascontiguousarray(rows)[None], n)[0]
 
 
 def needed_by(design, field, max_rows, numbers):

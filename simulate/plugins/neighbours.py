@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from .files import read_text
+from ..files import read_text
 
 Sources = tuple[tuple[str, str], ...]  # paths from the plug-in's folder, and their texts
 
@@ -27,7 +27,7 @@ def neighbours_of(path: Path, source: str) -> Sources:
         for name in _imported(waiting.pop()):
             for file in [*path.parent.glob(f"{name}.py"), *path.parent.glob(f"{name}/**/*.py")]:
                 place = file.relative_to(path.parent).as_posix()
-                if place not in found and name not in _installed():
+                if place not in found and name not in installed():
                     found[place] = read_text(file)
                     waiting.append(found[place])
     return tuple(sorted(found.items()))
@@ -42,7 +42,7 @@ def _imported(source: str) -> Iterator[str]:
 
 
 @cache
-def _installed() -> set[str]:
+def installed() -> set[str]:
     return {*sys.stdlib_module_names, *packages_distributions()}
 
 

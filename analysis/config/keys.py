@@ -1,0 +1,125 @@
+"""The keys of one question, as text: which of them are the user's own variables, and which the question uses."""
+
+import ast
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+from ...conf.schema import KEYS, VARIABLE, Key
+from ...simulate.designs.design import Design
+from ...simulate.designs.registry import DESIGNS, design_class
+from ...simulate.errors import InputError, unknown
+from ...simulate.fields.registry import find_field
+from ..formulas.formula import Formula
+from .axes import LAWS, NAMED, Axis, formulas_in, make_axis
+from .settings import Text, can_name_a_variable, read_key
+
+DENSITIES = "p", "k"
+SMALL_K = "min(5, ceil(n/3))"
+
+
+@dataclass(frozen=True)
+class Keys:
+    texts: dict[str, Text]
+    typed: dict[str, Text]  # those that the user gave
+    variables: frozenset[str] = frozenset()
+    other_designs: tuple[type[Design], ...] = ()  # that a measurement puts in the place of the point's
+    _axes: dict[tuple[str, str], Axis] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, usual: Mapping[str, Text], typed: Mapping[str, Text], question: Sequence[Formula] = ()) -> Self:
+        """A key that yields is a variable where the study lacks it, or a formula reads it and no design takes it."""
+        texts, read = {**usual, **typed}, {name for formula in question for name in formula.names}
+        for key in typed:
+            if can_name_a_variable(key) or KEYS.get(key, VARIABLE).is_number:
+                with suppress(InputError):  # it may be no formula. If it must be one, its axis says so
+                    read.update(name for formula in formulas_in(key, typed[key]) for name in formula.names)
+        keywords = [(each, node) for each in question for node in ast.walk(each.node) if isinstance(node, ast.keyword)]
+        others = [each.part(node.value).word.lower() for each, node in keywords if node.arg == "design"]
+        designs = [
+            DESIGNS[name] for name in (*map(str.lower, read_key("design", texts["design"])), *others) if name in DESIGNS
+        ]
+        taken = {key for design in designs for key in design.own_keys}
+        variables = {key for key in typed if can_name_a_variable(key) and (key not in usual or key in read - taken)}
+        if "matrix" in typed.keys() - variables:
+            if "design" in typed:
+                raise InputError("give design= or matrix=, but not both")
+            texts["design"] = None
+        return cls(texts, dict(typed), frozenset(variables), tuple(DESIGNS[name] for name in others if name in DESIGNS))
+
+    def __getitem__(self, key: str) -> Any:
+        """A key that is no number, as in `Settings`. None where it is unset, or a variable has its name."""
+        return None if key in self.variables else read_key(key, self.texts.get(key))
+
+    def schema(self, key: str) -> Key:
+        return VARIABLE if key in self.variables else KEYS.get(key, VARIABLE)
+
+    @property
+    def numbers(self) -> list[str]:
+        """The names that a formula can read. q is the size of the field."""
+        names = [key for key in self.texts if self.schema(key).is_number]
+        return [*names, "q"] if "field" in self.texts else names
+
+    def is_axis(self, key: str) -> bool:
+        can_sweep = self.schema(key).is_number or key in NAMED or key in LAWS
+        return can_sweep and key != "jobs" and self.texts.get(key) is not None
+
+    def axis(self, key: str) -> Axis:
+        """Each is made once, since that may read files."""
+        key = "matrix" if key == "design" and self.texts["design"] is None else key
+        place = key, repr(self.texts[key])
+        if place not in self._axes:
+            self._axes[place] = make_axis(key, self.texts[key], {"format": self["format"]}, self.variables)
+        return self._axes[place]
+
+    @cached_property
+    def designs(self) -> list[type[Design]]:
+        return [*(design_class(design) for design, _ in self.axis("design").choices({})), *self.other_designs]
+
+    @property
+    def of_designs(self) -> list[str]:
+        """The keys that decide the matrix."""
+        own = [key for design in self.designs for key in design.own_keys]
+        densities = DENSITIES if any(design.takes_a_density() for design in self.designs) else ()
+        fields = ["field"] if "uniform" in (self["entries"] or ()) else []
+        shared = [key for key in ("design", "matrix", "n", "entries") if key not in self.variables]
+        return [*shared, *densities, *own, *fields]
+
+    def reached(self, roots: Iterable[str], without: Collection[str] = ()) -> set[str]:
+        """These keys, and all that their formulas, plug-ins and objectives read."""
+        used, waiting = set(), list(roots)
+        while waiting:
+            key = waiting.pop()
+            if key in used or key in without:
+                continue
+            used.add(key)
+            if self.is_axis(key):
+                waiting += self.axis(key).reads(self.variables)
+            elif key == "q" and key not in self.variables:
+                waiting.append("field")
+        return used
+
+    def only(self, used: Collection[str]) -> Self:
+        """With no other keys, and with the defaults that follow from these."""
+        texts = {key: text for key, text in self.texts.items() if key in used or key in DENSITIES}
+        if texts["p"] is None and texts["k"] is None:
+            texts |= {"k": SMALL_K} if "objective" in texts else {"p": "1/2"}
+        for key, parameter in (item for design in self.designs for item in design.own_keys.items()):
+            texts[key] = texts.get(key) or (None if parameter.default is None else str(parameter.default))
+        if "q" in used and "q" not in self.variables and "field" in texts.keys() - self.typed.keys():
+            texts["field"] = [name for name in self["field"] if find_field(name).size]
+        return replace(self, texts=texts)
+
+
+def require_used(typed: Mapping[str, Text], used: Collection[str], what: str, known: Iterable[str]) -> None:
+    """Refuse a key that would change nothing. What takes no field is real, so R may be typed for it."""
+    for key, text in typed.items():
+        if key in used or (key == "field" and not any(find_field(name).characteristic for name in read_key(key, text))):
+            continue
+        if key not in KEYS:
+            raise unknown(f"{what}, or unused variable,", key, list(dict.fromkeys([*used, *known])))
+        if key in DENSITIES or any(key in design.own_keys for design in DESIGNS.values()):
+            raise InputError(f"{key} is given, but no design of this run takes it")
+        raise InputError(f"{key} is given, but nothing that is measured depends on it")

@@ -1,0 +1,67 @@
+"""Arithmetic on measurements, such as P(a) - P(b) or C*E(x)**2. A single measurement is the simplest case."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ...simulate.quantities.quantity import Quantity
+from ..config.keys import Keys
+from ..formulas.formula import Formula, called
+from .measurement import Measurement, is_measurement, read_measurement
+
+
+@dataclass(frozen=True)
+class Combination:
+    formula: Formula
+    terms: dict[str, tuple[Measurement, ...]]  # by their names in the formula: a measurement, or two to subtract
+
+    @staticmethod
+    def of(measurement: Measurement) -> "Combination":
+        formula, _ = measurement.expression.with_symbols(lambda node: True)
+        return Combination(formula, {formula.text: (measurement,)})
+
+    @property
+    def text(self) -> str:
+        return self.formula.text
+
+    @property
+    def measurements(self) -> list[Measurement]:
+        return [measurement for term in self.terms.values() for measurement in term]
+
+    @property
+    def plain(self) -> Measurement | None:
+        """The measurement, if it is nothing more."""
+        first, *others = self.measurements
+        return first if isinstance(self.formula.node, ast.Name) and not others else None
+
+    @property
+    def is_probability(self) -> bool:
+        return self.plain is not None and self.plain.is_probability
+
+    @property
+    def names(self) -> list[str]:
+        outside = [name for name in self.formula.names if name not in self.terms]
+        return [*outside, *(name for measurement in self.measurements for name in measurement.names)]
+
+
+def read_side(side: Formula, keys: Keys, known: Mapping[str, Quantity]) -> Combination | Formula:
+    """The formula itself, if it holds no measurement."""
+    formula, atoms = side.with_symbols(lambda node: is_measurement(node) or _is_difference(node))
+    terms = {}
+    for text, atom in atoms.items():
+        nodes = (atom.node.left, atom.node.right) if isinstance(atom.node, ast.BinOp) else (atom.node,)
+        terms[text] = tuple(read_measurement(atom.part(node), keys, known) for node in nodes)
+    return Combination(formula, terms) if terms else side
+
+
+def _is_difference(node: ast.AST) -> bool:
+    """Of two means over all trials, which is the mean of the difference in each."""
+
+    def is_mean(side: ast.expr) -> bool:
+        return (
+            isinstance(side, ast.Call)
+            and called(side) in ("P", "E")
+            and all(each.arg != "given" for each in side.keywords)
+        )
+
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Sub) and is_mean(node.left) and is_mean(node.right)

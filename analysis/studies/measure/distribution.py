@@ -1,0 +1,63 @@
+"""The table `distribution`: a row for each value of an integer, and else for each bin."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from ....simulate.engine.store import Store
+from ....simulate.kernels import Array
+from ...estimation.histogram import Histogram
+from ...estimation.intervals import share
+from ...estimation.statistic import NO_CONSTANTS
+from .reading import Reading
+
+MOST_INTEGERS = 1000  # with more distinct values they go into bins too
+FEW_VALUES = 20  # of another number, that each get a row if trials repeat them
+MOST_BINS = 60
+OUTLYING = 0.005  # at each end, this share of the values may lie in one wide bin
+
+
+def distribution_rows(reading: Reading, store: Store, trials: int) -> Iterator[dict[str, Any]]:
+    """A bin holds the values from `low` up to, but not including, `high`."""
+    [estimator] = reading.statistic.parts
+    histogram, law = estimator.histogram(store, trials), estimator.law(NO_CONSTANTS)
+    rows = [(-math.inf, -math.inf, histogram.minus_infinite)] if histogram.minus_infinite else []
+    rows += _finite_rows(histogram)
+    rows += [(math.inf, math.inf, histogram.infinite)] if histogram.infinite else []
+    for low, high, count in rows:
+        found = share(count, histogram.trials, reading.confidence, int(histogram.undecided(high)))
+        exact = law.share_between(low, high, includes_high=low == high) if law else None
+        yield reading.labels | {"low": low, "high": high} | found.columns("share", "ci") | {"exact": exact}
+
+
+def _finite_rows(histogram: Histogram) -> list[tuple[float, float, int]]:
+    values, repeats = histogram.values, histogram.repeats
+    is_whole = bool((values % 1 == 0).all())
+    are_apart = (np.diff(values) > 1e-9 * np.abs(values[1:])).all()
+    is_few = len(values) <= min(FEW_VALUES, max(1, repeats.sum() // 10)) and are_apart
+    if is_few or (is_whole and len(values) <= MOST_INTEGERS and np.abs(values).max(initial=0) < 2**53):
+        return list(zip(values.tolist(), values.tolist(), repeats.tolist(), strict=True))
+    edges = _edges(values, repeats, is_whole)
+    counts = np.bincount(np.searchsorted(edges, values, side="right") - 1, repeats, len(edges) - 1).astype(int)
+    return list(zip(edges[:-1].tolist(), edges[1:].tolist(), counts.tolist(), strict=True))
+
+
+def _edges(values: Array, repeats: Array, is_whole: bool) -> Array:
+    """Round numbers, about 2·∛trials steps apart over all but the outlying values. The last is above every value."""
+    shares = repeats.cumsum() / repeats.sum()
+    low, high = values[np.searchsorted(shares, [OUTLYING, 1 - OUTLYING])]
+    if low == high:
+        low, high = values[0], values[-1]
+    rough = max((high - low) / min(MOST_BINS, 2 * repeats.sum() ** (1 / 3)), 1e-9 * max(abs(low), abs(high)), 1e-300)
+    exponent = math.floor(math.log10(max(rough, 1) if is_whole else rough))
+    factor = next(factor for factor in (1, 2, 5, 10) if factor * 10.0**exponent >= rough or factor == 10)
+    step = factor * 10.0**exponent
+    inner = range(math.floor(low / step), math.floor(high / step) + 2)
+    first, last = math.floor(values[0] / step), math.floor(values[-1] / step) + 1
+    # An end that lies near is reached by more bins, and a far one by a single wide bin.
+    places = {first, last, *range(max(first, inner[0] - len(inner) // 2), min(last, inner[-1] + len(inner) // 2))}
+    edges = np.array([float(f"{place * factor}e{exponent}") for place in sorted(places)])
+    edges[0], edges[-1] = min(edges[0], values[0]), max(edges[-1], math.nextafter(values[-1], math.inf))
+    return edges

@@ -1,0 +1,30 @@
+# @package _global_
+# The keys of every study that measures what a user types. A measurement takes those that it depends on.
+about:
+  variables: true  # any other key is a variable of the user's own
+  unset:
+    p: 1/2, unless it is about an objective
+    k: min(5, ceil(n/3)), if it is about one
+    entries: binary
+
+quantity: null
+design: bernoulli
+n: 32
+p: null
+k: null
+N: null
+entries: null
+field: R,F2
+max_rows: null
+objective: uniform
+format: null
+optimizer: inversion
+budget: k
+noise: 0
+element: 1
+solver: projected
+device: cpu
+seed: 0
+trials: null
+trial: null
+shard: null

@@ -1,0 +1,214 @@
+"""Matrices whose entries are made from the zeros and ones of another design, trial by trial."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..engine.experiment import Labels
+from ..errors import FieldError, InputError
+from ..fields.field import Field
+from ..kernels import Array
+from ..theory.probability import Probability, euler_product
+from .bernoulli import Bernoulli
+from .design import Design, ranks_of, rows_needed_by_rank
+
+
+@dataclass(frozen=True)
+class OtherEntries(Design):
+    """It has the name, the shape and the random streams of its pattern, and none of its closed forms."""
+
+    entries: ClassVar[str]
+    is_binary = False
+
+    ones: Design
+
+    @property
+    def pattern(self) -> Design:
+        return self.ones
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.ones.name
+
+    @property
+    def is_user_code(self) -> bool:  # type: ignore[override]
+        return self.ones.is_user_code
+
+    @property
+    def rows(self) -> int | None:
+        return self.ones.rows
+
+    @property
+    def has_rows_needed(self) -> bool:
+        return self.ones.has_rows_needed
+
+    @property
+    def density(self) -> Fraction | None:
+        return self.ones.density
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return self.ones.content | {"entries": [self.entries, self.symbols]}
+
+    @property
+    def labels(self) -> Labels:
+        return self.ones.labels | {"entries": self.entries}
+
+    def key(self, seed: int, purpose: str = "rows") -> Array:
+        return self.ones.key(seed, purpose)
+
+    def check_rows(self, N: int) -> None:
+        self.ones.check_rows(N)
+
+    def stack(self, seed: int, trials: Array, N: int) -> Array:
+        raise TypeError("its entries are not zeros and ones")
+
+    def lower_bound(self, field: Field, N: int) -> Probability | None:
+        """A row of independent entries stays in a proper subspace at most as often as an entry has one given value."""
+        if not self.ones.has_independent_entries or self.density is None:
+            return super().lower_bound(field, N)
+        return euler_product(max(1 - self.density, self.density / (self.symbols - 1)), self.n, N)
+
+
+@dataclass(frozen=True)
+class Signs(OtherEntries):
+    """2A − 1. Its rank is 1 more than that of a matrix of zeros and ones with one row and one column fewer.
+
+    Change the signs of rows and columns until the first row and the last column are all 1. Then take the first row from
+    the others. They become 0 in the last column, and 0 or −2 elsewhere.
+    """
+
+    entries = "signs"
+
+    def matrix(self, seed: int, trial: int, N: int) -> Array:
+        from ..kernels.bits import unpack
+
+        signs: Array = 2 * unpack(self.ones.draw(seed, trial, N), self.n, np.int8) - 1
+        return signs
+
+    def _reduced(self, seed: int, trials: Array, N: int) -> Array:
+        from ..kernels.patterns import without_signs
+
+        return without_signs(self.ones.stack(seed, trials, N), self.n)
+
+    def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
+        ranks: Array = 1 + ranks_of(self._reduced(seed, trials, N), self.n - 1, field)
+        return ranks
+
+    def rows_needed(self, field: Field, seed: int, trials: Array, N: int) -> Array:
+        if min(N, self.n) == 1:
+            return np.full(len(trials), int(self.n == 1))
+        needed = field.rows_needed(self._reduced(seed, trials, N), self.n - 1)
+        return np.where(needed > 0, needed + 1, 0)
+
+    @property
+    def has_uniform_rows(self) -> bool:
+        return self.ones.has_uniform_rows
+
+    @property
+    def second_moment(self) -> tuple[Fraction, Fraction] | None:
+        if self.ones.second_moment is None:
+            return None
+        single, pair = self.ones.second_moment
+        return Fraction(1), 1 - 4 * single + 4 * pair
+
+    def why_never_full_rank(self, field: Field) -> str | None:
+        if self.n > 1 and self.density in (0, 1) and not self.is_user_code:
+            return "the design has only one possible row"
+        if self.ones.row_sum is None:
+            return None
+        total = 2 * self.ones.row_sum - self.n
+        is_zero = (total % field.characteristic if field.characteristic else total) == 0
+        return "every row sums to zero, so the all-ones vector is in the kernel" if is_zero else None
+
+    @property
+    def _uniform_reduction(self) -> Design | None:
+        return Bernoulli(self.n - 1, Fraction(1, 2)) if self.has_uniform_rows and self.n > 1 else None
+
+    def full_rank_probability(self, field: Field, N: int) -> Probability | None:
+        reduced = self._uniform_reduction
+        return reduced.full_rank_probability(field, N - 1) if reduced else super().full_rank_probability(field, N)
+
+    def mean_rows_needed(self, field: Field) -> Fraction | None:
+        mean = self._uniform_reduction.mean_rows_needed(field) if self._uniform_reduction else None
+        return None if mean is None else 1 + mean
+
+
+@dataclass(frozen=True)
+class UniformEntries(OtherEntries):
+    """Each one becomes a uniform non-zero element of the field. A symmetric matrix stays symmetric."""
+
+    entries = "uniform"
+
+    field: Field
+    q: int
+
+    @property
+    def symbols(self) -> int:
+        return self.q
+
+    def check_real(self) -> None:
+        raise FieldError(f"entries=uniform are elements of {self.field.name}, and this is asked of real numbers")
+
+    def matrix(self, seed: int, trial: int, N: int) -> Array:
+        from ..kernels.elements import digits_for, filled
+
+        ones, key = self.ones.draw(seed, trial, N), self._key_of_elements(seed)
+        A = filled(digits_for(self.q), key, trial, ones, self.n).astype(np.int64)
+        return np.triu(A) + np.triu(A, 1).T if self.ones.is_symmetric else A
+
+    def _key_of_elements(self, seed: int) -> Array:
+        return self.key(seed, f"elements of {self.q}")
+
+    def _eliminated(self, seed: int, trials: Array, N: int) -> tuple[Array, Array]:
+        """The ranks, and the rows needed."""
+        if not self.ones.is_symmetric:
+            stack = self.ones.stack(seed, trials, N)
+            return self.field.with_elements(stack, self.n, self._key_of_elements(seed), trials)
+        ranks = np.array([self.field.rank(self.matrix(seed, trial, N)) for trial in trials.tolist()])
+        return ranks, rows_needed_by_rank(ranks, self.n, N)
+
+    def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
+        return self._eliminated(seed, trials, N)[0]
+
+    def rows_needed(self, field: Field, seed: int, trials: Array, N: int) -> Array:
+        return self._eliminated(seed, trials, N)[1]
+
+    @property
+    def has_uniform_rows(self) -> bool:
+        return self.ones.has_independent_entries and self.density == 1 - Fraction(1, self.q)
+
+    def why_never_full_rank(self, field: Field) -> str | None:
+        return "every row is zero" if self.density == 0 and not self.is_user_code else None
+
+
+def _signs(ones: Design, field: Field | None) -> Design:
+    if field and field.characteristic == 2:
+        raise FieldError(f"entries=signs has no meaning over {field.name}, where -1 = 1")
+    return Signs(ones.n, ones)
+
+
+def _uniform(ones: Design, field: Field | None) -> Design:
+    if field is None:
+        raise InputError(
+            "entries=uniform are elements of a finite field, but nothing that is measured here has a field"
+        )
+    if field.size is None:
+        raise FieldError(f"entries=uniform needs a finite field, such as field=F3, not {field.name}")
+    return ones if field.size == 2 else UniformEntries(ones.n, ones, field, field.size)
+
+
+# From a design of zeros and ones, and the field if there is one, to the design with those entries.
+ENTRIES: dict[str, Callable[[Design, Field | None], Design]] = {
+    "binary": lambda ones, field: ones,
+    "signs": _signs,
+    "uniform": _uniform,
+}
+
+
+def usual_p(entries: str | None, field: Field | None) -> Fraction:
+    """The density at which Bernoulli entries are uniform."""
+    return 1 - Fraction(1, field.size if entries == "uniform" and field and field.size else 2)

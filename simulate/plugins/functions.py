@@ -1,0 +1,116 @@
+"""A function that is given from Python in place of a plug-in's file.
+
+Its identity is its pickle: its code, and the defaults, closure and globals that it uses. cloudpickle would write only
+the name of what can be imported, and an edit would go unseen. So the user's own modules are pickled by value.
+"""
+
+import dis
+import hashlib
+import io
+import pickle
+import site
+import sys
+import sysconfig
+import traceback
+import uuid
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from types import CodeType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from .neighbours import installed
+from .plugin import Named, Plugin
+
+LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+
+
+@dataclass(frozen=True)
+class PythonFunction(Plugin):
+    """Its `source` is a hash of its content."""
+
+    title: str = field(default="", compare=False)
+    snapshot: bytes | Callable[..., Any] = field(default=b"", compare=False, repr=False)  # its pickle, if it has one
+
+    @property
+    def name(self) -> str:
+        return self.title
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        return _unpickled(self.snapshot) if isinstance(self.snapshot, bytes) else self.snapshot
+
+    @property
+    def for_streams(self) -> object:
+        return self.function_name  # a pickle differs between versions of Python, and its trials should not
+
+    def line_of(self, frame: traceback.FrameSummary) -> str | None:
+        return frame.line
+
+
+def name_function(function: Callable[..., Any], taken: list[str]) -> Named:
+    """A name such as python:pick, which is none of those that are `taken`."""
+    inner = getattr(function, "func", function)  # of a partial
+    own_name = getattr(inner, "__name__", type(inner).__name__)
+    title = f"python:{own_name}"
+    name = Named(f"{title}_{len(taken) + 1}" if title in taken else title)
+    snapshot: Any = function
+    try:
+        with _own_modules_by_value():
+            snapshot = cloudpickle.dumps(function)
+            content = _content(function)
+    except Exception as error:  # an object may raise anything when it is pickled
+        warnings.warn(f"the trials of {name} are not reused, since its content cannot be told: {error}", stacklevel=1)
+        content = uuid.uuid4().hex
+    path = getattr(getattr(inner, "__code__", None), "co_filename", "")
+    name.plugin = PythonFunction(path, content, own_name, title=str(name), snapshot=snapshot)
+    return name
+
+
+@lru_cache(maxsize=16)
+def _unpickled(snapshot: bytes) -> Callable[..., Any]:
+    function: Callable[..., Any] = pickle.loads(snapshot)
+    return function
+
+
+def _content(function: Callable[..., Any]) -> str:
+    file = io.BytesIO()
+    _ContentPickler(file).dump(function)
+    return hashlib.sha256(file.getvalue()).hexdigest()
+
+
+class _ContentPickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """It leaves out where code stands, since a notebook gives each cell another file in each kernel."""
+
+    def reducer_override(self, part: Any) -> Any:
+        if not isinstance(part, CodeType):
+            return super().reducer_override(part)
+        for step in dis.get_instructions(part):
+            if step.opname == "IMPORT_NAME" and step.argval.split(".")[0] not in {*installed(), "learnopt"}:
+                raise pickle.PicklingError(f"it imports {step.argval} only when it runs")
+        return self.dispatch_table[CodeType](part.replace(co_filename="", co_firstlineno=1, co_linetable=b""))
+
+
+@contextmanager
+def _own_modules_by_value() -> Iterator[None]:
+    already = cloudpickle.list_registry_pickle_by_value()
+    own = [module for name, module in list(sys.modules.items()) if name not in already and _is_own(name, module)]
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_own(name: str, module: Any) -> bool:
+    """Whether it is Python source that no installed package holds."""
+    if type(module) is not ModuleType or name != module.__name__ or name.split(".")[0] == "learnopt":
+        return False
+    file = vars(module).get("__file__") or ""
+    return file.endswith(".py") and not file.startswith(LIBRARIES)

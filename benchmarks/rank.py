@@ -14,6 +14,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
+from fractions import Fraction
 from functools import cache, partial
 from pathlib import Path
 
@@ -24,11 +25,11 @@ from threadpoolctl import threadpool_limits
 
 from learnopt.simulate import limits
 from learnopt.simulate.designs.design import Design
+from learnopt.simulate.designs.entries import ENTRIES
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
-from learnopt.simulate.fields.registry import FIELDS
-from learnopt.simulate.kernels.bits import unpack
+from learnopt.simulate.fields.registry import FIELDS, find_field
 from learnopt.simulate.quantities.rank import RowsNeeded
 
 ROUNDS = 3
@@ -88,7 +89,7 @@ def rank_seconds(design: Design, convert: Callable[[np.ndarray], object], rank: 
     """The mean over the first trials' square matrices. Converting them is not timed."""
     spent, count = 0.0, 0
     while spent < PEER_SECONDS and count < 200:
-        matrix = convert(unpack(design.draw(0, count, design.n), design.n, np.uint8))
+        matrix = convert(design.matrix(0, count, design.n))
         spent, count = spent + seconds(partial(rank, matrix)), count + 1
     return spent / count
 
@@ -143,6 +144,30 @@ def against_peers() -> str:
     return markdown(rows, ["field", "rows", "n", "trial", "peer", "FLINT", "peer / trial", "target"])
 
 
+def other_entries() -> str:
+    """Uniform entries beside FLINT's rank of one ready matrix, and signs beside a trial of zeros and ones."""
+
+    def best_trial(design: Design, field: str) -> float:
+        experiment = RowsNeeded(design, find_field(field), limits.ROWS, 0)
+        count = trials_in(TRIAL_SECONDS, experiment)
+        return min(trial_seconds(experiment, count) for _ in range(ROUNDS))
+
+    rows = []
+    for q, n in (251, 32), (251, 128), (2**31 - 1, 32), (256, 32):
+        design = ENTRIES["uniform"](make_design("bernoulli", n, 1 - Fraction(1, q)), find_field(f"F{q}"))
+        ours, peer = best_trial(design, f"F{q}"), None
+        if q % 2:
+            ready = partial(lambda A, q: flint.nmod_mat(A.tolist(), q), q=q)
+            peer = min(rank_seconds(design, ready, flint.nmod_mat.rank) for _ in range(ROUNDS))
+        beside = [f"FLINT {duration(peer)}", f"{ours / peer:.2f}"] if peer else ["", ""]
+        rows.append([f"F{q}", "uniform", n, duration(ours), *beside])
+    for n in 16, 64, 256:
+        ones = make_design("bernoulli", n)
+        ours, peer = best_trial(ENTRIES["signs"](ones, None), "R"), best_trial(ones, "R")
+        rows.append(["R", "signs", n, duration(ours), f"zeros and ones {duration(peer)}", f"{ours / peer:.2f}"])
+    return markdown(rows, ["field", "entries", "n", "trial", "peer", "trial / peer"])
+
+
 def growth() -> str:
     rows = []
     for field in "F2", "R":
@@ -161,4 +186,5 @@ def growth() -> str:
 if __name__ == "__main__":
     with threadpool_limits(1):
         print("Whole trials on one core\n", against_peers(), sep="\n", flush=True)
+        print("\nOther entries and fields\n", other_entries(), sep="\n", flush=True)
         print("\nTime and peak allocated memory of a trial\n", growth(), sep="\n")

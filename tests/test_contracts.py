@@ -34,7 +34,7 @@ from learnopt.simulate.quantities.registry import MODULES, QUANTITIES
 TRIALS, ALARM = 4000, 1e-8
 EACH_DESIGN = pytest.mark.parametrize("name", DESIGNS)
 EACH_FIELD = pytest.mark.parametrize(
-    "field", map(find_field, [*FIELDS, "F3", "F2147483647"]), ids=lambda field: field.name
+    "field", [*map(find_field, [*FIELDS, "F3", "F2147483647"])], ids=lambda field: field.name
 )
 KINDS_OF_MATRIX = [*(("binary", name) for name in (*FIELDS, "F3")), ("signs", "R"), ("signs", "F3"), ("uniform", "F3")]
 

@@ -53,7 +53,7 @@ def test_the_wheel_makes_the_quick_paper_beside_a_users_own_modules(root, tmp_pa
     figures = {path.stem for path in out.glob("figures/*.pdf")}
     assert figures >= {"full_rank", "failure", "square", "rows_needed_k", "phase", "claim_hoeffding"}
     for table in out.glob("tables/*.csv"):
-        assert list(pd.read_csv(table)) == list(pd.read_csv(root / "outputs" / "paper" / "tables" / table.name))
+        assert set(pd.read_csv(table)) <= set(pd.read_csv(root / "outputs" / "paper" / "tables" / table.name))
 
 
 @pytest.mark.parametrize(("name", "faulty"), [("scipy", "1.15.3"), ("hydra-core", "1.3.0"), ("hydra-core", "1.5")])

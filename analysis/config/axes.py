@@ -10,7 +10,7 @@ from ...conf.schema import KEYS, VARIABLE, Key
 from ...simulate import limits
 from ...simulate.designs.density import as_meant
 from ...simulate.designs.registry import OWN_KEYS, design_class
-from ...simulate.designs.size_law import Sizes
+from ...simulate.designs.sizes import Sizes
 from ...simulate.engine.experiment import name_of
 from ...simulate.errors import InputError, blamed
 from ...simulate.fields.registry import find_field

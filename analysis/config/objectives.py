@@ -99,7 +99,7 @@ def _from_yaml(name: str, path: Path) -> Objective | ObjectiveFormula:
 
     def outlined(text: str) -> str:
         with suppress(InputError):  # what is no formula is refused with the name of its key
-            if (formula := parse(text)).names:
+            if set((formula := parse(text)).names) - {"nan", "inf"}:
                 formulas[text] = formula
         return "1" if text in formulas else text
 

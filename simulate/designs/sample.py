@@ -17,7 +17,7 @@ from .density import as_meant
 from .design import Parameter
 from .entries import ENTRIES, usual_p
 from .registry import design_class, make_design
-from .size_law import Sizes
+from .sizes import Sizes
 
 VARIABLE = Parameter("real", "a variable of a plug-in", None, -1e308, 1e308)
 

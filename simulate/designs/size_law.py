@@ -1,49 +1,16 @@
 """Rows are independent. A row's size has a law of the user's own, and given its size the row is uniform."""
 
-import hashlib
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar
 
-from ..errors import InputError
 from ..fields.field import Field
-from ..kernels.sampler import RowSampler, sized_subsets
-from ..theory.reals import Rounded
+from ..kernels.sampler import RowSampler
 from .design import Parameter
 from .row_law import RowLaw
-
-
-@dataclass(frozen=True, eq=False)
-class Sizes:
-    """The probabilities of the sizes 0, …, n. They decide the trials, however they were written."""
-
-    name: str
-    probabilities: tuple[Fraction, ...] = field(repr=False)
-    is_rounded: bool  # whether a weight was irrational
-
-    @classmethod
-    def of(cls, name: str, weights: list[Fraction]) -> Self:
-        for j, weight in enumerate(weights):
-            if weight < 0:
-                raise InputError(f"sizes must give no negative weight, but {name} does at j = {j}")
-        total = sum(weights)
-        if total == 0:
-            raise InputError(f"sizes must give some j from 0 to n = {len(weights) - 1} a weight above 0, unlike {name}")
-        is_rounded = any(isinstance(weight, Rounded) for weight in weights)
-        return cls(name, tuple(weight / total for weight in weights), is_rounded)
-
-    @cached_property
-    def sampler(self) -> RowSampler:
-        return sized_subsets(self.probabilities)
-
-    @cached_property
-    def content(self) -> str:
-        return hashlib.sha256(self.sampler.digits.astype("<u8").tobytes()).hexdigest()
-
-    def __str__(self) -> str:
-        return self.content  # in the keys of streams
+from .sizes import Sizes
 
 
 @dataclass(frozen=True)

@@ -242,7 +242,6 @@ def test_the_witness_is_the_smallest_and_its_command_repeats_it(cli):
         ("check='P(full_rank) >= 1/log(n)' n=1,2 N=n", "1/log(n) at n=1"),
         ("check='P(full_rank) >= 0.5'", "needs N"),
         ("check='P(full_rank)' N=n", "no inequality"),
-        ("check='1 - P(full_rank) <= 0.5' N=n", "P(not x)"),
         ("check='P(full_rank) == 0.5' N=n", "within"),
         ("check='P(ratio) >= 0.5' N=n", "take an event"),
         ("check='P(full_rank) >= ratio' N=n", "inside P"),

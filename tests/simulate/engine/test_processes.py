@@ -108,6 +108,18 @@ def test_tables_do_not_depend_on_workers_top_ups_shards_or_back_ends(tmp_path):
         assert tables(tmp_path / name) == tables(tmp_path / "one"), name
 
 
+def test_a_users_own_question_shards_and_runs_on_dask(root, tmp_path):
+    own = f"quantity={root}/examples/group_testing.py:comp", "d=1,2", "of=P(comp),E(det),Q(corank,0.5)"
+    keys = "study=measure", *own, "n=8", "trials=20000"
+    learnopt(*keys, "jobs=2", "backend=dask", "out=dask", cwd=tmp_path)
+    for i in 1, 2:
+        learnopt(*keys, f"shard={i}/2", "jobs=1", "out=shards", cwd=tmp_path)
+    parts = set((tmp_path / "shards").rglob("*.parquet"))
+    learnopt(*keys, "jobs=1", "out=shards", cwd=tmp_path)
+    assert set((tmp_path / "shards").rglob("*.parquet")) == parts
+    assert tables(tmp_path / "shards") == tables(tmp_path / "dask")
+
+
 def test_fits_do_not_depend_on_whether_their_kernels_were_just_compiled(tmp_path):
     """A fit magnifies a difference in the last bit."""
     own_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}

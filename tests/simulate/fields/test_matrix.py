@@ -129,7 +129,7 @@ def test_entries_beyond_zero_and_one_are_not_taken_mod_2_over_the_reals():
         ([[1, 0], [1]], "R", "rows of one length"),
         (np.zeros((2, 2, 2)), "R", "two dimensions"),
         (scipy.sparse.coo_array((10**6, 10**6)), "R", "past the limit"),
-        (TRIANGLE, "f2", "did you mean F2"),
+        (TRIANGLE, "GF2", "did you mean F2"),
         (TRIANGLE, 2, "unknown field"),
     ],
 )

@@ -19,6 +19,7 @@ from learnopt.simulate.fields.lifting import descend
 from learnopt.simulate.fields.real import real_rows_needed
 from learnopt.simulate.fields.registry import FIELDS
 from learnopt.simulate.kernels.bits import pack, unpack
+from learnopt.simulate.plugins.plugin import load_plugin
 from learnopt.simulate.quantities.rank import RowsNeeded
 
 EACH_FIELD = pytest.mark.parametrize("field", ["F2", "R"])
@@ -212,7 +213,7 @@ def test_a_plug_in_design(tmp_path, field):
     (tmp_path / "own.py").write_text(
         "def rows(rng, count, n, p, k):\n    return rng.random((count, n)) < p * rng.random(n)\n"
     )
-    check_trials(make_design(f"{tmp_path}/own.py:rows", 10, p=0.1), field, 70, 40)
+    check_trials(make_design(load_plugin(f"{tmp_path}/own.py:rows", "design"), 10, p=0.1), field, 70, 40)
 
 
 def test_frequencies_agree_with_the_exact_probabilities(reference):

@@ -1,11 +1,12 @@
 """Measures how often each kind of 95% interval covers the truth, over many seeds, and prints a Markdown table.
 
-Run `.venv/bin/python benchmarks/intervals.py`. Every row runs the product's own study with a list of seeds.
+Run `.venv/bin/python benchmarks/intervals.py [KIND ...]`. Every row runs the product's own study with a list of seeds.
 The truth is a closed form, or else the mean over all the seeds, whose error is a thirtieth of one seed's.
 """
 
 import itertools
 import math
+import sys
 import tempfile
 from dataclasses import dataclass
 from fractions import Fraction
@@ -49,6 +50,8 @@ def coupon_quantile(n: int, level: float) -> int:
 
 COUPONS = "study=rank design=fixed_size k=1 n=20 N=n field=R"
 MEAN_COUPONS = sum(20 / j for j in range(1, 21))
+VARIANCE = "study=measure of=Var(rows_needed) n=6 field=F3 entries=uniform"
+F3_VARIANCE = sum(3**j / (3**j - 1) ** 2 for j in range(1, 7))
 OPTIMIZE = "study=optimize optimizer=inversion"
 CASES = [
     Case("share", "study=rank n=8 N=8 field=F2 trials=200", "rank", "estimate", uniform(8, 8)),
@@ -80,6 +83,8 @@ CASES = [
     Case(
         "unbounded mean", f"{OPTIMIZE} objective=pareto n=8 N=4 trials=200", "optimize", "max_error", prefix="max_error"
     ),
+    Case("variance", f"{VARIANCE} trials=1000", "measure", "estimate", F3_VARIANCE),
+    Case("variance", f"{VARIANCE} trials=10000", "measure", "estimate", F3_VARIANCE),
     Case(
         "rare failure", "study=tail n=8 N=14 field=F2", "tail", "log10_failure", math.log10(1 - uniform(8, 14)), "log10"
     ),
@@ -113,7 +118,7 @@ def row(case: Case, store: Store) -> list[str]:
     if "reliable" in table:
         marked = ~table["reliable"]
     elif "remark" in table:
-        marked = table["remark"].fillna("").astype(str).str.contains(f"{case.column} is doubtful")
+        marked = table["remark"].fillna("").astype(str).str.contains(f"(?:{case.column}|the interval) is doubtful")
     rest = covers[~marked]
     is_met = (~rest).sum() <= (1 - TARGET) * (len(rest) if len(rest) >= LEAST_UNMARKED else SEEDS)
     cell = f"`{case.keys.removeprefix('study=')}`: {case.only or case.column}"
@@ -123,6 +128,6 @@ def row(case: Case, store: Store) -> list[str]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        rows = [row(case, Store(Path(folder))) for case in CASES]
+        rows = [row(case, Store(Path(folder))) for case in CASES if case.kind in sys.argv or len(sys.argv) == 1]
     headers = ["interval", "cell", "covers", "marked doubtful", "unmarked that cover", "target"]
     print(tabulate(rows, headers, "github", disable_numparse=True))

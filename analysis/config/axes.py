@@ -50,7 +50,8 @@ class SizeFormula:
         return self.formula.text
 
     def reads(self, variables: Collection[str]) -> list[str]:
-        return ["n", *(name for name in self.formula.names if name in variables or name not in ("j", *CONSTANTS))]
+        names = [name for name in self.formula.names if name != "j"]
+        return ["n", *(name for name in names if name in variables or name not in CONSTANTS)]
 
     def bound(self, values: Mapping[str, Any]) -> Sizes:
         return _sizes_at(self, tuple(values.items()))

@@ -83,7 +83,8 @@ def expand(keys: Keys, kind: type[Point], n_if_square: Collection[str] = ()) -> 
     points = _distinct(points)
     objectives = [point.values["objective"] for point in points if point.values.get("objective")]
     told = (note for each in (*objectives, *(point.pattern for point in points)) for note in each.notes)
-    return Grid(points, [*dict.fromkeys(told), *_note_on(skipped)])
+    named = (each for axis in axes.values() if isinstance(axis, NameAxis) for each in axis.objects)
+    return Grid(points, [*dict.fromkeys(told), *keys.notes_on(named), *_note_on(skipped)])
 
 
 def _axes(keys: Keys) -> dict[str, Axis]:

@@ -12,6 +12,7 @@ from ...simulate.designs.design import Design
 from ...simulate.designs.registry import DESIGNS, design_class
 from ...simulate.errors import InputError, unknown
 from ...simulate.fields.registry import find_field
+from ...simulate.plugins.plugin import Plugin
 from ..formulas.formula import Formula
 from .axes import LAWS, NAMED, Axis, formulas_in, make_axis
 from .settings import Text, can_name_a_variable, read_key
@@ -30,7 +31,11 @@ class Keys:
 
     @classmethod
     def of(cls, usual: Mapping[str, Text], typed: Mapping[str, Text], question: Sequence[Formula] = ()) -> Self:
-        """A key that yields is a variable where the study lacks it, or a formula reads it and no design takes it."""
+        """Tell the user's variables from the study's keys.
+
+        A typed name that the study lacks is a variable. So is one of the newer keys, such as `sizes`, where a formula
+        reads it and no design of the run takes it.
+        """
         texts, read = {**usual, **typed}, {name for formula in question for name in formula.names}
         for key in typed:
             if can_name_a_variable(key) or KEYS.get(key, VARIABLE).is_number:
@@ -101,6 +106,17 @@ class Keys:
                 waiting.append("field")
         return used
 
+    def notes_on(self, values: Iterable[Any]) -> list[str]:
+        """On the plug-ins among these that have a parameter with the name of a typed key, and do not receive it."""
+        plugins = (getattr(value, "plugin", value) for value in values)
+        return [
+            f"{key}= does not reach {plugin.name}, since its parameter {key} has a default."
+            for plugin in plugins
+            if isinstance(plugin, Plugin)
+            for key in plugin.keeps_defaults(self.variables)
+            if key in self.typed
+        ]
+
     def only(self, used: Collection[str]) -> Self:
         """With no other keys, and with the defaults that follow from these."""
         texts = {key: text for key, text in self.texts.items() if key in used or key in DENSITIES}
@@ -113,7 +129,7 @@ class Keys:
         return replace(self, texts=texts)
 
 
-def require_used(typed: Mapping[str, Text], used: Collection[str], what: str, known: Iterable[str]) -> None:
+def require_used(typed: Mapping[str, Text], used: Collection[str], what: str, known: Collection[str]) -> None:
     """Refuse a key that would change nothing. What takes no field is real, so R may be typed for it."""
     for key, text in typed.items():
         if key in used or (key == "field" and not any(find_field(name).characteristic for name in read_key(key, text))):
@@ -122,4 +138,6 @@ def require_used(typed: Mapping[str, Text], used: Collection[str], what: str, kn
             raise unknown(f"{what}, or unused variable,", key, list(dict.fromkeys([*used, *known])))
         if key in DENSITIES or any(key in design.own_keys for design in DESIGNS.values()):
             raise InputError(f"{key} is given, but no design of this run takes it")
+        if key not in known:
+            raise InputError(f"{key} is given, but this study does not take it")
         raise InputError(f"{key} is given, but nothing that is measured depends on it")

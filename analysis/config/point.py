@@ -128,11 +128,16 @@ class Point:
         return format_exact(value) if isinstance(value, int | Fraction) else str(name_of(value))
 
     @property
+    def _densities_beside_the_design(self) -> list[str]:
+        """Those that something reads, though the design may not take them. A table shows them as they were given."""
+        return [key for key in DENSITIES if key in self.read_by(*DESIGN_KEYS)]
+
+    @property
     def columns(self) -> Labels:
         """The columns of a table for the design and the variables."""
         keys = [key for key in DESIGN_KEYS if key in ("design", "n", *DENSITIES) or self.values.get(key) is not None]
         columns = {key: None for key in keys if key not in self.own} | self.pattern.labels
-        columns |= {key: _in_a_table(self[key]) for key in DENSITIES if key in self.read_by(*DESIGN_KEYS)}
+        columns |= {key: _in_a_table(self[key]) for key in self._densities_beside_the_design}
         if entries := self.get("entries"):
             columns["entries"] = entries
         return columns | {VARIABLE_PREFIX + key: _in_a_table(self[key]) for key in self.axes if key in self.own}
@@ -156,6 +161,11 @@ class QuestionPoint(Point):
     @property
     def _p_is_the_density(self) -> bool:
         return not self.pattern.takes("p") and (self.pattern.takes("k") or "p" not in self.axes)
+
+    @property
+    def _densities_beside_the_design(self) -> list[str]:
+        given = [] if self.pattern.takes_a_density() else [key for key in DENSITIES if key in self.axes]
+        return [*super()._densities_beside_the_design, *given]
 
     @property
     def idle_keys(self) -> set[str]:

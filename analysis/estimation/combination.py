@@ -17,7 +17,7 @@ class Combination:
 
     @staticmethod
     def of(measurement: Measurement) -> "Combination":
-        formula, _ = measurement.expression.with_symbols(lambda node: True)
+        formula = measurement.expression.as_symbol
         return Combination(formula, {formula.text: (measurement,)})
 
     @property

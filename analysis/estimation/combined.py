@@ -37,7 +37,8 @@ def statistic_at(combination: Combination, point: Point, method: Callable[[Estim
         return Variance(first) if measurement.statistic == "Var" else method(first)
 
     terms = {name: of_term(term) for name, term in combination.terms.items()}
-    return terms.get(combination.text) or Combined(combination.formula, point, terms)
+    is_one_term = combination.text in terms
+    return terms[combination.text] if is_one_term else Combined(combination.formula, point, terms)
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,8 @@ class Estimator(Mean):
 
     @property
     def may_be_cut_off(self) -> bool:
-        return any("max_rows" in quantity.keys and not cell.design.rows for _, quantity, cell in self.terms)
+        cells = (cell for _, quantity, cell in self.terms if "max_rows" in quantity.keys)
+        return any(not cell.design.rows and not cell.design.why_never_full_rank(cell["field"]) for cell in cells)
 
     @property
     def notes(self) -> list[str]:
@@ -98,6 +99,10 @@ class Estimator(Mean):
             notes.append(
                 "full_rank means rank n, which fewer than n rows never have. For rank N, ask independent_rows."
             )
+        if self.measurement.paired:
+            designs = {cell.design.key(cell["seed"]).tobytes(): cell.design for _, _, cell in self.terms}
+            if len(designs) > 1:
+                notes.append(f"In {self.measurement.text} the matrices are independent, not one and the same.")
         return notes
 
     # What is known without trials
@@ -171,10 +176,9 @@ class Estimator(Mean):
     def values(self, store: Store, trials: int, constants: Constants = NO_CONSTANTS) -> Iterator[Array]:
         experiments = self.experiments
         plain = None if self.measurement.given or self.measurement.is_negated else self.measurement.plain_quantity
+        needs_no_formula = plain and plain.kind in ("event", "integer") and not plain.may_outgrow_floats
         for chunks in zip(*(store.chunks(experiment, trials) for experiment in experiments), strict=True):
-            if (
-                plain and plain.kind in ("event", "integer") and not plain.may_outgrow_floats
-            ):  # no formula has to see them
+            if plain and needs_no_formula:
                 yield np.asarray(plain.values(self.point, chunks[0], store), float)
                 continue
             stored = {experiment.identity: chunk for experiment, chunk in zip(experiments, chunks, strict=True)}

@@ -140,7 +140,8 @@ def _with_quantities(measurement: Measurement, keys: Keys, known: Mapping[str, Q
 def _simplified(measurement: Measurement) -> Measurement:
     """P(full_rank(field=F3)) is P(full_rank, field=F3), whose exact value and rare failures are known."""
     unpaired = replace(measurement, paired={})
-    if not measurement.paired or measurement.overrides or measurement.given or not unpaired.plain_quantity:
+    has_more = measurement.overrides or measurement.given or (measurement.level and measurement.level.names)
+    if not measurement.paired or has_more or not unpaired.plain_quantity:
         return measurement
     [overrides], quantity = measurement.paired.values(), unpaired.plain_quantity
     expression = _name(f"not {quantity.name}" if measurement.is_negated else quantity.name)

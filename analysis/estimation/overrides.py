@@ -40,7 +40,9 @@ class Overrides:
         return key in self.axes
 
     def reads(self, variables: Collection[str]) -> list[str]:
-        return [name for axis in self.axes.values() for name in axis.reads(variables)]
+        entries = self.axes.get("entries")
+        fields = ["field"] if entries and entries.only_value({}) == "uniform" else []
+        return [*fields, *(name for axis in self.axes.values() for name in axis.reads(variables))]
 
     def moved(self, point: Point) -> Point:
         """Keys that are not overridden keep their values."""
@@ -49,6 +51,8 @@ class Overrides:
         moved = point
         if self.axes.keys() & set(DENSITIES):  # then the point's own density no longer decides the design
             moved = replace(moved.with_implied("p", point["p"]).with_implied("k", point["k"]), has_usual_p=False)
+        elif "design" in self and point.has_usual_p and not point.pattern.takes_a_density() and point.pattern.density:
+            moved = replace(moved.with_axis("p", point.pattern.density), has_usual_p=False)
         for key, axis in self.axes.items():
             moved = moved.with_axis(key, axis.only_value(point.variables))
         if "objective" in self and moved.values["objective"].n:
@@ -68,7 +72,9 @@ class Overrides:
             elif key == "field":  # whatever takes no field is real
                 has_effect = bool({key, "q"} & read) or moved.design.symbols > 2 or moved[key].characteristic == 0
             elif key in DENSITIES:
-                has_effect = key in read or moved.pattern.takes_a_density()
+                are_both_given = all(density in self for density in DENSITIES)
+                is_taken = moved.pattern.takes(key) if are_both_given else moved.pattern.takes_a_density()
+                has_effect = key in read or is_taken
             elif key in OWN_KEYS:
                 has_effect = key in read or moved.pattern.takes(key)
             else:

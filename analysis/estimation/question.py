@@ -50,14 +50,16 @@ def ask(
     _check_names(sides, [*keys.numbers, *keys.variables], known)
     read = [name for each in measurements for name in each.reads(keys.variables)]
     used = keys.reached([*always, *keys.of_designs, *read, *(name for side in sides for name in side.names)])
-    if any(isinstance(quantity, PluggedInQuantity) for each in measurements for quantity in each.quantities.values()):
+    quantities = [quantity for each in measurements for quantity in each.quantities.values()]
+    if any(isinstance(quantity, PluggedInQuantity) for quantity in quantities):
         used.add("quantity")
     if "N" in used and keys.texts["N"] is None:
         raise InputError("it needs N, the number of rows")
     kept = keys.only(used)
     grid = expand(kept, QuestionPoint)
     points = over_their_fields(grid.points, keys, lambda point: _make_experiments(measurements, point))
-    return Question(kept, used, replace(grid, points=points, notes=[*grid.notes, *_on_the_density(kept, points)]))
+    notes = [*grid.notes, *keys.notes_on(quantities), *_on_the_density(kept, points)]
+    return Question(kept, used, replace(grid, points=points, notes=notes))
 
 
 def _check_names(sides: Sequence[Combination | Formula], numbers: list[str], known: Collection[str]) -> None:

@@ -47,7 +47,7 @@ def tail_experiment(design: Design, field: Field, N: int, seed: int) -> Tail | R
     """Plain trials where failure is common, and importance sampling elsewhere. The cell alone decides."""
     if design.plantable is None or not can_plant(design, field):
         raise InputError(
-            f"rare failures are not estimated for {design.name} over {field.name}: "
+            f"rare failures are not estimated for {design.description} over {field.name}: "
             "they need R or F2, zeros and ones from a design in which a failure can be planted, "
             f"and p and 1 - p of at least {LEAST_DENSITY}"
         )

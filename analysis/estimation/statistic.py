@@ -139,7 +139,7 @@ def why_unknown(statistic: Statistic, count: int) -> str:
     if any(part.may_be_cut_off for part in statistic.parts):
         remedy = "raise max_rows"
     else:
-        remedy = "it may be undefined there, or past what a float holds. Bound it, or use given="
+        remedy = "it may be undefined there, or past 1e140. Bound it, or use given="
     return f"{count:,} trials leave it unknown or infinite: {remedy}" if count else ""
 
 

@@ -62,18 +62,27 @@ class Formula:
         """Itself with each outermost atom turned into a name, which is the atom's text, and the atoms by name."""
         atoms = {}
 
-        def replaced(node: Any) -> Any:
+        def replaced(node: Any, indices: set[str]) -> Any:
             if isinstance(node, list):
-                return [replaced(item) for item in node]
+                return [replaced(item, indices) for item in node]
             if not isinstance(node, ast.AST):
                 return node
             if isinstance(node, ast.expr) and is_atom(node):
                 atom = self.part(node)
+                for index in indices.intersection(atom.names):
+                    raise InputError(f"the index {index} of a sum or product cannot reach into {atom.text}")
                 atoms[atom.text] = atom
-                return ast.copy_location(ast.Name(atom.text, ast.Load()), node)
-            return ast.copy_location(type(node)(**{name: replaced(part) for name, part in ast.iter_fields(node)}), node)
+                return atom.as_symbol.node
+            inner = indices | {ast.unparse(loop.target) for loop in getattr(node, "generators", ())}
+            parts = {name: replaced(part, inner) for name, part in ast.iter_fields(node)}
+            return ast.copy_location(type(node)(**parts), node)
 
-        return self.part(replaced(self.node)), atoms
+        return self.part(replaced(self.node, set())), atoms
+
+    @property
+    def as_symbol(self) -> "Formula":
+        """A name, which is its own text."""
+        return self.part(ast.copy_location(ast.Name(self.text, ast.Load()), self.node))
 
     def require(self, known: list[str]) -> None:
         """Refuse a name or a function that is not known."""

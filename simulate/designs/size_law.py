@@ -29,6 +29,13 @@ class SizeLaw(RowLaw):
     def is_rounded(self) -> bool:
         return self.sizes.is_rounded
 
+    @property
+    def notes(self) -> list[str]:
+        written = self.sizes.name
+        if not written.isdigit():
+            return []
+        return [f"sizes={written} gives every size the same weight. For the size {written} alone, write j=={written}."]
+
     @cached_property
     def _law(self) -> dict[int, Fraction]:
         return {j: probability for j, probability in enumerate(self.sizes.probabilities) if probability}

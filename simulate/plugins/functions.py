@@ -17,8 +17,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache
-from types import CodeType, ModuleType
+from functools import cache, lru_cache
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -61,8 +61,8 @@ def name_function(function: Callable[..., Any], taken: list[str]) -> Named:
     snapshot: Any = function
     try:
         with _own_modules_by_value():
-            snapshot = cloudpickle.dumps(function)
-            content = _content(function)
+            snapshot = _pickled(_Pickler, function)
+            content = hashlib.sha256(_pickled(_ContentPickler, function)).hexdigest()
     except Exception as error:  # an object may raise anything when it is pickled
         warnings.warn(f"the trials of {name} are not reused, since its content cannot be told: {error}", stacklevel=1)
         content = uuid.uuid4().hex
@@ -77,13 +77,32 @@ def _unpickled(snapshot: bytes) -> Callable[..., Any]:
     return function
 
 
-def _content(function: Callable[..., Any]) -> str:
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """A few objects ask to be pickled by name. Of the user's own, a cached function goes by value, and others fail."""
+
+    def reducer_override(self, part: Any) -> Any:
+        if not _is_own_and_goes_by_name(part):
+            return super().reducer_override(part)
+        if not hasattr(part, "cache_info"):
+            raise pickle.PicklingError(f"{part.__qualname__} can be pickled only by its name")
+        return cache, (part.__wrapped__,)
+
+
+def _is_own_and_goes_by_name(part: Any) -> bool:
+    if isinstance(part, FunctionType | type) or not callable(part) or not hasattr(part, "__qualname__"):
+        return False
+    home = getattr(part, "__module__", None) or ""
+    is_own = home == "__main__" or _is_own(home, sys.modules.get(home))
+    return is_own and isinstance(part.__reduce__(), str)
+
+
+def _pickled(pickler: type[_Pickler], function: Callable[..., Any]) -> bytes:
     file = io.BytesIO()
-    _ContentPickler(file).dump(function)
-    return hashlib.sha256(file.getvalue()).hexdigest()
+    pickler(file).dump(function)
+    return file.getvalue()
 
 
-class _ContentPickler(cloudpickle.Pickler):  # type: ignore[misc]
+class _ContentPickler(_Pickler):
     """It leaves out where code stands, since a notebook gives each cell another file in each kernel."""
 
     def reducer_override(self, part: Any) -> Any:

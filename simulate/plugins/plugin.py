@@ -60,6 +60,10 @@ class Plugin:
         further = _further_parameters(self, self.role)
         return [each.name for each in further if each.name in variables or each.default is each.empty]
 
+    def keeps_defaults(self, variables: Collection[str]) -> list[str]:
+        """The further parameters that receive nothing."""
+        return [each.name for each in _further_parameters(self, self.role) if each.name not in self.reads(variables)]
+
     def bound(self, values: Mapping[str, Any]) -> Self:
         """With the values of the names that it reads."""
         further = (each for each in _further_parameters(self, self.role) if each.name in values)
@@ -105,7 +109,7 @@ def _further_parameters(plugin: Plugin, role: str) -> list[inspect.Parameter]:
         return []
     positional = [each for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
     keywords = [each for each in parameters if each.kind == each.KEYWORD_ONLY]
-    return positional[len(SIGNATURES[role]) :] + keywords
+    return [each for each in positional[len(SIGNATURES[role]) :] if each.kind != each.POSITIONAL_ONLY] + keywords
 
 
 class Named(str):

@@ -18,6 +18,7 @@ from .quantity import Cell, Quantity
 
 KINDS: tuple[Literal["event", "integer", "float"], ...] = "event", "integer", "float"  # each holds those before it
 EVENT, INTEGER, FLOAT = range(3)
+WIDEST_ROUNDING = 1e-9  # so that a large value is not taken for the nearest integer
 
 
 @dataclass(frozen=True)
@@ -74,3 +75,7 @@ class PluggedInQuantity(Quantity):
 
     def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
         return stored["value"]
+
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
+        radius: Array = np.minimum(super().rounding(cell, values, stored), WIDEST_ROUNDING)
+        return radius

@@ -52,7 +52,7 @@ def measure_plot(found: list[tuple[Reading, Estimate]]) -> Plot:
     chart = Curves(
         x, "y", ylabel, [*names, *numbers, "seed"], theory={"known": ("exact", "exact")}, share_y=len(measured) == 1
     )
-    chart = replace(chart, log_y=is_logarithmic and not is_tiny and len(measured) == 1)
+    chart = replace(chart, log_y=is_logarithmic and not is_tiny)
     if varies(table, x):
         places = [as_float(reading.point.variables.get(x)) for reading, _ in found]
         table, chart = _along(table, chart, places)
@@ -90,6 +90,9 @@ def distribution_plot(readings: list[Reading], table: pd.DataFrame) -> Plot:
         table = table.assign(at=[{style.CAPTION: of} | at for of, at in zip(table["of"], table["at"], strict=True)])
     keys = [key for key in dict.fromkeys(key for at in table["at"] for key in at) if key != style.CAPTION]
     colour = next((key for key in keys if 1 < len({at.get(key) for at in table["at"]}) <= MOST_OVERLAID), "")
+    finite = table[np.isfinite(table["low"].astype(float))]
+    if (finite["low"] == finite["high"]).nunique() > 1:  # shares of single values and densities have no common scale
+        colour = ""
     split, shared, remark = facets(table, [colour])
     xlabel = next(iter(labels.values())) if len(labels) == 1 else "value"
     caption = f"The distribution of {', '.join(labels)}, with an exact binomial interval for each value or bin."
@@ -103,7 +106,11 @@ def _draw_histograms(
     values = list(dict.fromkeys(at.get(colour, "") for panel in split.values() for at in panel["at"]))
     styles, kinds = style.styles(colour, values), set()
     for axes, panel in zip(grid, split.values(), strict=True):
-        panel = panel[np.isfinite(panel["low"].astype(float))]
+        is_finite = np.isfinite(panel["low"].astype(float))
+        if not is_finite.all():
+            shares = " and ".join(f"{100 * share:.2g}%" for share in panel["share"][~is_finite].dropna())
+            axes.set_title(f"{axes.get_title()}\n{shares} of trials are infinite, and not drawn".lstrip())
+        panel = panel[is_finite]
         is_by_value = bool((panel["low"] == panel["high"]).all())
         kinds.add("share of trials" if is_by_value else "density")
         for place, value in enumerate(values):
@@ -112,7 +119,7 @@ def _draw_histograms(
             if len(rows) and is_by_value:
                 _bars(axes, rows, _gap(panel), (place, len(values)), marks)
             elif len(rows):
-                _steps(axes, rows, _gap(panel), marks)
+                _steps(axes, rows, marks)
         axes.set_ylim(0, None)
         axes.locator_params(axis="x", nbins=6, integer=bool((panel["low"] % 1 == 0).all()), min_n_ticks=1)
     style.label(figure, grid, xlabel, " or ".join(sorted(kinds, reverse=True)), style.describe(shared))
@@ -139,12 +146,9 @@ def _bars(axes: "Axes", rows: pd.DataFrame, gap: float, turn: tuple[int, int], m
         axes.plot(x, exact, "o", color="0.15", markerfacecolor="white", markersize=3, mew=0.7, label="exact")
 
 
-def _steps(axes: "Axes", rows: pd.DataFrame, gap: float, marks: dict[str, Any]) -> None:
+def _steps(axes: "Axes", rows: pd.DataFrame, marks: dict[str, Any]) -> None:
     """A wide bin of outlying values is not drawn."""
     left, right, share, low, high = _numbers(rows, "low", "high", "share", "ci_low", "ci_high")
-    if (left == right).all():
-        axes.bar(left, share / gap, gap, alpha=0.75, linewidth=0, **marks)
-        return
     widths = right - left
     kept = widths < 1.5 * np.median(widths)
     edges, widths = np.append(left[kept], right[kept][-1]), widths[kept]

@@ -155,3 +155,24 @@ def test_a_function_whose_content_cannot_be_told_is_never_reused(estimates):
         with pytest.warns(UserWarning, match="not reused"):
             assert estimates("P(is_locked)", quantity=is_locked) == [expected]
         lock.acquire(blocking=False)
+
+
+@pytest.mark.parametrize("decorator", ["functools.cache", "functools.lru_cache(4)"])
+def test_an_edit_to_a_cached_helper_is_seen(decorator, estimates):
+    cell = (
+        "import functools\n@{}\ndef helper(m): return helper(m - 1) + {} if m else 0\ndef f(A, rng): return helper(3)"
+    )
+    for step in 1, 2:
+        assert estimates("E(f)", quantity=in_a_notebook(cell.format(decorator, step))["f"]) == [3 * step]
+
+
+def test_a_note_says_where_a_typed_key_does_not_arrive(cli):
+    _, printed, _ = cli("study=measure quantity=mine.py:told of=told t=1 k=2 trials=2 jobs=1")
+    assert "k= does not reach mine.py:told" in printed
+
+
+def test_a_large_float_keeps_its_fraction(estimates):
+    def large(A, rng):
+        return 1e12 + 0.0625
+
+    assert estimates("E(large - 1e12)", quantity=large) == [0.0625]

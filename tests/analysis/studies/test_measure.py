@@ -174,6 +174,12 @@ def test_a_baseline_adds_paired_differences(tables, measure):
         ("study=measure 'of=P(rank)'", "event"),
         ("study=measure 'of=E(rank) - rank'", "inside"),
         ("study=measure 'of=E(rank) > 1'", "study=claims"),
+        ("study=measure 'of=sum(P(corank == k) for k in range(2))'", "index k"),
+        ("study=measure 'of=E(prod(rank(N=N) for N in range(1, 3)))'", "index N"),
+        ("study=measure 'of=P(full_rank, p=0.2, k=3)'", "k is given"),
+        ("study=measure of=rank design=size_law sizes=j j=2", "unused variable"),
+        ("study=optimize entries=signs", "does not take"),
+        ("study=tail entries=signs", "entries=signs"),
         ("study=tail design=fixed_column", "not estimated"),
         ("study=tail field=F3", "not estimated"),
     ],
@@ -188,3 +194,29 @@ def test_a_question_without_meaning_is_refused_before_any_trial(line, cause, cli
 def test_fewer_rows_than_columns_point_to_independent_rows(cli):
     _, printed, _ = cli("study=claims 'check=P(full_rank) > 0.5' n=8 N=4 jobs=1")
     assert "independent_rows" in printed
+
+
+def test_another_design_keeps_the_density_however_the_first_was_written(measure):
+    of, keys = "P(full_rank, design=bernoulli)", {"n": 5, "field": "R", "trials": 10}
+    expected = measure("P(full_rank)", p=0.2, **keys)["exact"][0]
+    assert measure(of, design="size_law", sizes="j == 1", **keys)["exact"][0] == expected
+    assert measure(of, design="fixed_size", k=1, **keys)["exact"][0] == expected
+
+
+def test_a_table_shows_the_p_that_formulas_see(measure):
+    table = measure("E(min(zero_columns, 0) + p)", design="fixed_column", n=4, p=[0.25, 0.5], trials=10)
+    assert table["p"].tolist() == table["estimate"].tolist() == [0.25, 0.5]
+
+
+def test_the_level_of_a_quantile_is_outside_a_quantitys_keys(measure):
+    assert measure("Q(rank(N=4), 1 - 1/N)", n=4, N=2, field="F2")["estimate"][0] == 3
+
+
+def test_an_override_of_the_entries_finds_its_field(measure):
+    assert_inside(measure("E(zero_rows(entries=uniform))", n=2, field="F3").iloc[0], 2 / 9)
+
+
+@pytest.mark.parametrize(("keys", "is_noted"), [("p=0.4", True), ("n=3", True), ("N=9", False), ("field=F3", False)])
+def test_a_note_says_where_a_pair_has_two_matrices(keys, is_noted, cli):
+    _, printed, _ = cli(f"study=measure 'of=P(rank > rank({keys}))' n=4 trials=10 jobs=1")
+    assert ("independent" in printed) == is_noted

@@ -14,7 +14,7 @@ from ..simulate.errors import InputError, PluginError
 from .config.axes import number
 from .config.settings import Settings
 from .output import folder
-from .output.result import Result, View, make_table
+from .output.result import Result, View, make_table, public
 from .plan import Plan, make_plan
 
 
@@ -40,7 +40,7 @@ def execute(settings: Settings) -> Result:
         result = Result({}, notes=["This shard is done. Copy the stores together, and run the command without shard=."])
     else:
         result = plan.summarise(store, counts)
-        tables = {name: table.drop(columns="at", errors="ignore") for name, table in result.tables.items()}
+        tables = {name: public(table) for name, table in result.tables.items()}
         result = replace(result, tables=tables, notes=list(dict.fromkeys(result.notes)))
         with open_pool("loky", jobs, None):
             folder.write_results(settings, result, jobs)

@@ -1,10 +1,10 @@
 """What a study is: a function `plan(settings)` that says which trials it needs, and how to make sense of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 
-from ..simulate.engine.runner import Counts, TrialRequest
+from ..simulate.engine.runner import Counts, Request
 from ..simulate.engine.store import Store
 from .config.settings import Settings
 from .output.result import Result
@@ -14,7 +14,7 @@ from .output.result import Result
 class Plan:
     """Making a plan validates all input. No trial has run by then."""
 
-    requests: list[TrialRequest]
+    requests: Sequence[Request]
     summarise: Callable[[Store, Counts], Result]
 
 

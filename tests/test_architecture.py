@@ -22,7 +22,8 @@ LAYERS = [
     *("simulate.errors", "simulate.limits", "simulate.files"),
     *("simulate.plugins", "simulate.registry"),
     *("simulate.kernels", "simulate.theory", "simulate.engine", "simulate.fields", "simulate.designs"),
-    *("simulate.tail", "simulate.optimize", "simulate.rnnsvd", "simulate.quantities", "simulate.__init__", "conf"),
+    *("simulate.tail", "simulate.optimize", "simulate.rnnsvd", "simulate.worst_case"),
+    *("simulate.quantities", "simulate.__init__", "conf"),
     *("analysis.formulas", "analysis.readers", "analysis.config", "analysis.estimation", "analysis.output"),
     *("analysis.plan", "analysis.studies", "analysis.execute", "analysis.cli", "analysis.__init__"),
 ]
@@ -72,7 +73,8 @@ def test_a_study_is_imported_by_itself_alone():
 def test_no_code_asks_which_design_it_has():
     homes = {design.__module__.removeprefix("learnopt.") for design in (*DESIGNS.values(), PluggedInRows)}
     for module, tree in outside("simulate.designs").items():
-        assert not texts(tree) & set(DESIGNS), module
+        homonyms = {"symmetric"} if module == "analysis.readers.market" else set()  # a word of that file format
+        assert not texts(tree) & set(DESIGNS) - homonyms, module
         assert not {name.rpartition(".")[0] for name in own_imports(module, tree)} & homes, module
 
 

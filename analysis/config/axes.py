@@ -139,7 +139,7 @@ class NumberAxis:
             is_symbolic = formula.names and not isinstance(result, list)
             is_rounded = self.schema.kind == "whole" and called(formula.node) == "geomspace"
             for value in map(round, result) if is_rounded else _flattened(result):
-                found.setdefault(self._checked(value), formula if is_symbolic else None)
+                found.setdefault(self.checked(value), formula if is_symbolic else None)
             limits.require_at_most(f"the number of values of {self.key}", len(found), limits.GRID_POINTS)
         if not found:
             raise InputError(f"{self.key} has no values")
@@ -147,7 +147,7 @@ class NumberAxis:
             raise InputError(f"{self.key} takes one value, not a list")
         return [(value, found[value]) for value in sorted(found)]
 
-    def _checked(self, value: Any) -> int | Fraction:
+    def checked(self, value: Any) -> int | Fraction:
         key, schema = self.key, self.schema
         if isinstance(value, bool) or not isinstance(value, int | Fraction):
             raise InputError(f"{key} must be a number")
@@ -182,6 +182,10 @@ def make_axis(key: str, text: Text, keys: Mapping[str, Any], variables: Collecti
 def formulas_in(key: str, text: Text) -> list[Formula]:
     with blamed(key):
         return [item for line in ([text] if isinstance(text, str) else text or []) for item in parse(line).items]
+
+
+def distinct_formulas(key: str, text: Text) -> list[Formula]:
+    return list({formula.text: formula for formula in formulas_in(key, text)}.values())
 
 
 def number(key: str, text: Text, variables: Mapping[str, Any] | None = None) -> Any:

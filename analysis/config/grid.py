@@ -5,13 +5,14 @@ import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 from ...conf.schema import KEYS
 from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS, design_class
 from ...simulate.errors import EmptyDesignError, FieldError, InputError
-from ..formulas.formula import parse
+from ..formulas.formula import Formula, parse
 from ..formulas.printing import show
 from .axes import Axis, NameAxis, NumberAxis
 from .keys import DENSITIES, Keys, require_used
@@ -48,12 +49,26 @@ def require_fine_precision(grid: Grid) -> None:
             raise InputError(f"precision must be below 1, not {show(point['precision'])}")
 
 
-def expand(keys: Keys, kind: type[Point], n_if_square: Collection[str] = ()) -> Grid:
+def with_value(keys: Keys, point: Point, key: str, value: Fraction) -> Point:
+    """The point of these keys at which one has another value. The keys that follow from it move with it."""
+
+    def pinned(name: str, formula: Formula | None) -> Axis:
+        if name == key:
+            return NameAxis(key, [NumberAxis(key, [], keys.schema(key)).checked(value)])
+        return NumberAxis(name, [formula], keys.schema(name)) if formula else NameAxis(name, [point.values[name]])
+
+    axes = {name: pinned(name, formula) for name, formula in point.axes.items()}
+    return expand(keys, type(point), pinned=axes).points[0]
+
+
+def expand(
+    keys: Keys, kind: type[Point], n_if_square: Collection[str] = (), pinned: Mapping[str, Axis] | None = None
+) -> Grid:
     """Start from one point that has the fixed keys, and branch it along one axis after another.
 
     The design's keys come first. Points that have no design are then left out, before a formula can fail at them.
     """
-    axes = _axes(keys)
+    axes = {**_axes(keys), **(pinned or {})}
     early = _in_order(axes, _deciding_the_design(keys, axes), keys)
     late = [axis for axis in _in_order(axes, [*KEYS, *axes], keys) if axis not in early]
     has_density = any(keys.typed.get(key) for key in DENSITIES)

@@ -121,7 +121,8 @@ class Keys:
         """With no other keys, and with the defaults that follow from these."""
         texts = {key: text for key, text in self.texts.items() if key in used or key in DENSITIES}
         if texts["p"] is None and texts["k"] is None:
-            texts |= {"k": SMALL_K} if "objective" in texts else {"p": "1/2"}
+            is_about_choosing = {"objective", "margin"} & (texts.keys() - self.variables)
+            texts |= {"k": SMALL_K} if is_about_choosing else {"p": "1/2"}
         for key, parameter in (item for design in self.designs for item in design.own_keys.items()):
             texts[key] = texts.get(key) or (None if parameter.default is None else str(parameter.default))
         if "q" in used and "q" not in self.variables and "field" in texts.keys() - self.typed.keys():

@@ -1,6 +1,7 @@
 """Resolves `objective=`: a name in conf/objective, a YAML file of the same form, a data file, or a plug-in."""
 
 import hashlib
+import itertools
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,7 +20,7 @@ from ...simulate.errors import InputError, blamed, unknown
 from ...simulate.files import read_bytes, read_yaml
 from ...simulate.kernels import Array
 from ...simulate.optimize.draws import LAWS
-from ...simulate.optimize.objectives import Additive, Facilities, Objective, PluggedIn
+from ...simulate.optimize.objectives import Additive, Facilities, Groups, Objective, PluggedIn
 from ...simulate.plugins.plugin import is_plugin, load_plugin
 from ..formulas.arithmetic import CONSTANTS
 from ..formulas.formula import Formula, parse
@@ -195,11 +196,40 @@ def _facility_location(name: str, entry: Entry) -> Facilities:
     return Facilities.from_matrix(name, tuple(rows), np.array(similarity))
 
 
+def _groups(name: str, entry: Entry) -> Groups:
+    sizes = entry.get("sizes")
+    is_listed = isinstance(sizes, list) and 0 < len(sizes) < limits.YAML_DEPTH
+    if not sizes or not is_listed or not all(str(size).isdecimal() and 0 < float(size) < 1e9 for size in sizes):
+        raise InputError("sizes must list how many elements each group has, as in [2, 6]")
+    shape = [int(size) + 1 for size in sizes]
+    texts: list[Any] = [entry.get("values")]
+    for group, length in enumerate(shape, 1):
+        if not all(isinstance(inner, list) and len(inner) == length for inner in texts):
+            raise InputError(f"values must nest a list for each group. Those of group {group} need {length} entries")
+        texts = list(itertools.chain.from_iterable(texts))
+    values = _weights("values", texts).reshape(shape)
+    _require_monotone_submodular(values)
+    return Groups(name, values)
+
+
+def _require_monotone_submodular(values: Array) -> None:
+    rounding, axes = 4 * np.spacing(values.max()), range(values.ndim)
+    if values.flat[0] != 0:
+        raise InputError("the first of the values is that of the empty set, and must be 0")
+    for first, second in itertools.product(axes, axes):
+        gains = np.diff(values, axis=first)
+        if (gains < 0).any():
+            raise InputError(f"values is not monotone: an element of group {first + 1} lowers the value of some set")
+        if (np.diff(gains, axis=second) > rounding).any():
+            raise InputError(f"values is not submodular: the gain in group {first + 1} grows with group {second + 1}")
+
+
 KINDS: dict[str, tuple[Callable[[str, Entry], Objective], tuple[str, ...]]] = {
     "additive": (_additive, ("law", "shape", "share", "weights")),
     "concave": (_concave, ("law", "shape", "share", "weights", "power", "cap")),
     "coverage": (_coverage, ("covers", "weights", "network", "file", "format")),
     "facility_location": (_facility_location, ("similarity", "network")),
+    "groups": (_groups, ("sizes", "values")),
 }
 
 

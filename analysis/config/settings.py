@@ -46,6 +46,14 @@ class Settings:
         name = self.study if is_usual else f"{self.study}-{self['preset']}"
         return Path(self["out"] or f"outputs/{name}").expanduser()
 
+    def apart_from(self, *keys: str) -> tuple[dict[str, Text], dict[str, Text]]:
+        """The study's defaults and the given keys, without these and those that change no result."""
+        usual, given = (
+            {key: text for key, text in texts.items() if key not in (*OF_THE_RUN, *keys)}
+            for texts in (defaults(self.study), self.given)
+        )
+        return usual, given
+
     def as_yaml(self) -> str:
         """The defaults are comments, since a key that is given may mean more: it replaces a file's own."""
         plain = {key: list(map(str, text)) if isinstance(text, list) else text for key, text in self.given.items()}

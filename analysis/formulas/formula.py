@@ -12,7 +12,7 @@ from typing import Any
 from ...simulate import limits
 from ...simulate.errors import InputError, unknown
 from ...simulate.theory.reals import Answer, Imprecise, Work, as_number, decide
-from .arithmetic import CONSTANTS
+from .arithmetic import CONSTANTS, LISTS
 from .evaluation import FUNCTION_NAMES, SYMBOLS, Evaluation, free_names
 from .printing import show
 
@@ -54,6 +54,12 @@ class Formula:
     def items(self) -> list["Formula"]:
         """The entries of a list that is written out, or else itself."""
         return [self.part(node) for node in self.node.elts] if isinstance(self.node, ast.Tuple | ast.List) else [self]
+
+    @property
+    def is_list(self) -> bool:
+        return called(self.node) in LISTS or isinstance(
+            self.node, ast.List | ast.Tuple | ast.ListComp | ast.GeneratorExp
+        )
 
     def part(self, node: ast.expr) -> "Formula":
         return Formula(self.source, node)

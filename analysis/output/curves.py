@@ -1,5 +1,6 @@
 """The figure that most studies need: a measurement against one key, a colour for a second, and panels for the rest."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -9,6 +10,9 @@ import numpy as np
 import pandas as pd
 
 from ...simulate.designs.registry import OWN_KEYS, OWN_NUMBERS
+from ...simulate.kernels import Array
+from ..formulas.formula import Formula
+from ..formulas.vectors import exact_if_constant, in_floats
 from . import style
 from .result import Plot
 
@@ -17,10 +21,38 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 At = tuple[tuple[str, str], ...]
-DASHES = {"exact": "-", "bound": "--", "reference": ":"}
-STUBS = {"exact": "_", "bound": "$--$", "reference": r"$\cdots$"}  # for a value with no neighbour to be joined to
+DASHES = {"exact": "-", "bound": "--", "upper": "-.", "reference": ":"}
+EXACT, EULER = ("exact", "exact"), ("reference", "Euler bound")
+LOWER, UPPER = ("bound", "lower bound"), ("upper", "upper bound")
+STUBS = {
+    "exact": "_",
+    "bound": "$--$",
+    "upper": r"$-\cdot$",
+    "reference": r"$\cdots$",
+}  # for a value with no neighbour to be joined to
 MOST_MARKERS = 48
-LOG_X_SPAN = 16  # the largest place over the least
+LOG_X_SPAN = 8  # the largest place over the least
+
+
+@dataclass(frozen=True)
+class Overlay:
+    """A formula to draw as a smooth line. Between two points, the values that it reads are interpolated."""
+
+    formula: Formula
+    label: str
+    columns: Mapping[str, str]  # for each name that it reads
+    fixed: Sequence[str] = ()  # it is drawn only along a curve on which these stay the same
+
+    def along(self, rows: pd.DataFrame, places: Array) -> Array:
+        from scipy.interpolate import PchipInterpolator
+
+        rows, scope = rows.drop_duplicates("_x"), {}
+        for name, column in self.columns.items():
+            values = rows[column].to_numpy(float, na_value=np.nan)
+            if not np.isfinite(values).all() or (name in self.fixed and np.ptp(values)):
+                return np.full(len(places), np.nan)
+            scope[name] = PchipInterpolator(rows["_x"], values)(places) if np.ptp(values) else exact_if_constant(values)
+        return np.broadcast_to(in_floats(self.formula, scope), len(places))
 
 
 @dataclass(frozen=True)
@@ -41,6 +73,7 @@ class Curves:
     hollow: tuple[str, str] | None = None  # (column, label): points to mark, such as unreliable ones
     measured: str = "measured"  # the legend's name for the points, where no key has the colours
     share_y: bool = True
+    overlays: Sequence[Overlay] = ()
     ticks: Sequence[str] = ()  # the names at 0, 1, …, where the axis is of names
 
 
@@ -59,7 +92,7 @@ def spans_decades(places: Sequence[Any]) -> bool:
     distinct = sorted(set(places))
     if not 0 < LOG_X_SPAN * distinct[0] <= distinct[-1]:
         return False
-    return len(distinct) < 3 or bool(distinct[-1] - distinct[-2] > 2 * (distinct[1] - distinct[0]))
+    return len(distinct) < 3 or bool(distinct[-1] - distinct[-2] >= 2 * (distinct[1] - distinct[0]))
 
 
 def varies(table: pd.DataFrame, key: str) -> bool:
@@ -121,6 +154,7 @@ def _draw(chart: Curves, colour: str, split: dict[At, pd.DataFrame], shared: dic
         for value, rows in series.items():
             _measured(axes, chart, rows, styles[value])
         _theory(axes, chart, series, styles)
+        _overlays(axes, chart, series, styles)
         if chart.ticks:
             axes.set(xticks=range(len(chart.ticks)), xticklabels=chart.ticks, xlim=(-0.5, len(chart.ticks) - 0.5))
         elif chart.log_x and (panel["_x"] > 0).all():
@@ -146,7 +180,7 @@ def _measured(axes: "Axes", chart: Curves, rows: pd.DataFrame, marks: dict[str, 
     x, y, colour = rows["_x"].to_numpy(), _column(rows, chart.y, chart), marks["color"]
     thinned = np.arange(len(x)) % -(-len(x) // MOST_MARKERS) == 0
     marked = rows[chart.hollow[0]].to_numpy(bool) if chart.hollow else np.zeros(len(x), bool)
-    if not chart.ticks:
+    if not chart.ticks and not chart.overlays:
         axes.plot(x, y, color=colour, linewidth=0.5, alpha=0.6)
     spacing = None if thinned.all() else 0.04  # of the panel's diagonal, so that steep parts keep their markers
     shown = ~marked & np.isfinite(y)
@@ -192,12 +226,22 @@ def _theory(axes: "Axes", chart: Curves, series: dict[str, pd.DataFrame], styles
                     break
 
 
+def _overlays(axes: "Axes", chart: Curves, series: dict[str, pd.DataFrame], styles: dict[str, dict[str, Any]]) -> None:
+    for overlay, dashes in zip(chart.overlays, itertools.cycle(["-", "--", "-.", ":"])):
+        for value, rows in series.items():
+            first, last = rows["_x"].min(), rows["_x"].max()
+            places = (np.geomspace if chart.log_x and first > 0 else np.linspace)(first, last, 200)
+            if first < last and not chart.ticks:
+                axes.plot(places, overlay.along(rows, places), dashes, color=styles[value]["color"], linewidth=1)
+        axes.plot([], [], dashes, color="0.25", linewidth=1, label=overlay.label)
+
+
 def _log_heights(group: list["Axes"]) -> None:
     """A log axis that the points and lines fill, however far down a band goes."""
     heights = np.concatenate([np.asarray(line.get_ydata(), float) for axes in group for line in axes.lines])
-    if (heights > 0).any():
+    if len(heights := heights[heights > 0]):
         group[0].set_yscale("log")
-        least, most = np.nanmin(heights), np.nanmax(heights)
+        least, most = heights.min(), heights.max()
         group[0].set_ylim(bottom=max(group[0].get_ylim()[0], least / max(10, (most / least) ** 0.05)))
 
 

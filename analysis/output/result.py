@@ -17,6 +17,8 @@ from ..config.point import VARIABLE_PREFIX, Point
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+QUESTION_KEYS = [key for key in KEYS if KEYS[key].many and key not in ("of", "fit", "quantity")]
+
 
 @dataclass(frozen=True)
 class Plot:
@@ -77,6 +79,12 @@ def make_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     return table
 
 
+def public(table: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that only figures read: `at`, and those whose names start with an underscore."""
+    variables = table.attrs.get("variables", {}).values()
+    return table[[name for name in table if name in variables or not (name == "at" or name.startswith("_"))]]
+
+
 def _in_order(columns: Iterable[str]) -> list[str]:
     """As they first occur, except that the design's keys and the variables that only some rows have join the others."""
     names = list(columns)
@@ -100,3 +108,19 @@ def cell_columns(point: Point) -> dict[str, Any]:
     others = [key for key in KEYS if key in point.axes and KEYS[key].many and key not in (*DESIGN_KEYS, *point.own)]
     values = {key: name_of(point.values[key]) for key in others}
     return point.labels | {key: float(value) if isinstance(value, Fraction) else value for key, value in values.items()}
+
+
+def question_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    """The keys come first, though only some rows have them."""
+    rows = list(rows)
+    keys = [key for key in ("at", *QUESTION_KEYS) if any(key in row for row in rows)]
+    return make_table({**dict.fromkeys(keys), **row} for row in rows)
+
+
+def shared_labels(starts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The start of a row that stands for several. A key in which they differ is empty."""
+
+    def shared(some: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        return {key: value for key, value in some[0].items() if all(each.get(key) == value for each in some)}
+
+    return dict.fromkeys(starts[0]) | shared(starts) | {"at": shared([start["at"] for start in starts])}

@@ -5,15 +5,17 @@ import math
 import re
 import textwrap
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...simulate.designs.design import Design
 from ...simulate.designs.registry import DESIGNS, OWN_KEYS
+from ...simulate.errors import InputError
 from ...simulate.fields.registry import FIELDS, find_field
 from ...simulate.optimize.registry import OPTIMIZERS
 from ...simulate.rnnsvd import SOLVERS
+from ..formulas.formula import Formula, parse
+from .mathtext import GREEK, mathtext, symbol
 from .result import Plot
 
 if TYPE_CHECKING:
@@ -28,7 +30,6 @@ SIZES = 4.6, 2.6, 4, 3, 4, 5, 4, 4, 4, 4  # the second fits inside the first, wh
 KNOWN: dict[str, Collection[str]] = {"field": FIELDS, "design": DESIGNS, "solver": SOLVERS, "optimizer": OPTIMIZERS}
 AXIS_LABELS = {"N": "rows $N$", "n": "columns $n$", "p": "density $p$", "k": "ones in a row $k$"}
 ENTRY_LABELS = {"binary": "0/1 entries", "signs": r"$\pm 1$ entries", "uniform": "uniform entries"}
-GREEK = "alpha", "beta", "gamma", "delta", "epsilon", "eta", "theta", "kappa", "mu", "rho", "sigma", "tau"
 CAPTION = " "  # stands for a key whose value is its whole label
 RANK_COLOURS = "field", "design", "n", "k", "p", "N", *OWN_KEYS, "seed"  # the first that varies gets the colours
 MOST_PANELS = 12
@@ -39,9 +40,18 @@ def plain(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-def axis_label(key: str) -> str:
+def formula(typed: Formula) -> str:
+    typeset = mathtext(typed)
+    return plain(typed.text) if typeset is None else f"${typeset}$"
+
+
+def name_label(key: str) -> str:
     is_symbol = key in GREEK or (len(key) == 1 and key.isascii())
-    return AXIS_LABELS.get(key) or (f"${_symbol(key)}$" if is_symbol else plain(key.replace("_", " ")))
+    return f"${symbol(key)}$" if is_symbol else plain(key.replace("_", " "))
+
+
+def axis_label(key: str) -> str:
+    return AXIS_LABELS.get(key) or name_label(key)
 
 
 def describe(at: Mapping[str, str]) -> str:
@@ -65,22 +75,10 @@ def _words(key: str, text: str) -> str:
         return plain(Path(text).name)
     if key == CAPTION:
         return plain(text)
-    is_mathematics = (len(key) == 1 or key in GREEK) and re.fullmatch(r"[a-zA-Z0-9\s.+\-*/(),]*", text)
-    return _equation(key, text) if is_mathematics else plain(f"{key} = {text}")
-
-
-def _equation(key: str, text: str) -> str:
-    typeset = re.sub(r"\*\*(\d+)(?![\w.]|\s*\*\*)", r"^{\1}", text)  # n**2
-    if "**" in typeset:
-        return f"{key} = {text}"
-    typeset = re.sub(r"(?<=\d)\s*\*\s*(?=[a-z])", "", typeset)  # 2*n
-    typeset = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)$", r"*10^{\1\2}", typeset).removeprefix("1*")  # 1e-20
-    typeset = re.sub(r"[a-z]\w+", lambda word: _symbol(word[0]), typeset).replace("*", r"\cdot ")
-    return f"${_symbol(key)} = {typeset}$"
-
-
-def _symbol(name: str) -> str:
-    return name if len(name) == 1 else f"{{\\{name}}}" if name in GREEK else rf"\mathrm{{{name}}}"
+    try:
+        return f"{name_label(key)} = {formula(parse(text))}".replace("$ = $", " = ")
+    except InputError:
+        return plain(f"{key} = {text}")
 
 
 def styles(key: str, values: Sequence[str]) -> dict[str, dict[str, Any]]:
@@ -156,8 +154,3 @@ def render(plot: Plot) -> dict[str, bytes]:
             figure.set_layout_engine("none")  # the layout is the expensive part, and is done
             files[extension] = buffer.getvalue()
     return files
-
-
-def euler_label(designs: Iterable[Design]) -> str:
-    is_proved = all(design.has_uniform_rows for design in designs)
-    return "Euler bound" if is_proved else "Euler bound (proved for uniform rows only)"

@@ -10,7 +10,7 @@ from ...simulate.engine.runner import Counts
 from ...simulate.engine.store import Store
 from ...simulate.files import read_yaml
 from ..config.settings import Settings, make_settings
-from ..output.result import Result
+from ..output.result import Result, public
 from ..plan import Plan, make_plan
 
 SECTIONS = "rank", "tail", "spectrum", "optimize", "rnnsvd", "claims"
@@ -34,11 +34,12 @@ def _summarise(runs: list[tuple[Plan, Figures]], store: Store, counts: Counts) -
     for part, figures in runs:
         result = part.summarise(store, counts)
         for name, table in result.tables.items():
-            pieces.setdefault(name, []).append(table.drop(columns="at", errors="ignore"))
+            pieces.setdefault(name, []).append(public(table))
         plots = {plot.name: plot for plot in result.plots}
         paper.plots.extend(
             result.plots if figures is None else (replace(plots[old], name=new) for old, new in figures.items())
         )
+        paper.files.update(result.files)
         if result.lead:
             paper = replace(paper, lead=result.lead, notes=result.notes, views=result.views)
     paper.tables.update({name: _joined(tables) for name, tables in pieces.items()})

@@ -22,9 +22,9 @@ from ..config.point import Point
 from ..config.settings import Settings
 from ..estimation.rare_failures import RareEstimator
 from ..estimation.weights import Weights
-from ..output.curves import Curves, curves, sweep
+from ..output.curves import EULER, EXACT, LOWER, UPPER, Curves, curves, sweep
 from ..output.result import Result, View, make_table
-from ..output.style import RANK_COLOURS, euler_label
+from ..output.style import RANK_COLOURS
 from ..plan import Plan
 
 FIRST_CHECKPOINT = 1000  # enough to meet the strata that get the least share of the trials
@@ -70,18 +70,13 @@ def _summarise(
 ) -> Result:
     table = make_table(_row(each, store, counts[request]) for each, request in zip(estimators, requests, strict=True))
     points = [estimator.point for estimator in estimators]
-    euler = euler_label(point.design for point in points)
     chart = Curves(
         sweep(table),
         "log10_failure",
         r"$\log_{10}\Pr[\mathrm{rank}(A) < n]$",
         RANK_COLOURS,
         ("log10_low", "log10_high"),
-        {
-            "log10_exact": ("exact", "exact"),
-            "log10_bound": ("bound", "sharper bound"),
-            "log10_euler": ("reference", euler),
-        },
+        {"log10_exact": EXACT, "_least": LOWER, "_most": UPPER, "_euler": EULER},
         hollow=("unreliable", "not reliable"),
     )
     caption = "The probability that the columns are dependent. Points are estimates, with bands. Lines are theory."
@@ -106,7 +101,12 @@ def _row(estimator: RareEstimator, store: Store, trials: int) -> dict[str, Any]:
         "log10_exact": design.full_rank_probability(field, N),
         "log10_euler": design.euler_bound(N),
         "log10_bound": design.lower_bound(field, N),
+        "_euler": design.proved_euler_bound(N),
     }
+    if theory["log10_exact"] is None:
+        theory |= {"_least": design.upper_bound(field, N), "_most": design.best_lower_bound(field, N)}
+    else:
+        theory |= {"_least": None, "_most": None}
     method = "importance" if isinstance(estimator.experiment, Tail) else "plain"
     return (
         point.labels

@@ -13,3 +13,4 @@ of: null
 N: n
 confidence: 0.95
 precision: null
+fit: null

@@ -49,6 +49,9 @@ class AtMostK(PlantableRows):
     def row_probability(self, size: int) -> Fraction:
         return Fraction(int(size <= self.k), self.possible_rows)
 
+    def miss_probability(self, width: int) -> Fraction:
+        return Fraction(sum(binomials(self.n - width, self.k)), self.possible_rows)
+
     def patterns_on(self, width: int) -> list[float]:
         completions = list(itertools.accumulate(binomials(self.n - width, self.k)))
         return [completions[self.k - m] / self.possible_rows if m <= self.k else 0.0 for m in range(width + 1)]

@@ -47,6 +47,9 @@ class Bernoulli(PlantableRows):
     def row_probability(self, size: int) -> Fraction:
         return self.p**size * (1 - self.p) ** (self.n - size)
 
+    def miss_probability(self, width: int) -> Fraction:
+        return (1 - self.p) ** width
+
     def patterns_on(self, width: int) -> list[float]:
         return [float(self.p) ** m * float(1 - self.p) ** (width - m) for m in range(width + 1)]
 

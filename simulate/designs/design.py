@@ -132,6 +132,11 @@ class Design:
         return None
 
     @property
+    def set_probabilities(self) -> list[Fraction] | None:
+        """Where rows are independent and their law tells no column from another: that of one row of each size."""
+        return None
+
+    @property
     def has_uniform_rows(self) -> bool:
         """Whether all entries are independent and uniform over their `symbols`, which proves the Euler bound."""
         return False
@@ -170,7 +175,22 @@ class Design:
         """On the probability of full rank. A proper subspace holds at most one in q of the rows over q symbols."""
         return euler_product(Fraction(1, self.symbols), self.n, N) if self.has_uniform_rows else None
 
+    def union_bound(self, field: Field, N: int) -> Probability | None:
+        """Another lower bound, from the expected number of vectors in the kernel modulo 2."""
+        return None
+
+    def upper_bound(self, field: Field, N: int) -> Probability | None:
+        """On the probability of full rank, which needs every column to be non-zero."""
+        return None
+
     # What follows from the above
+
+    def best_lower_bound(self, field: Field, N: int) -> Probability | None:
+        known = [bound for bound in (self.lower_bound(field, N), self.union_bound(field, N)) if bound]
+        return min(known, key=lambda bound: bound.log10_failure, default=None)
+
+    def proved_euler_bound(self, N: int) -> Probability | None:
+        return self.euler_bound(N) if self.has_uniform_rows else None
 
     def uniform_over(self, field: Field) -> int | None:
         """The size of the subfield over which the matrix is uniform, if there is one."""

@@ -11,7 +11,8 @@ from flint import arb
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.sampler import RowSampler, subsets
-from ..theory.probability import NEVER, Probability, binomial_at_least, binomials, krawtchouk
+from ..theory.bounds import binomial_at_least
+from ..theory.probability import NEVER, Probability, binomials, krawtchouk
 from .design import RowsOfSizeK
 from .row_law import PlantableRows
 
@@ -42,6 +43,10 @@ class FixedSize(RowsOfSizeK, PlantableRows):
 
     def row_probability(self, size: int) -> Fraction:
         return Fraction(int(size == self.k), self.possible_rows)
+
+    def miss_probability(self, width: int) -> Fraction:
+        n, k = self.n, self.k
+        return Fraction(math.comb(n - k, width), math.comb(n, width))
 
     def patterns_on(self, width: int) -> list[float]:
         completions = binomials(self.n - width, self.k)

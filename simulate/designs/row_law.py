@@ -5,7 +5,7 @@ Such a law is given by the probability of one row of each size. Exact values for
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from flint import arb, fmpq
@@ -13,9 +13,10 @@ from flint import arb, fmpq
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.sampler import RowSampler
-from ..theory.balls import fraction
+from ..theory.balls import ball, fraction
+from ..theory.bounds import no_zero_column, union_bound
 from ..theory.mobius import LARGEST_N, spanning_terms
-from ..theory.probability import Probability, Terms, coupon_terms, inclusion_exclusion, mean_waiting_time
+from ..theory.probability import NEVER, Probability, Terms, coupon_terms, inclusion_exclusion, mean_waiting_time
 from .design import Design
 
 
@@ -28,6 +29,10 @@ class RowLaw(Design):
     def row_probability(self, size: int) -> Fraction:
         """Of one given row with this many ones."""
         raise NotImplementedError
+
+    @cached_property
+    def set_probabilities(self) -> list[Fraction]:
+        return [self.row_probability(size) for size in range(self.n + 1)]
 
     def coupons(self) -> int | None:
         """Where full rank means seeing each of n given rows: the number of rows, all equally likely."""
@@ -60,6 +65,28 @@ class PlantableRows(RowLaw):
 
     @property
     def sampler(self) -> RowSampler:
+        raise NotImplementedError
+
+    def union_bound(self, field: Field, N: int) -> Probability | None:
+        """It is about rank modulo 2, so it says nothing in another characteristic, or where every row is even."""
+        if field.characteristic not in (0, 2) or (self.row_sum or 1) % 2 == 0:
+            return None
+        return NEVER if self.n > N else union_bound(*self._logarithms_by_weight, N)
+
+    def upper_bound(self, field: Field, N: int) -> Probability:
+        return no_zero_column(self.n, N, self._misses, self.has_independent_entries)
+
+    @cached_property
+    def _logarithms_by_weight(self) -> tuple[Array, Array]:
+        w = np.arange(1, self.n + 1)
+        return np.cumsum(np.log((self.n + 1 - w) / w)) + 1e-11, np.log(np.maximum(self.even_probabilities(), 1e-300))
+
+    @lru_cache(maxsize=4096)  # noqa: B019  (designs are few, and are shared)
+    def _misses(self, width: int) -> arb:
+        return ball(self.miss_probability(width))
+
+    def miss_probability(self, width: int) -> Fraction:
+        """That a row is zero on this many given columns. Ones in a row must not attract each other."""
         raise NotImplementedError
 
     def patterns_on(self, width: int) -> list[float]:

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +23,8 @@ FIRST_BLOCK_SECONDS = 0.5
 PARENT_SECONDS = 1.0  # a job this short is done before workers could start
 RETRIES = 3
 
+Gap = tuple[Experiment, range]
+
 
 @dataclass(frozen=True, eq=False)
 class TrialRequest:
@@ -36,9 +38,20 @@ class TrialRequest:
     settled: Callable[[Store, int], bool] = lambda store, count: False
     everywhere: bool = False  # whether every shard needs all of it, to settle other requests
 
+    def gaps(self, trials: range) -> list[Gap]:
+        return [(experiment, trials) for experiment in self.experiments]
 
+
+@dataclass(frozen=True, eq=False)
+class SearchRequest:
+    """Trials that are chosen by what earlier ones showed. `steps` yields those that it needs next."""
+
+    experiments: tuple[Experiment, ...]  # of one of its cells, for `trial=`
+    steps: Callable[[Store], Iterator[list[Gap]]]
+
+
+Request = TrialRequest | SearchRequest
 Counts = dict[TrialRequest, int]
-Gap = tuple[Experiment, range]
 
 
 def checkpoints_between(first: int, last: int, factor: int = 2) -> tuple[int, ...]:
@@ -47,7 +60,7 @@ def checkpoints_between(first: int, last: int, factor: int = 2) -> tuple[int, ..
 
 
 def collect(
-    requests: list[TrialRequest],
+    requests: Sequence[Request],
     store: Store,
     *,
     jobs: int | None = None,
@@ -60,24 +73,25 @@ def collect(
     Shard i of m takes its slice of each fixed number of trials, and every m-th of the requests that decide their own.
     """
     i, m = shard
-    checkpoint = {
-        request: 0 for place, request in enumerate(requests) if len(request.checkpoints) == 1 or place % m == i - 1
-    }
     counts: Counts = {}
+
+    def steps(request: Request, is_own: bool) -> Iterator[list[Gap]]:
+        if isinstance(request, SearchRequest):
+            yield from request.steps(store) if is_own else ()
+        elif len(request.checkpoints) == 1:
+            count = counts[request] = request.checkpoints[0]
+            yield request.gaps(range(count) if request.everywhere else range(count * (i - 1) // m, count * i // m))
+        elif is_own:
+            for count in request.checkpoints:
+                counts[request] = count
+                yield request.gaps(range(count))
+                if count < request.checkpoints[-1] and request.settled(store, count):
+                    return
+
+    walks = [steps(request, place % m == i - 1) for place, request in enumerate(requests)]
     with closing(_Runner(store, backend, jobs, scheduler)) as runner:
-        while checkpoint:
-            wanted: list[Gap] = []
-            for request, index in checkpoint.items():
-                count = counts[request] = request.checkpoints[index]
-                sliced = len(request.checkpoints) == 1 and not request.everywhere
-                share = range(count * (i - 1) // m, count * i // m) if sliced else range(count)
-                wanted += [(experiment, share) for experiment in request.experiments]
+        while wanted := [gap for walk in walks for gap in next(walk, [])]:
             runner.compute(wanted)
-            checkpoint = {
-                request: index + 1
-                for request, index in checkpoint.items()
-                if index + 1 < len(request.checkpoints) and not request.settled(store, counts[request])
-            }
     return counts
 
 

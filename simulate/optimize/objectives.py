@@ -2,9 +2,11 @@
 
 Additive      f(S) = min(Σ_{i∈S} w_i, cap)^power, which is additive with no cap and power 1, and else concave in it
 Facilities    f(S) = Σ_u max_{i∈S} s_iu. Weighted coverage is the case s_iu = the weight of u if i covers it
+Groups        f(S) is looked up by how many elements S has in each of some groups
 PluggedIn     the f that a user's make(rng, n) returns
 """
 
+import math
 import sys
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
@@ -198,6 +200,48 @@ class Facilities(Objective):
 
     def __call__(self, A: Sets) -> Array:
         return served(A.starts, A.members, self.starts, self.items, self.gains, self.item_count)
+
+
+@dataclass(frozen=True, eq=False)
+class Groups(Objective):
+    """`values` has an axis for each group, along which its count runs from 0. Elements are numbered group by group."""
+
+    values: Array
+
+    @property
+    def sizes(self) -> Array:
+        return np.array([length - 1 for length in self.values.shape])
+
+    @property
+    def n(self) -> int:
+        return int(self.sizes.sum())
+
+    @property
+    def rounding(self) -> float:
+        return 0.0
+
+    def within(self, budget: int) -> Array:
+        """The values, with −∞ for the sets that are too large."""
+        return np.where(sum(np.indices(self.values.shape, sparse=True)) <= budget, self.values, -np.inf)
+
+    def least_loss(self, budget: int) -> float:
+        possible = self.within(budget)
+        best = possible.max()
+        return float(1 - possible[possible < best].max(initial=0) / best) if best else 1.0
+
+    def elements_with(self, counts: tuple[Any, ...]) -> Array:
+        firsts = self.sizes.cumsum() - self.sizes
+        return np.concatenate([first + np.arange(count) for first, count in zip(firsts, counts, strict=True)])
+
+    def draw(self, n: int, seed: int, trial: int) -> "Groups":
+        return self
+
+    def __call__(self, A: Sets) -> Array:
+        """An element moves a set along its group's axis, and so by a fixed number of places in the flat table."""
+        steps = [math.prod(self.values.shape[group + 1 :]) for group in range(self.values.ndim)]
+        places = A.times(np.repeat(steps, self.sizes).astype(float))
+        found: Array = self.values.ravel()[places.astype(np.int64)]
+        return found
 
 
 @dataclass(frozen=True, eq=False)

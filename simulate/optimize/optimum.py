@@ -15,7 +15,7 @@ import numpy as np
 
 from ..engine.experiment import NO_COLUMN, Experiment
 from ..kernels import Array
-from .objectives import Additive, Facilities, Objective, SetFunction, Weighted
+from .objectives import Additive, Facilities, Groups, Objective, SetFunction, Weighted
 from .sets import from_table
 
 ENUMERATED_SETS = 200_000
@@ -56,6 +56,9 @@ def maximize(f: SetFunction, n: int, budget: int) -> Best:
     if isinstance(f, Weighted):
         elements = f.w.argsort()[n - budget :]
         return Best(value_of(f, n, elements), elements, True)
+    if isinstance(f, Groups):
+        counts = np.unravel_index(f.within(budget).argmax(), f.values.shape)
+        return Best(float(f.values[counts]), f.elements_with(counts), True)
     if isinstance(f, Facilities) and not _has_fine_gains(f):
         return by_program(f, budget) or lazy_greedy(f, n, budget)
     return by_enumeration(f, n, budget) if is_enumerable(n, budget) else lazy_greedy(f, n, budget)
@@ -63,7 +66,7 @@ def maximize(f: SetFunction, n: int, budget: int) -> Best:
 
 def may_be_proved(objective: Objective, n: int, budget: int) -> bool:
     """False where `maximize` is sure to end with lazy greedy. Its integer program may also run out of nodes."""
-    if isinstance(objective, Additive):
+    if isinstance(objective, Additive | Groups):
         return True
     if not isinstance(objective, Facilities) or _has_fine_gains(objective):
         return is_enumerable(n, budget)

@@ -86,15 +86,6 @@ def coupon_terms(n: int, outcomes: int) -> Terms:
     return {1 - Fraction(j, outcomes): (-1) ** j * count for j, count in enumerate(binomials(n, n)) if j}
 
 
-def binomial_at_least(n: int, N: int, q: Fraction) -> Probability:
-    """P(Binomial(N, q) ≥ n), for 0 < q < 1, or 0 where that is too small to have digits."""
-    with ctx.workprec(BITS):
-        term, odds, failure = ball(1 - q) ** N, ball(q / (1 - q)), arb(0)
-        for j in range(n):
-            failure, term = failure + term, term * odds * (N - j) / (j + 1)
-        return Probability(1 - failure, failure) if (1 - failure).rel_accuracy_bits() > 53 else NEVER
-
-
 @lru_cache(maxsize=4096)
 def euler_product(x: Fraction, n: int, N: int) -> Probability:
     """∏_{i<n} (1 − x^(N−i)). Both probabilities are sums and products of positive terms, so nothing cancels."""
@@ -148,6 +139,8 @@ def least_rows(bound: Callable[[int], Probability | None], n: int, level: float)
     def enough(N: int) -> bool:
         return float(bound(N) or NEVER) >= level
 
+    if bound(n) is None:
+        return None
     reach = 1
     while not enough(n + reach):
         if reach > limits.ROWS:

@@ -1,21 +1,16 @@
 """The check of a claim at one point: which evidence to gather, how many trials, and what they show."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 
 from ....simulate import limits
 from ....simulate.engine.runner import TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
-from ....simulate.errors import InputError
-from ....simulate.theory.reals import one_less
 from ...config.point import Point
-from ...estimation.combined import statistic_at
-from ...estimation.estimator import Estimator
 from ...estimation.intervals import Estimate
-from ...estimation.rare_failures import VISIBLE, RareEstimator, for_its_size
-from ...estimation.statistic import LEAST_TRIALS, NO_CONSTANTS, Constants, Statistic, affordable
+from ...estimation.sides import Side, bound_at, sides_at, statistics_of
+from ...estimation.statistic import LEAST_TRIALS, Constants, Statistic, affordable
 from ...estimation.verdicts import PointVerdict
 from ...formulas.formula import Formula
 from .ledger import Claim
@@ -29,46 +24,23 @@ ANY_CONSTANT = Fraction(2)  # stands for the unknown constant where any value wi
 class PointCheck:
     claim: Claim
     point: Point
-    sides: list[Statistic | Formula]
+    sides: list[Side]
     alpha: float  # the significance level of each side, over all checkpoints
 
     @staticmethod
     def at(claim: Claim, point: Point, alpha: float) -> "PointCheck":
-        """It raises the mistakes of every formula, so that none is found only after trials have run."""
+        def with_sides(sides: list[Side]) -> PointCheck:
+            return PointCheck(claim, point, sides, alpha)
 
-        def with_method(method: Callable[[Estimator], Estimator]) -> PointCheck:
-            sides = claim.statement.sides
-            chosen = [side if isinstance(side, Formula) else statistic_at(side, point, method) for side in sides]
-            return PointCheck(claim, point, chosen, alpha)
-
-        plain = with_method(lambda estimator: estimator)
-        constants = plain._constants(ANY_CONSTANT)
-        bounds = [plain._bound(side, constants) for side in plain.sides if isinstance(side, Formula)]
-        for statistic in plain.statistics:
-            statistic.check(constants)
-            if statistic.needs_all_values:
-                limits.require_at_most("for Q, trials", plain.most_trials, limits.RANKED_TRIALS)
-        if not any(RareEstimator.serves(part) for statistic in plain.statistics for part in statistic.parts):
-            return plain
-        return with_method(partial(plain._best_method, bounds))
-
-    def _best_method(self, bounds: list[Fraction], estimator: Estimator) -> Estimator:
-        """Importance sampling, where plain trials may not see as rare a failure as the claim is about."""
-        statement = self.claim.statement
-        if not RareEstimator.serves(estimator) or estimator.exact(NO_CONSTANTS) is not None:
-            return estimator
-        if statement.measured.plain is None:
-            return for_its_size(estimator, self.most_trials)
-        if bounds and not self.claim.smallest:
-            failures = bounds if estimator.measurement.is_negated else [one_less(bound) for bound in bounds]
-            may_be_rare = any(0 < failure * self.most_trials < VISIBLE for failure in failures)
-        else:  # against an unknown constant or a second probability. It takes plain trials itself if they serve
-            may_be_rare = not statement.is_equality
-        return RareEstimator(estimator.measurement, estimator.point) if may_be_rare else estimator
+        constants = with_sides([])._constants(ANY_CONSTANT)
+        check = with_sides(sides_at(claim.statement, point, constants, lambda sides: with_sides(sides).most_trials))
+        if any(statistic.needs_all_values for statistic in check.statistics):
+            limits.require_at_most("for Q, trials", check.most_trials, limits.RANKED_TRIALS)
+        return check
 
     @property
     def statistics(self) -> list[Statistic]:
-        return [side for side in self.sides if isinstance(side, Statistic)]
+        return statistics_of(self.sides)
 
     # How many trials
 
@@ -116,9 +88,9 @@ class PointCheck:
     def judge(self, store: Store, trials: int, constant: Fraction = ANY_CONSTANT) -> PointVerdict:
         constants, confidence = self._constants(constant), 1 - self.alpha / len(self.checkpoints)
 
-        def estimate(side: Statistic | Formula) -> Estimate:
+        def estimate(side: Side) -> Estimate:
             if isinstance(side, Formula):
-                return Estimate.known(self._bound(side, constants))
+                return Estimate.known(bound_at(side, self.point, constants))
             return side.for_verdict(store, trials, confidence, constants)
 
         within = self.point.get("within") or Fraction(0)
@@ -126,9 +98,3 @@ class PointCheck:
 
     def _constants(self, constant: Fraction) -> Constants:
         return {self.claim.smallest: constant} if self.claim.smallest else {}
-
-    def _bound(self, formula: Formula, constants: Constants) -> Fraction:
-        value = formula({**self.point.variables, **constants})
-        if not isinstance(value, Fraction):
-            raise InputError(f"{formula.text} must be a number")
-        return value

@@ -1,6 +1,5 @@
 """The figures of study=measure: the estimates along the key that varies most, and the histograms."""
 
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ....conf.schema import KEYS
 from ...estimation.intervals import Estimate
 from ...formulas.printing import Number, as_float, log10
 from ...output import style
-from ...output.curves import At, Curves, curves, facet_panels, facets, spans_decades, sweep, varies
+from ...output.curves import At, Curves, facet_panels, facets
+from ...output.estimates import estimates_plot
+from ...output.fits import Fits
 from ...output.labels import expression_label, measured_label
-from ...output.result import Plot, make_table
+from ...output.result import Plot
 from .reading import Reading
 
 if TYPE_CHECKING:
@@ -26,62 +26,34 @@ TINY = Fraction(1, 10**300)  # below this a log axis gives way to logarithms on 
 MOST_OVERLAID = 4  # histograms in a panel
 
 
-def measure_plot(found: list[tuple[Reading, Estimate]]) -> Plot:
+def measure_plot(found: list[tuple[Reading, Estimate]], fits: Fits) -> Plot:
     measured = {reading.of.text: reading.of for reading, _ in found}
-    label = (measured_label(*measured.values()) if len(measured) == 1 else None) or "estimate"
+    label = measured_label(*measured.values()) if len(measured) == 1 else None
     values = [estimate.value for _, estimate in found if isinstance(estimate.value, Fraction)]
-    positive = [value for value in values if value > 0]
-    is_logarithmic = bool(positive) and min(values) >= 0 and LOG_Y_SPAN * min(positive) <= max(positive)
-    is_tiny = bool(positive) and min(values) >= 0 and min(positive) < TINY
+    positive = [value for value in values if value > 0] if min(values, default=0) >= 0 else []
+    is_tiny = min(positive, default=1) < TINY
 
     def height(value: Number | None) -> float | None:
         if not is_tiny:
             return as_float(value)
         return log10(value) if isinstance(value, Fraction) and value > 0 else None
 
-    table = make_table(
-        _placed(reading, is_named=label == "estimate")
-        | estimate.interval.map(height).columns("y", "ci")
-        | {"known": height(reading.exact)}
-        for reading, estimate in found
-    )
-    ylabel = rf"$\log_{{10}}$ of {label}" if is_tiny else label
-    names = [key for key in KEYS if not KEYS[key].is_number and key not in table.attrs["variables"]]
-    numbers = [key for key in ("N", *KEYS) if KEYS[key].is_number and key != "seed" and key in table]
-    x = sweep(table, [key for key in numbers if table[key].notna().any()])
+    def row(reading: Reading, estimate: Estimate) -> dict[str, Any]:
+        labels, heights = reading.labels, estimate.interval.map(height).columns("y", "ci")
+        at = labels["at"] if label else {style.CAPTION: reading.of.text} | labels["at"]
+        return labels | heights | {"at": at, "known": height(reading.exact)}
+
     chart = Curves(
-        x, "y", ylabel, [*names, *numbers, "seed"], theory={"known": ("exact", "exact")}, share_y=len(measured) == 1
+        "",
+        "y",
+        (r"$\log_{10}$ of " if is_tiny else "") + (label or "estimate"),
+        theory={"known": ("exact", "exact")},
+        log_y=bool(positive) and LOG_Y_SPAN * min(positive) <= max(positive) and not is_tiny,
+        share_y=len(measured) == 1,
     )
-    chart = replace(chart, log_y=is_logarithmic and not is_tiny)
-    if varies(table, x):
-        places = [as_float(reading.point.variables.get(x)) for reading, _ in found]
-        table, chart = _along(table, chart, places)
-    else:
-        table, chart = _by_name(table, chart, next((key for key in (*names, "seed") if varies(table, key)), "n"))
-    return curves(
-        "measure", f"Measured: {', '.join(measured)}. Points are estimates, with their intervals.", table, chart
-    )
-
-
-def _placed(reading: Reading, is_named: bool) -> dict[str, Any]:
-    labels = reading.labels
-    return labels | {"at": {style.CAPTION: reading.of.text} | labels["at"]} if is_named else labels
-
-
-def _along(table: pd.DataFrame, chart: Curves, places: list[float | None]) -> tuple[pd.DataFrame, Curves]:
-    """A measurement that does not depend on the key is the same all along the axis."""
-    every = sorted({place for place in places if place is not None})
-    table = table.assign(_place=[every if place is None else place for place in places]).explode("_place")
-    return table, replace(chart, position="_place", log_x=spans_decades(every))
-
-
-def _by_name(table: pd.DataFrame, chart: Curves, key: str) -> tuple[pd.DataFrame, Curves]:
-    texts = [at.get(key, "") for at in table["at"]]
-    distinct = list(dict.fromkeys(texts))
-    ticks = [style.describe({key: text}) if text else "" for text in distinct]
-    return table.assign(_place=list(map(distinct.index, texts))), replace(
-        chart, x=key, position="_place", ticks=ticks, xlabel=""
-    )
+    caption = f"Measured: {', '.join(measured)}. Points are estimates, with their intervals."
+    rows = {reading.place: row(reading, estimate) for reading, estimate in found}
+    return estimates_plot("measure", caption, rows, chart, [] if is_tiny else fits)
 
 
 def distribution_plot(readings: list[Reading], table: pd.DataFrame) -> Plot:

@@ -12,6 +12,8 @@ from ....simulate.engine.store import Store
 from ...config.point import Point
 from ...estimation.combination import Combination
 from ...estimation.combined import statistic_at
+from ...estimation.correlations import Sampled
+from ...estimation.fits import Datum, Place
 from ...estimation.intervals import Estimate
 from ...estimation.rare_failures import RareEstimator, for_its_size
 from ...estimation.statistic import NO_CONSTANTS, Statistic, affordable
@@ -21,6 +23,7 @@ from ...output.result import cell_columns
 TRIALS, SECONDS = 10_000, 10  # by default: this many, unless they would take longer
 MOST_TRIALS, MOST_SECONDS = 10**9, 3000  # the same with `precision`
 FIRST_CHECKPOINT, FIRST_RARE_CHECKPOINT = 100, 1000
+NORMAL_95 = 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +91,21 @@ class Reading:
     @property
     def labels(self) -> dict[str, Any]:
         return cell_columns(self.point) | {"of": self.of.text}
+
+    @cached_property
+    def place(self) -> Place:
+        return Place(self.labels, self.point.variables)
+
+    def datum(self, store: Store, trials: int) -> Datum | None:
+        """For a fit. The standard errors are read from a 95% interval, which allows for skew and for unseen values."""
+        if self.exact is not None:
+            return Datum(float(self.exact)) if isinstance(self.exact, Fraction) and _fits_a_float(self.exact) else None
+        estimate = self.statistic.estimate(store, trials, 0.95)
+        value, low, high = (_if_a_float(number) for number in estimate.interval)
+        if value is None or low is None or high is None or not math.isfinite(value + high - low):
+            return None
+        again = Sampled([self.statistic], trials, lambda batch, count: as_float(self.estimate(batch, count).value))
+        return Datum(value, (value - low) / NORMAL_95, (high - value) / NORMAL_95, again, bool(estimate.doubt))
 
     def row(self, estimate: Estimate, trials: int) -> dict[str, Any]:
         remarks = [estimate.doubt, _beyond_floats("the estimate", estimate.value), _beyond_floats("exact", self.exact)]

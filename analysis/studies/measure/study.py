@@ -2,46 +2,41 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-import pandas as pd
-
-from ....conf.schema import KEYS
 from ....simulate import limits
 from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
-from ...config.axes import formulas_in
+from ...config.axes import distinct_formulas
 from ...config.keys import Keys, require_used
-from ...config.settings import OF_THE_RUN, Settings, defaults
+from ...config.settings import Settings
 from ...estimation.combination import Combination, read_side
+from ...estimation.fits import Model, models, variables_in
 from ...estimation.measurement import read_measurement
 from ...estimation.question import ask, known_quantities
 from ...estimation.statistic import reference_requests
 from ...formulas.formula import Formula
-from ...output.result import Result, View, make_table
+from ...output.fits import FIT_VIEW, fit_notes, fit_table
+from ...output.result import QUESTION_KEYS, Result, View, question_table
 from ...plan import Plan
 from .distribution import distribution_rows
 from .figures import distribution_plot, measure_plot
 from .reading import Reading
 
 ALWAYS = "seed", "trials", "confidence", "precision"
-CELL = [key for key in KEYS if KEYS[key].many and key not in ("of", "quantity")]
 VIEWS = {
-    "distribution": View([*CELL, "of", "low", "high", "share", "ci_low", "ci_high", "exact"]),
-    "measure": View([*CELL, "of", "trials", "estimate", "ci_low", "ci_high", "exact"], most_rows=60),
+    "distribution": View([*QUESTION_KEYS, "of", "low", "high", "share", "ci_low", "ci_high", "exact"]),
+    "measure": View([*QUESTION_KEYS, "of", "trials", "estimate", "ci_low", "ci_high", "exact"], most_rows=60),
+    "fit": FIT_VIEW,
 }
 
 
 def plan(settings: Settings) -> Plan:
     if settings.values["of"] is None:
         raise InputError("say what to measure, as in of='P(full_rank)' or of=corank")
-    formulas = list({formula.text: formula for formula in formulas_in("of", settings.values["of"])}.values())
-    usual, given = (
-        {key: text for key, text in texts.items() if key not in (*OF_THE_RUN, "of")}
-        for texts in (defaults(settings.study), settings.given)
-    )
-    keys = Keys.of(usual, given, formulas)
+    formulas, laws = (distinct_formulas(key, settings.values[key]) for key in ("of", "fit"))
+    usual, given = settings.apart_from("of", "fit")
+    keys = Keys.of(usual, given, [*formulas, *laws])
     known = known_quantities(keys)
 
     asked = []
@@ -49,7 +44,7 @@ def plan(settings: Settings) -> Plan:
         side = read_side(formula, keys, known)
         is_bare = isinstance(side, Formula)
         of = Combination.of(read_measurement(formula, keys, known)) if isinstance(side, Formula) else side
-        asked.append((of, is_bare, ask([of], keys, known, ALWAYS)))
+        asked.append((of, is_bare, ask([of], keys, known, [*ALWAYS, *variables_in(laws, keys)])))
     require_used(given, {key for _, _, question in asked for key in question.used}, "key", usual)
     limits.require_at_most(
         "the number of measurements", sum(len(each.grid.points) for _, _, each in asked), limits.GRID_POINTS
@@ -59,21 +54,25 @@ def plan(settings: Settings) -> Plan:
     references = [replace(each, everywhere=True) for each in reference_requests(each.statistic for each in readings)]
     notes = [note for _, _, question in asked for note in question.grid.notes]
     notes += [note for reading in readings for part in reading.statistic.parts for note in part.notes]
-    return Plan([*references, *(reading.request for reading in readings)], partial(_summarise, readings, notes))
+    laws_to_fit = models(laws, [reading.place for reading in readings], keys)
+    requests = [*references, *(reading.request for reading in readings)]
+    return Plan(requests, partial(_summarise, readings, laws_to_fit, notes))
 
 
-def _summarise(readings: list[Reading], notes: list[str], store: Store, counts: Counts) -> Result:
+def _summarise(readings: list[Reading], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
     found = [(reading, reading.estimate(store, counts[reading.request])) for reading in readings]
-    tables = {"measure": _table([reading.row(estimate, counts[reading.request]) for reading, estimate in found])}
-    plots = [measure_plot(found)]
+    tables = {
+        "measure": question_table([reading.row(estimate, counts[reading.request]) for reading, estimate in found])
+    }
+    data = {each.place: each.datum(store, counts[each.request]) for each in readings} if laws else {}
+    fits = [(model, model.fitted(data, store)) for model in laws]
+    if fits:
+        tables["fit"] = fit_table(fits)
+    plots = [measure_plot(found, fits)]
     bare = [reading for reading in readings if reading.is_bare]
     if rows := [row for reading in bare for row in distribution_rows(reading, store, counts[reading.request])]:
-        tables["distribution"] = _table(rows)
+        tables["distribution"] = question_table(rows)
         plots.append(distribution_plot(bare, tables["distribution"]))
-    return Result(tables, plots, notes, {name: view for name, view in VIEWS.items() if name in tables})
-
-
-def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    """The keys come first, though only some measurements use them."""
-    keys = [key for key in ("at", *CELL) if any(key in row for row in rows)]
-    return make_table(dict.fromkeys(keys) | row for row in rows)
+    return Result(
+        tables, plots, notes + fit_notes(fits), {name: view for name, view in VIEWS.items() if name in tables}
+    )

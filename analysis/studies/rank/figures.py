@@ -10,9 +10,22 @@ from ....simulate.designs.design import Design
 from ....simulate.designs.registry import OWN_NUMBERS
 from ...estimation.histogram import Histogram
 from ...output import style
-from ...output.curves import At, Curves, curves, facet_panels, facets, sweep, variables_of, varies
+from ...output.curves import (
+    EULER,
+    EXACT,
+    LOWER,
+    UPPER,
+    At,
+    Curves,
+    curves,
+    facet_panels,
+    facets,
+    sweep,
+    variables_of,
+    varies,
+)
 from ...output.result import Plot
-from ...output.style import RANK_COLOURS, euler_label
+from ...output.style import RANK_COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -28,8 +41,7 @@ CAUSE_NAMES = {
 
 
 def rank_plots(tables: dict[str, pd.DataFrame], histograms: list[tuple[Design, Histogram]]) -> list[Plot]:
-    euler = euler_label(design for design, _ in histograms)
-    plots = _chances(tables["rank"], euler) + _rows_needed(tables["rows_needed"], euler)
+    plots = _probabilities(tables["rank"]) + _rows_needed(tables["rows_needed"])
     plots += _phase(tables["rows_needed"], histograms)
     if "causes" in tables:
         x = sweep(tables["causes"])
@@ -39,13 +51,15 @@ def rank_plots(tables: dict[str, pd.DataFrame], histograms: list[tuple[Design, H
     return plots
 
 
-def _chances(table: pd.DataFrame, euler: str) -> list[Plot]:
+def _probabilities(table: pd.DataFrame) -> list[Plot]:
     x = sweep(table)
-    lines = {
-        "exact": ("exact", "exact"),
-        "lower_bound": ("bound", "sharper bound"),
-        "euler_bound": ("reference", euler),
-    }
+    is_open = table["exact"].isna().groupby([str(at | {x: ""}) for at in table["at"]]).transform("any")
+    table = table.assign(
+        lower=table[["lower_bound", "union_bound"]].max(axis=1).where(is_open),
+        upper=table["upper_bound"].where(table["N"] >= table["n"], 0).where(is_open & table["upper_bound"].notna()),
+        euler=table["euler_bound"].where(table["_is_uniform"]),
+    )
+    lines = {"exact": EXACT, "lower": LOWER, "upper": UPPER, "euler": EULER}
     log_x = x == "n" and table["n"].max() >= 16 * table["n"].min()
     success = Curves(
         x, "estimate", r"$\Pr[\mathrm{rank}(A) = n]$", RANK_COLOURS, theory=lines, log_x=log_x, limits=(-0.03, 1.03)
@@ -58,7 +72,7 @@ def _chances(table: pd.DataFrame, euler: str) -> list[Plot]:
         r"$\Pr[\mathrm{rank}(A) < n]$",
         RANK_COLOURS,
         ("ci_high", "ci_low"),
-        lines,
+        lines | {"lower": UPPER, "upper": LOWER},
         log_x=log_x,
         log_y=True,
         limits=limits,
@@ -70,11 +84,11 @@ def _chances(table: pd.DataFrame, euler: str) -> list[Plot]:
     ]
 
 
-def _rows_needed(table: pd.DataFrame, euler: str) -> list[Plot]:
+def _rows_needed(table: pd.DataFrame) -> list[Plot]:
     if table["N95"].isna().all():
         return []
-    lines = {"mean": ("exact", "mean"), "N95_bound": ("bound", "sharper bound"), "N95_euler": ("reference", euler)}
-    caption = "The least N that gives full rank in 95% of trials, beside the N that the bounds ask for, and the mean."
+    lines = {"_needed": LOWER, "_enough": UPPER, "_euler": EULER}
+    caption = "The least N that gives full rank in 95% of trials, between the best bounds that are proved."
     plots = []
     for x in dict.fromkeys([sweep(table, ["p", "k"]), "n", *OWN_NUMBERS, *variables_of(table)]):
         if varies(table, x):

@@ -24,8 +24,9 @@ TRIALS, TRIALS_WITH_PRECISION = 10_000, 10**9
 MOST_CHECKPOINTS = 64
 MOST_REMARKS = 6
 CELL = [*DESIGN_KEYS, "field", "seed"]
+BOUNDS = "euler_bound", "lower_bound", "union_bound", "upper_bound"
 VIEWS = {
-    "rank": View([*CELL, "N", "trials", "estimate", "ci_low", "ci_high", "exact", "euler_bound", "lower_bound"]),
+    "rank": View([*CELL, "N", "trials", "estimate", "ci_low", "ci_high", "exact", *BOUNDS]),
     "rows_needed": View([*CELL, "censored", "mean", "N50", "N95", "N99", "N95_bound"], bracketed=["N50", "N95", "N99"]),
     "causes": View([*CELL, "N", "failures", *CAUSES[1:]]),
 }

@@ -76,6 +76,8 @@ def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[dic
             "exact": design.full_rank_probability(field, N),
             "euler_bound": design.euler_bound(N),
             "lower_bound": design.lower_bound(field, N),
+            "union_bound": design.union_bound(field, N),
+            "upper_bound": design.upper_bound(field, N),
         }
         yield (
             labels
@@ -83,7 +85,7 @@ def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[dic
             | {"successes": None if undecided else int(successes)}
             | Interval(None if undecided else successes / trials, low, high).columns("estimate", "ci")
             | {name: None if value is None else float(value) for name, value in theory.items()}
-            | {"seed": first["seed"]}
+            | {"seed": first["seed"], "_is_uniform": design.has_uniform_rows}
         )
 
 
@@ -97,6 +99,11 @@ def rows_needed_row(curve: Curve, needed: Histogram) -> dict[str, Any]:
     sharper, euler = partial(design.lower_bound, curve.field), design.euler_bound
     for name, bound in ("bound", sharper), ("euler", euler):
         found |= {f"N{percent}_{name}": least_rows(bound, design.n, percent / 100) for percent in PERCENTS}
+    found |= {
+        "_needed": least_rows(partial(design.upper_bound, curve.field), design.n, 0.95),
+        "_enough": least_rows(partial(design.best_lower_bound, curve.field), design.n, 0.95),
+        "_euler": least_rows(design.proved_euler_bound, design.n, 0.95),
+    }
     remarks = [remark_on({"the mean": mean})]
     if open_ended := [name for name, each in quantiles.items() if each.value is not None and each.high is None]:
         remarks.append(f"not known, since these trials set no upper end: {', '.join(open_ended)}")

@@ -56,3 +56,35 @@ def test_the_bounds_are_their_formulas():
     assert lower_bound(fixed, "F2", 150) is None
     least = least_rows(lambda N: lower_bound(fixed, "R", N), 20, 0.95)
     assert stats.binom.sf(19, least - 1, 64 / 380) < 0.95 <= stats.binom.sf(19, least, 64 / 380)
+
+
+def test_the_sharper_bounds_lie_on_either_side_of_every_exact_value(reference):
+    for row in reference:
+        design, field, N = row["design"], row["field"], row["N"]
+        exact = float(design.full_rank_probability(field, N))
+        assert float(design.union_bound(field, N) or NEVER) <= exact + 1e-15
+        assert float(design.upper_bound(field, N)) >= exact - 1e-15
+
+
+def test_the_sharper_bounds_meet():
+    design = make_design("fixed_size", 32, k=3)
+    failures = [1 - float(bound(FIELDS["R"], 89)) for bound in (design.upper_bound, design.union_bound)]
+    assert failures == pytest.approx([0.005005, 0.005032], abs=1e-6)
+    assert make_design("fixed_size", 32, k=4).union_bound(FIELDS["R"], 89) is None
+
+
+@pytest.mark.parametrize("N", [300, 380, 450, 1000, 5000])
+def test_the_upper_bound_is_the_whole_sum_or_a_little_more(N):
+    n, k = 400, 2
+    whole = sum((-1) ** j * math.comb(n, j) * math.comb(n - j, k) ** N for j in range(n + 1))
+    exact = Fraction(whole, math.comb(n, k) ** N)
+    bound = make_design("fixed_size", n, k=k).upper_bound(FIELDS["R"], N)
+    assert float(bound) >= float(exact) * (1 - 1e-15)
+    if N >= 1000:
+        assert bound.log10_failure == pytest.approx(math.log10(1 - exact), abs=1e-12)
+
+
+@pytest.mark.parametrize(("n", "N"), [(2000, 1_330_000), (2000, 1_200_000), (2000, 1_600_000), (9, 9), (9, 900)])
+def test_both_tails_of_the_binomial_bound(n, N):
+    bound, law = lower_bound(make_design("fixed_size", n, k=3), "R", N), stats.binom(N, 3 * (n - 3) / n / (n - 1))
+    assert (float(bound), float(bound.failure)) == pytest.approx((law.sf(n - 1), law.cdf(n - 1)), rel=1e-9, abs=0)

@@ -1,0 +1,129 @@
+"""`fit=`: which names of a typed law are its parameters, and which points each of its fits takes."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...simulate import limits
+from ...simulate.engine.store import Store
+from ...simulate.errors import InputError, blamed
+from ...simulate.kernels import Array
+from ..config.keys import DENSITIES, Keys
+from ..formulas.arithmetic import CONSTANTS
+from ..formulas.formula import Formula
+from ..formulas.printing import as_float
+from ..formulas.vectors import exact_if_constant, in_floats
+from .correlations import Sampled, correlations
+from .least_squares import Fit, Problem, fit
+
+EXACT_ERROR = 1e-9  # relative to the largest value, where all points are exact
+EXACT_WEIGHT = 100  # among others, an exact point counts as this many times more precise than the best of them
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """Where a point lies."""
+
+    labels: dict[str, Any]  # the start of its row in a table, with `at` and `of`
+    values: dict[str, Any]  # of the keys that a law can read
+
+
+@dataclass(frozen=True)
+class Datum:
+    """What was found there."""
+
+    value: float
+    below: float = 0.0  # its standard errors on each side
+    above: float = 0.0
+    sampled: Sampled | None = None
+    is_doubtful: bool = False
+
+
+@dataclass(frozen=True)
+class Model:
+    """A law, and the places that share its parameters."""
+
+    law: Formula
+    parameters: list[str]
+    places: list[Place]
+
+    def scope(self, places: Sequence[Place]) -> dict[str, Array]:
+        names = [name for name in self.law.names if self.places[0].values.get(name) is not None]
+        return {name: np.array([as_float(place.values[name]) for place in places]) for name in names}
+
+    def problem(self, places: Sequence[Place], data: Sequence[Datum], store: Store) -> Problem:
+        scope = {name: exact_if_constant(values) for name, values in self.scope(places).items()}
+        y, below, above = np.array([(datum.value, datum.below, datum.above) for datum in data]).T
+
+        def law(rows: Array) -> Array:
+            parameters = {name: rows[:, [place]] for place, name in enumerate(self.parameters)}
+            return np.broadcast_to(in_floats(self.law, scope | parameters), (len(rows), len(y)))
+
+        errors = np.maximum(below, above)
+        floor = errors[errors > 0].min() / EXACT_WEIGHT if errors.any() else EXACT_ERROR * (np.abs(y).max() or 1)
+        below, above = (np.where(side > 0, side, np.maximum(errors, floor)) for side in (below, above))
+        return Problem(
+            law, len(self.parameters), y, below, above, correlations([datum.sampled for datum in data], store)
+        )
+
+    def fitted(self, data: dict[Place, Datum | None], store: Store) -> Fit:
+        known = {place: datum for place in self.places if (datum := data[place])}
+        if not known:
+            return Fit.blank(len(self.parameters), "no point has a value")
+        found = fit(self.problem(list(known), list(known.values()), store), float(self.places[0].values["confidence"]))
+        if left_out := len(self.places) - len(known):
+            found = found.with_remark(f"{left_out} of {len(self.places)} points have no value, and are left out")
+        if doubtful := sum(datum.is_doubtful for datum in known.values()):
+            found = found.with_remark(f"{doubtful} of {len(self.places)} points have a doubtful interval")
+        return found
+
+
+def variables_in(laws: Sequence[Formula], keys: Keys) -> list[str]:
+    return [name for law in laws for name in law.names if name in keys.variables]
+
+
+def models(laws: Sequence[Formula], places: Sequence[Place], keys: Keys) -> list[Model]:
+    """It raises the mistakes of each law, before any trial. `keys` are all of the study's."""
+    found = []
+    for law in laws:
+        read = [name for name in law.names if name in keys.numbers or name in keys.variables]
+        parameters = [name for name in law.names if name not in read and name not in CONSTANTS]
+        with blamed("fit"):
+            law.require([*read, *parameters])
+            limits.require_at_most("the number of parameters", len(parameters), limits.FIT_PARAMETERS)
+            for group in _groups(read, places, keys):
+                limits.require_at_most("the number of points", len(group), limits.FIT_POINTS)
+                found.append(_checked(Model(law, parameters, group), read))
+    return found
+
+
+def _checked(model: Model, read: list[str]) -> Model:
+    for name in read:
+        if any(place.values.get(name) is None for place in model.places):
+            raise InputError(f"in {model.law.text}: {name} is a key that has no value here, so it cannot be fitted")
+    scope = {name: exact_if_constant(values) for name, values in model.scope(model.places).items()}
+    in_floats(model.law, scope | {name: np.ones(1) for name in model.parameters})
+    return model
+
+
+def _groups(read: list[str], places: Sequence[Place], keys: Keys) -> list[list[Place]]:
+    """Each value of a key that the law does not use has its own."""
+    used = _used_keys(read, places, keys)
+    groups: dict[tuple[Any, ...], list[Place]] = {}
+    for place in places:
+        others = (item for item in place.labels["at"].items() if item[0] not in used)
+        groups.setdefault((place.labels["of"], *others), []).append(place)
+    return list(groups.values())
+
+
+def _used_keys(read: list[str], places: Sequence[Place], keys: Keys) -> Collection[str]:
+    """A law in N = 2*n uses n too. One in p uses k, unless both are given."""
+    used = set(read)
+    if used & set(DENSITIES) and not all(keys.typed.get(key) for key in DENSITIES):
+        used.update(DENSITIES)
+    if "q" in used - keys.variables:
+        used.add("field")
+    is_single = {key: len({place.labels["at"].get(key) for place in places}) == 1 for key in used}
+    return used | keys.reached(key for key in used if is_single[key] and keys.schema(key).is_number)

@@ -1,0 +1,95 @@
+"""A formula as mathematics, in the part of TeX that matplotlib knows too."""
+
+import ast
+import re
+
+from ..formulas.formula import Formula
+
+GREEK = "alpha", "beta", "gamma", "delta", "epsilon", "eta", "theta", "kappa", "mu", "pi", "rho", "sigma", "tau"
+SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a text binds
+SIGNS = {ast.Lt: "<", ast.LtE: r"\leq", ast.Gt: ">", ast.GtE: r"\geq", ast.Eq: "=", ast.NotEq: r"\neq"}
+AROUND = {"sqrt": r"\sqrt{%s}", "ceil": r"\lceil %s \rceil", "floor": r"\lfloor %s \rfloor", "abs": "|%s|"}
+NAMES = {"log2": r"\log_2", "log10": r"\log_{10}", "normal_cdf": r"\Phi", "euler_phi": r"\varphi"}
+
+
+class _NoMathematicsError(Exception):
+    pass
+
+
+def mathtext(formula: Formula) -> str | None:
+    r"""Without the dollar signs. None for what has no usual form, such as a sum or a condition.
+
+    >>> from learnopt.analysis.formulas.formula import parse
+    >>> print(mathtext(parse("k*N/n - 2*log(n)**2")))
+    k N/n - 2 (\log n)^{2}
+    """
+    try:
+        return _Writer(formula).text(formula.node, SUM)
+    except _NoMathematicsError:
+        return None
+
+
+def symbol(name: str) -> str:
+    if name in GREEK:
+        return f"{{\\{name}}}"
+    return name if len(name) == 1 else r"\mathrm{%s}" % name.replace("_", r"\ ")  # noqa: UP031
+
+
+class _Writer:
+    def __init__(self, formula: Formula) -> None:
+        self.formula = formula
+
+    def text(self, node: ast.expr, least: int) -> str:
+        text, binding = self._bare(node)
+        return text if binding >= least else f"({text})"
+
+    def _bare(self, node: ast.expr) -> tuple[str, int]:
+        match node:
+            case ast.Name(id=name) if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+                return symbol(name), ATOM
+            case ast.Constant() if number := re.fullmatch(
+                r"([\d.]+)(?:e\+?(-?)0*(\d+))?", self.formula.part(node).text
+            ):
+                if number[3] is None:
+                    return number[1], ATOM
+                return rf"{number[1]} \cdot 10^{{{number[2]}{number[3]}}}".removeprefix(r"1 \cdot "), PRODUCT
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return f"-{self.text(operand, PRODUCT)}", SUM
+            case ast.BinOp(left=left, op=operator, right=right):
+                return self._operation(left, operator, right)
+            case ast.Compare(left=left, ops=[sign], comparators=[right]):
+                return f"{self.text(left, SUM)} {SIGNS[type(sign)]} {self.text(right, SUM)}", SUM
+            case ast.Call(func=ast.Name(id=name), args=[_, *_] as arguments, keywords=[]) if name.isascii():
+                return self._call(name, arguments)
+        raise _NoMathematicsError
+
+    def _operation(self, left: ast.expr, operator: ast.operator, right: ast.expr) -> tuple[str, int]:
+        match operator:
+            case ast.Add() | ast.Sub():
+                sign = "+" if isinstance(operator, ast.Add) else "-"
+                return f"{self.text(left, SUM)} {sign} {self.text(right, PRODUCT)}", SUM
+            case ast.Mult():
+                first, second = self._factor(left), self.text(right, PRODUCT)
+                return rf"{first} \cdot {second}" if second[0] in "0123456789." else f"{first} {second}", PRODUCT
+            case ast.Div():
+                return f"{self._factor(left)}/{self.text(right, POWER)}", PRODUCT
+            case ast.FloorDiv():
+                return rf"\lfloor {self._factor(left)}/{self.text(right, POWER)} \rfloor", ATOM
+            case ast.Pow():
+                return f"{self.text(left, ATOM)}^{{{self.text(right, SUM)}}}", POWER
+        raise _NoMathematicsError
+
+    def _factor(self, node: ast.expr) -> str:
+        """One that another follows, and so must not end in a divisor or in the argument of a logarithm."""
+        text = self.text(node, SUM if isinstance(node, ast.UnaryOp) else PRODUCT)
+        is_quotient = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)
+        return f"({text})" if is_quotient else re.sub(r"\\log (\w)$", r"\\log(\1)", text)
+
+    def _call(self, name: str, arguments: list[ast.expr]) -> tuple[str, int]:
+        inside = ", ".join(self.text(argument, SUM) for argument in arguments)
+        if name in AROUND:
+            return AROUND[name] % inside, ATOM
+        if name == "log" and len(inside) == 1:
+            return rf"\log {inside}", POWER
+        known = f"\\{name}" if name in ("exp", "log", "max", "min") else NAMES.get(name)
+        return f"{known or symbol(name)}({inside})", POWER if name.startswith("log") else ATOM

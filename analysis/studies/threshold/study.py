@@ -1,0 +1,173 @@
+"""Which searches study=threshold makes, and its result."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property, partial
+from typing import Any
+
+from ....conf.schema import KEYS
+from ....simulate import limits
+from ....simulate.engine.runner import Counts, SearchRequest
+from ....simulate.engine.store import Store
+from ....simulate.errors import InputError, blamed, unknown
+from ...config.axes import distinct_formulas, formulas_in
+from ...config.grid import require_fine_precision, with_value
+from ...config.keys import Keys, require_used
+from ...config.point import VARIABLE_PREFIX, Point
+from ...config.settings import Settings, Text, as_in_formulas
+from ...estimation.fits import Model, Place, models, variables_in
+from ...estimation.question import ask, known_quantities
+from ...estimation.sides import bound_at
+from ...estimation.statement import Statement, read_statement
+from ...estimation.statistic import NO_CONSTANTS
+from ...formulas.formula import Formula, parse
+from ...formulas.printing import show
+from ...output import style
+from ...output.curves import Curves
+from ...output.estimates import estimates_plot
+from ...output.fits import FIT_VIEW, fit_notes, fit_table
+from ...output.result import QUESTION_KEYS, Result, View, cell_columns, question_table, shared_labels
+from ...plan import Plan
+from .crossing import datum, remarks, threshold
+from .ladder import rungs_between, rungs_of_rows
+from .node import Node
+from .search import Search
+
+ALWAYS = "seed", "trials", "confidence", "precision"
+SURE_ROWS = 4  # times n. A search for N goes this far in any case, past the dip that least squares has near N = n
+VIEW = View([*QUESTION_KEYS, "vary", "estimate", "ci_low", "ci_high", "trials"], kept=["vary"], most_rows=60)
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """The points that differ only in the varied key, and the search along them."""
+
+    statement: Statement
+    key: str
+    search: Search
+
+    @cached_property
+    def place(self) -> Place:
+        """With the keys that stay the same along it."""
+        points = [node.point for node in self.search.nodes.values()]
+        labels = shared_labels([cell_columns(point) for point in points])
+        for column in {self.key, VARIABLE_PREFIX + self.key} - {"n", "p", "k"}:
+            labels.pop(column, None)
+        first = points[0].variables
+        values = {key: value for key, value in first.items() if all(each.variables[key] == value for each in points)}
+        return Place(labels | {"of": self.statement.text}, values)
+
+    @cached_property
+    def row(self) -> dict[str, Any]:
+        labels = {key: value for key, value in self.place.labels.items() if key != "of"}
+        return (
+            labels
+            | {"check": self.statement.text, "vary": self.key}
+            | threshold(self.search).columns("estimate", "ci")
+            | {"trials": max(node.trials for node in self.search.tried)}
+            | {"remark": "; ".join(remarks(self.search, self.key)) or None}
+        )
+
+
+def plan(settings: Settings) -> Plan:
+    if settings["check"] is None:
+        raise InputError("say which inequality, as in check='P(full_rank) >= 0.95'")
+    check, laws = parse(settings["check"]), distinct_formulas("fit", settings.values["fit"])
+    key, ends = as_in_formulas(settings["vary"].strip()), formulas_in("between", settings.values["between"])
+    usual, given = settings.apart_from("check", "vary", "between", "fit")
+    keys = Keys.of(usual, given | {key: _first_value(key, ends, usual, given)}, [check, *laws, *ends])
+
+    known = known_quantities(keys)
+    statement = read_statement(check, keys, known)
+    if len(statement.inequalities) > 1:
+        raise InputError("a threshold is that of one inequality, so check takes neither == nor a chain of two")
+    question = ask(statement.sides, keys, known, [*ALWAYS, *variables_in([*laws, *ends], keys)])
+    _require_variable(key, keys, question.used, usual)
+    require_used(given, question.used, "key", usual)
+    require_fine_precision(question.grid)
+    limits.require_at_most("the number of thresholds", len(question.grid.points), limits.THRESHOLDS)
+
+    lines = [
+        Line(statement, key, _search(statement, question.keys, point, key, ends)) for point in question.grid.points
+    ]
+    lasts = [line.search.node(line.search.rungs[line.search.first_rungs - 1]) for line in lines]
+    notes = question.grid.notes + [
+        note for node in lasts for statistic in node.statistics for part in statistic.parts for note in part.notes
+    ]
+    requests = [
+        SearchRequest(tuple(each for statistic in node.statistics for each in statistic.experiments), line.search.steps)
+        for line, node in zip(lines, lasts, strict=True)
+    ]
+    return Plan(requests, partial(_summarise, lines, models(laws, [line.place for line in lines], keys), notes))
+
+
+def _first_value(key: str, ends: list[Formula], usual: dict[str, Text], given: dict[str, Text]) -> str:
+    """The grid of the other keys is laid out with this one at its upper end, or with N = n."""
+    if not key.isidentifier():
+        raise InputError(f"vary takes the name of one key or variable, not {key!r}")
+    if key in given:
+        raise InputError(f"{key} is the key that varies, so give its range as between=low,high")
+    if key in usual and not (KEYS[key].is_number and KEYS[key].many and key != "seed"):
+        raise InputError(f"vary takes a number such as N, p, k or a variable, and not {key}")
+    if len(ends) != 2 and (ends or key != "N"):
+        raise InputError(f"say where to search for {key} by two values, as in between=0.01,0.5")
+    if not ends:
+        return "n"
+    return f"floor({ends[1].text})" if key in usual and KEYS[key].kind == "whole" else ends[1].text
+
+
+def _require_variable(key: str, keys: Keys, used: set[str], usual: dict[str, Text]) -> None:
+    if key not in used and key not in usual:
+        raise unknown("key, or unused variable, to vary", key, [name for name in keys.numbers if name != key])
+    if key not in used:
+        raise InputError(f"the check does not depend on {key}: name another key in vary=")
+    for other in filter(keys.is_axis, used - {key}):
+        formulas = getattr(keys.axis(other), "formulas", [])
+        if any(key in keys.reached(each.names) for each in formulas if each.is_list or other in ALWAYS):
+            raise InputError(f"{key} varies, so the values of {other} cannot depend on it in this way")
+
+
+def _search(statement: Statement, keys: Keys, point: Point, key: str, ends: list[Formula]) -> Search:
+    """Its rungs are made now, so that their mistakes show before any trial."""
+    is_whole = keys.schema(key).kind == "whole"
+
+    def make_node(value: Fraction) -> Node:
+        with blamed(f"at {key}={show(value)}"):
+            return Node(statement, with_value(keys, point, key, value), value)
+
+    if ends:
+        rungs = rungs_between(*_range(ends, point, is_whole), is_whole)
+        return Search(point, make_node, rungs, len(rungs), is_whole, {rung: make_node(rung) for rung in rungs})
+    nodes, errors = {}, []
+    for rung in rungs_of_rows(point["n"]):
+        try:
+            nodes[rung] = make_node(rung)
+        except InputError as error:  # too few rows for the design, or more than the limits allow
+            errors.append(error)
+    if len(nodes) < 2:
+        raise errors[0]
+    return Search(point, make_node, list(nodes), max(2, sum(SURE_ROWS * point["n"] >= N for N in nodes)), True, nodes)
+
+
+def _range(ends: list[Formula], point: Point, is_whole: bool) -> tuple[Fraction, Fraction]:
+    with blamed("between"):
+        low, high = (Fraction(bound_at(end, point, NO_CONSTANTS)) for end in ends)
+    if is_whole:
+        low, high = Fraction(math.ceil(low)), Fraction(math.floor(high))
+    if not -1e300 < low < high < 1e300:
+        raise InputError(f"between must go from a lower value to a higher one, not from {show(low)} to {show(high)}")
+    return low, high
+
+
+def _summarise(lines: list[Line], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
+    tables, views = {"threshold": question_table(line.row for line in lines)}, {"threshold": VIEW}
+    data = {line.place: datum(line.search) for line in lines} if laws else {}
+    fits = [(model, model.fitted(data, store)) for model in laws]
+    if fits:
+        tables["fit"], views["fit"] = fit_table(fits), FIT_VIEW
+    key, text = lines[0].key, lines[0].statement.text
+    caption = f"The value of {key} at the boundary of {text}. Points are estimates, with their intervals."
+    chart = Curves("", "estimate", f"threshold of {style.axis_label(key)}")
+    plot = estimates_plot("threshold", caption, {line.place: line.row for line in lines}, chart, fits, is_scaling=True)
+    return Result(tables, [plot], notes + fit_notes(fits), views)

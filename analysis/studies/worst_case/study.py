@@ -1,0 +1,120 @@
+"""Which programs study=worst_case solves, and its result."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ....simulate.designs.registry import DESIGN_KEYS
+from ....simulate.engine.runner import Counts, TrialRequest
+from ....simulate.engine.store import Store
+from ....simulate.worst_case.experiment import WorstCase, worst_cases
+from ...config.grid import Grid, make_grid
+from ...config.keys import SMALL_K
+from ...config.point import Point
+from ...config.settings import Settings
+from ...formulas.formula import parse
+from ...output.curves import Curves, Overlay, curves, sweep
+from ...output.result import Plot, Result, View, make_table
+from ...plan import Plan
+from .function import WorstFunction
+
+AGREEMENT = 1e-3  # relative. Ends that lie farther apart leave the ratio empty
+DESCRIBED = 3  # functions, in the terminal
+VIEW = View([*DESIGN_KEYS, "budget", "curvature", "margin", "ratio", "low", "high", "objective"], most_rows=60)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    point: Point
+    low: float
+    function: WorstFunction | None
+    high: float  # infinite where no function was found
+
+    @staticmethod
+    def of(point: Point, store: Store) -> "Outcome":
+        found = {case: {name: column[0] for name, column in store.read(case, 1).items()} for case in _cases(point)}
+        worst = min(found, key=lambda case: found[case]["high"])
+        values = np.array(found[worst]["values"].split(), np.int64)
+        function = WorstFunction(worst.program, values) if len(values) else None
+        return Outcome(point, min(1.0, *(each["low"] for each in found.values())), function, found[worst]["high"])
+
+    @property
+    def path(self) -> str:
+        return f"objectives/worst_{_cases(self.point)[0].identity[:10]}.yaml"
+
+    @property
+    def heading(self) -> str:
+        point = self.point
+        keys = " ".join(f"{key}={float(point[key]):g}" for key in ("budget", "curvature", "margin"))
+        return f"The worst function for {point.design.description} {keys}"
+
+    @property
+    def row(self) -> dict[str, Any]:
+        point, ratio, remark = self.point, None, None
+        if self.function is None:
+            remark = "no function was found that has this margin"
+        elif self.high - self.low > AGREEMENT * self.high:
+            remark = "the solver's tolerance leaves the ratio open between its ends"
+        else:
+            ratio = _shortest_between(self.low, self.high)
+        at = {key: text for key, text in point.at.items() if (key, text) not in (("budget", "k"), ("margin", "0"))}
+        return (
+            {"at": at | {"k": str(point["k"])} if at.get("k") == SMALL_K else at, **point.columns}
+            | {"budget": point["budget"], "curvature": float(point["curvature"]), "margin": float(point["margin"])}
+            | {"ratio": ratio, "low": self.low, "high": self.high if self.function else None}
+            | {"objective": self.path if self.function else None, "remark": remark}
+        )
+
+
+def plan(settings: Settings) -> Plan:
+    grid = make_grid(settings)
+    cases = [case for point in grid.points for case in _cases(point)]
+    cases.sort(key=lambda case: -case.size)  # so that no long one is left for the end
+    return Plan([TrialRequest((case,), (1,)) for case in cases], partial(_summarise, grid))
+
+
+def _cases(point: Point) -> list[WorstCase]:
+    return worst_cases(point.design, point["budget"], Fraction(point["curvature"]), Fraction(point["margin"]))
+
+
+def _shortest_between(low: float, high: float) -> float:
+    """The number with the fewest digits that lies between the ends."""
+    roundings = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
+    return next((number for number in roundings if low <= number <= high), high)
+
+
+def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
+    outcomes = [Outcome.of(point, store) for point in grid.points]
+    table = make_table(outcome.row for outcome in outcomes)
+    functions = [(outcome, outcome.function) for outcome in outcomes if outcome.function]
+    files = {outcome.path: function.as_yaml(f"{outcome.heading}.").encode() for outcome, function in functions}
+    notes = ["\n  ".join([f"{outcome.heading}:", *function.description]) for outcome, function in functions]
+    if len(notes) > DESCRIBED:
+        notes = ["Each objective file starts with a description of its function."]
+    return Result({"worst_case": table}, [_plot(table)], grid.notes + notes, {"worst_case": VIEW}, files)
+
+
+def _plot(table: pd.DataFrame) -> Plot:
+    lines = [
+        Overlay(parse("1 - curvature"), "the guess $1 - c$", {"curvature": "curvature"}),
+        Overlay(parse("1/sqrt(n + 1)"), r"the draft's $1/\sqrt{n + 1}$", {"n": "n"}),
+    ]
+    x = sweep(table, ("n", "k", "p", "curvature", "budget", "margin"))
+    highs = table["high"].dropna()
+    chart = Curves(
+        x,
+        "high",
+        "worst ratio",
+        ("curvature", "k", "p", "budget", "design", "n", "margin"),
+        ("low", "high"),
+        xlabel={"n": "elements $n$", "k": "sample size $k$", "curvature": "curvature $c$"}.get(x),
+        log_y=bool(len(highs)) and 0 < 100 * highs.min() < highs.max(),
+        measured="worst case",
+        overlays=lines if table["curvature"].min() < 1 else lines[1:],
+    )
+    caption = "The least ratio of ranking by average weight, with endless samples, on any monotone submodular function."
+    return curves("worst_case", caption, table, chart)

@@ -34,6 +34,7 @@ class Case:
     truth: float | None = None
     prefix: str = "ci"
     only: str | None = None  # a query for the rows of the table
+    seeds: int = SEEDS
 
 
 def uniform(n: int, N: int) -> float:
@@ -44,12 +45,19 @@ def coupons(n: int, N: int) -> Fraction:
     return sum((-1) ** j * math.comb(n, j) * Fraction(n - j, n) ** N for j in range(n + 1))
 
 
+def half_seen(n: int, p: float) -> float:
+    return math.log(1 - 0.5 ** (1 / n)) / math.log(1 - p)
+
+
 def coupon_quantile(n: int, level: float) -> int:
     return next(N for N in itertools.count(n) if coupons(n, N) >= level)
 
 
 COUPONS = "study=rank design=fixed_size k=1 n=20 N=n field=R"
 MEAN_COUPONS = sum(20 / j for j in range(1, 21))
+SEEN = "P(zero_columns==0)"  # (1 − (1 − p)^N)^n
+THRESHOLD = f"study=threshold check={SEEN}>=0.5"
+HALF_SEEN_P = 1 - (1 - 0.5 ** (1 / 4)) ** (1 / 9)
 VARIANCE = "study=measure of=Var(rows_needed) n=6 field=F3 entries=uniform"
 F3_VARIANCE = sum(3**j / (3**j - 1) ** 2 for j in range(1, 7))
 OPTIMIZE = "study=optimize optimizer=inversion"
@@ -83,6 +91,17 @@ CASES = [
     Case(
         "unbounded mean", f"{OPTIMIZE} objective=pareto n=8 N=4 trials=200", "optimize", "max_error", prefix="max_error"
     ),
+    Case("threshold", f"{THRESHOLD} n=4 p=0.01", "threshold", "estimate", math.ceil(half_seen(4, 0.01)), seeds=200),
+    Case("threshold", f"{THRESHOLD} n=4 N=9 vary=p between=0,1", "threshold", "estimate", HALF_SEEN_P, seeds=200),
+    Case("fit", f"study=measure of={SEEN} n=1 p=0.1 N=range(4,13) fit=1-a**N", "fit", "estimate", 0.9, seeds=300),
+    Case(
+        "fit",
+        f"{THRESHOLD} n=1 p=0.04,0.02,0.01 precision=0.1 fit=C/log(1-p)+1/2",
+        "fit",
+        "estimate",
+        -math.log(2),
+        seeds=200,
+    ),
     Case("variance", f"{VARIANCE} trials=1000", "measure", "estimate", F3_VARIANCE),
     Case("variance", f"{VARIANCE} trials=10000", "measure", "estimate", F3_VARIANCE),
     Case(
@@ -97,8 +116,8 @@ CASES = [
 
 
 def table_of(case: Case, store: Store) -> pd.DataFrame:
-    keys = dict(pair.split("=") for pair in case.keys.split())
-    plan = make_plan(make_settings(keys | {"seed": range(SEEDS)}))
+    keys = dict(pair.split("=", 1) for pair in case.keys.split())
+    plan = make_plan(make_settings(keys | {"seed": range(case.seeds)}))
     table = plan.summarise(store, collect(plan.requests, store)).tables[case.table]
     return table.query(case.only) if case.only else table
 
@@ -117,10 +136,12 @@ def row(case: Case, store: Store) -> list[str]:
     marked = pd.Series(False, table.index)
     if "reliable" in table:
         marked = ~table["reliable"]
+    elif "p_value" in table:
+        marked = table["p_value"] < 0.01
     elif "remark" in table:
         marked = table["remark"].fillna("").astype(str).str.contains(f"(?:{case.column}|the interval) is doubtful")
     rest = covers[~marked]
-    is_met = (~rest).sum() <= (1 - TARGET) * (len(rest) if len(rest) >= LEAST_UNMARKED else SEEDS)
+    is_met = (~rest).sum() <= (1 - TARGET) * (len(rest) if len(rest) >= LEAST_UNMARKED else case.seeds)
     cell = f"`{case.keys.removeprefix('study=')}`: {case.only or case.column}"
     shares = f"{covers.mean():.1%}", f"{marked.mean():.0%}", f"{rest.sum()} of {len(rest)}"
     return [case.kind, cell, *shares, "met" if is_met else "missed"]

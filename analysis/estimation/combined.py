@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
+
 from ...simulate.engine.store import Store
 from ...simulate.errors import InputError
+from ...simulate.kernels import Array
 from ...simulate.theory.reals import Rounded, Work
 from ..config.point import Point
 from ..formulas.formula import Formula
-from ..formulas.printing import Number
+from ..formulas.printing import Number, as_float
 from ..formulas.spans import Span
 from .combination import Combination
 from .derived import Difference, Quantile, Variance
@@ -79,6 +82,18 @@ class Combined(Statistic):
         each = self._for_each(confidence)
         found = {name: term.for_verdict(store, trials, each, constants) for name, term in self.terms.items()}
         return self._of(found, constants)
+
+    def influences(self, store: Store, trials: int) -> Array:
+        """Those of each term, times the formula's slope in that term."""
+        values = {name: term.estimate(store, trials, 0.5).value for name, term in self.terms.items()}
+        middle, total = self._value(values, NO_CONSTANTS), np.zeros(trials)
+        for name, term in self.terms.items():
+            influences = term.influences(store, trials)
+            step = Fraction(float(np.linalg.norm(influences))) / 100
+            moved = self._value(values | {name: (values[name] or 0) + step}, NO_CONSTANTS)
+            if step and middle is not None and moved is not None:
+                total += influences * (as_float((moved - middle) / step) or 0)
+        return total
 
     def _for_each(self, confidence: float) -> float:
         """Bonferroni's: the terms share their trials, so nothing is assumed of how their errors go together."""

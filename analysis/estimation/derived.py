@@ -12,10 +12,10 @@ from ...simulate.errors import InputError
 from ...simulate.kernels import Array
 from ...simulate.theory.reals import Imprecise, computed
 from ..formulas.formula import Formula
-from ..formulas.printing import Number, show
+from ..formulas.printing import Number, as_float, show
 from .estimator import Estimator
 from .intervals import Estimate
-from .statistic import NO_CONSTANTS, Constants, Limits, Mean, Statistic, why_too_few, why_unknown
+from .statistic import NO_CONSTANTS, Constants, Limits, Mean, Statistic, unit_vector, why_too_few, why_unknown
 
 BLUR = 1e-9  # relative. The ends of a quantile move out by more than a trial's rounding error
 
@@ -50,6 +50,10 @@ class Difference(Mean):
                 difference = first - second
             yield difference
 
+    def influences(self, store: Store, trials: int) -> Array:
+        differences: Array = self.first.influences(store, trials) - self.second.influences(store, trials)
+        return differences
+
 
 @dataclass(frozen=True)
 class Variance(Mean):
@@ -83,6 +87,10 @@ class Variance(Mean):
 
     def cautious(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
         return self._of_all_trials(super().cautious(store, trials, confidence, constants), store, trials, constants)
+
+    def influences(self, store: Store, trials: int) -> Array:
+        mean = self.of.sample(store, trials).mean
+        return self.of.influences(store, trials, lambda values: (values - mean) ** 2)
 
     def _of_all_trials(self, of_pairs: Estimate, store: Store, trials: int, constants: Constants) -> Estimate:
         """The estimate itself is the usual one, which is closer."""
@@ -130,6 +138,12 @@ class Quantile(Statistic):
 
     def limits(self, store: Store | None, constants: Constants = NO_CONSTANTS) -> Limits:
         return self.of.limits(store, constants)
+
+    def influences(self, store: Store, trials: int) -> Array:
+        """It rises with the share of values above it."""
+        quantile = as_float(self.estimate(store, trials, 0.5).value) or 0.0
+        above = self.of.influences(store, trials, lambda values: np.where(values <= quantile, 0.0, 1.0))
+        return self.standard_error(store, trials) * unit_vector(above)
 
     def cautious(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
         from scipy.stats import binom

@@ -1,7 +1,7 @@
 """The one estimator: from a measurement at a point to the trials that it needs, and from those to its mean."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -188,6 +188,20 @@ class Estimator(Mean):
             }
             count = len(next(iter(chunks[0].values())))
             yield measured_values(self.measurement, {**self.point.variables, **constants, **operands}, count)
+
+    def influences(self, store: Store, trials: int, of: Callable[[Array], Array] = np.positive) -> Array:
+        """On the mean of a function of the values. A trial that does not meet `given`, or is unknown, has none."""
+        [values], influences, given = self.values(store, trials), np.zeros(trials), self.measurement.given
+        counts = np.ones(trials, bool)
+        if given:
+            [condition] = Estimator(replace(self.measurement, expression=given, given=None), self.point).values(
+                store, trials
+            )
+            counts = condition != 0
+        values = of(values)
+        if (is_known := np.isfinite(values)).any():
+            influences[counts] = np.where(is_known, values - values[is_known].mean(), 0) / len(values)
+        return influences
 
     def histogram(self, store: Store, trials: int, constants: Constants = NO_CONSTANTS) -> Histogram:
         quantity = None if self.measurement.given else self.measurement.plain_quantity

@@ -14,7 +14,6 @@ import numpy as np
 from scipy import optimize, special
 
 from ...simulate.kernels import Array
-from .correlations import BATCHES
 from .intervals import Interval
 
 REJECTED = 0.01  # a law with a smaller p-value does not fit
@@ -170,7 +169,7 @@ class _Minimum:
             reach = -special.stdtrit(self._moments[0] ** 2 / self._moments[1], tail)
             reach *= math.sqrt(self.squares / self._moments[0])
         else:
-            reach = -special.ndtri(tail) if R is None else -special.stdtrit(BATCHES - 1, tail)
+            reach = -special.ndtri(tail)
         reach *= 1 if R is None else math.sqrt(direction @ R @ direction)
         step = reach * W @ W[place] / np.linalg.norm(W[place])
         return Interval(float(self.x[place]), self._end(place, -step, reach), self._end(place, step, reach))

@@ -1,6 +1,7 @@
 """The probability that N rows lack full rank, however small: which trials to run, and what they say."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -15,6 +16,7 @@ from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.store import Store
 from ...simulate.errors import InputError
 from ...simulate.fields.field import Field
+from ...simulate.kernels import Array
 from ...simulate.quantities.rank import FULL_RANK, RowsNeeded
 from ...simulate.tail.events import LEAST_DENSITY, can_plant, known_failure, log_least_failure
 from ...simulate.tail.experiment import REAL_COLUMNS, Tail, mixture
@@ -22,8 +24,8 @@ from ...simulate.theory.probability import NEVER
 from ...simulate.theory.reals import Rounded
 from .estimator import Estimator
 from .intervals import Estimate
-from .statistic import Constants
-from .weights import LOG_10, Weights
+from .statistic import Constants, unit_vector
+from .weights import LOG_10, Weights, log_weights
 
 COMMON = 0.05  # where the sampler's own guess at failure is above this, plain trials are faster
 PLANTING_COST = 4  # of n planted rows, against a plain trial
@@ -109,6 +111,12 @@ class RareEstimator(Estimator):
     def cautious(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
         estimate, is_reliable = self._from_failure(store, trials, confidence)
         return estimate if is_reliable else estimate.undecided(UNRELIABLE)
+
+    def influences(self, store: Store, trials: int, of: Callable[[Array], Array] = np.positive) -> Array:
+        logs = log_weights(self.experiment, store.read(self.experiment, trials))
+        weights = np.exp(logs - max(logs.max(), -1e300))
+        sign = 1 if self.measurement.is_negated else -1
+        return sign * self.standard_error(store, trials) * unit_vector(weights - weights.mean())
 
     def _from_failure(self, store: Store, trials: int, confidence: float) -> tuple[Estimate, bool]:
         failure, is_plain = self.failure(store, trials, confidence), isinstance(self.experiment, RowsNeeded)

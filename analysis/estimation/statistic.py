@@ -6,6 +6,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.runner import TrialRequest
 from ...simulate.engine.store import Store
@@ -22,6 +24,7 @@ Constants = Mapping[str, Fraction]  # values of names that are no key of the poi
 NO_CONSTANTS: Constants = {}
 Limits = tuple[Number, Number]
 LEAST_TRIALS = 100
+NORMAL_95 = 1.96
 APPROXIMATE = "trials (approximate)"
 
 
@@ -52,6 +55,15 @@ class Statistic:
     def cautious(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
         """From the trials alone, with an interval that holds far out in its tails. With a doubt it says nothing."""
         raise NotImplementedError
+
+    def influences(self, store: Store, trials: int) -> Array:
+        """What each trial adds to the estimate's error, to first order. There are at most CHUNK trials."""
+        raise NotImplementedError
+
+    def standard_error(self, store: Store, trials: int) -> float:
+        """Read from its interval. 0 where that has no ends."""
+        estimate = self.estimate(store, trials, 0.95)
+        return float(estimate.high - estimate.low) / 2 / NORMAL_95 if are_finite((estimate.low, estimate.high)) else 0.0
 
     def for_verdict(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
         """The exact value where there is one, which the trials then check."""
@@ -151,6 +163,12 @@ def why_too_few(statistic: Statistic) -> str:
 def affordable(seconds_a_trial: float, seconds: float) -> int:
     """The largest power of ten of trials that takes at most this long, but no fewer than LEAST_TRIALS."""
     return int(max(LEAST_TRIALS, 10 ** math.floor(math.log10(seconds / seconds_a_trial))))
+
+
+def unit_vector(vector: Array) -> Array:
+    """Or zeros, for one of zeros."""
+    scaled: Array = vector / (np.abs(vector).max() or 1)
+    return scaled / (float(np.linalg.norm(scaled)) or 1)
 
 
 def are_finite(limits: Limits) -> bool:

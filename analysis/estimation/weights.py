@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from ...simulate.engine.experiment import Columns
 from ...simulate.engine.store import Store
+from ...simulate.kernels import Array
 from ...simulate.quantities.rank import RowsNeeded
 from ...simulate.tail.experiment import Tail
 from .intervals import binomial_interval
@@ -14,6 +16,12 @@ from .sample import Sample
 
 DOMINANT = 0.05  # one weight with a larger share of the total makes an estimate unreliable
 LOG_10 = math.log(10)
+
+
+def log_weights(experiment: Tail | RowsNeeded, stored: Columns) -> Array:
+    if isinstance(experiment, RowsNeeded):
+        return np.where(np.isnan(stored["rows_needed"]), 0, -np.inf)
+    return stored["log_weight"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,7 @@ class Weights:
         plain = isinstance(experiment, RowsNeeded)
         log_unit, moments = -math.inf, Sample()
         for chunk in store.chunks(experiment, trials):
-            logs = np.where(np.isnan(chunk["rows_needed"]), 0, -np.inf) if plain else chunk["log_weight"]
+            logs = log_weights(experiment, chunk)
             if logs.max() > log_unit:
                 shrink, log_unit = math.exp(log_unit - logs.max()), float(logs.max())
                 moments = Sample(

@@ -16,14 +16,13 @@ from ...estimation.correlations import Sampled
 from ...estimation.fits import Datum, Place
 from ...estimation.intervals import Estimate
 from ...estimation.rare_failures import RareEstimator, for_its_size
-from ...estimation.statistic import NO_CONSTANTS, Statistic, affordable
+from ...estimation.statistic import NO_CONSTANTS, NORMAL_95, Statistic, affordable
 from ...formulas.printing import Number, as_float, log10, show
 from ...output.result import cell_columns
 
 TRIALS, SECONDS = 10_000, 10  # by default: this many, unless they would take longer
 MOST_TRIALS, MOST_SECONDS = 10**9, 3000  # the same with `precision`
 FIRST_CHECKPOINT, FIRST_RARE_CHECKPOINT = 100, 1000
-NORMAL_95 = 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +103,8 @@ class Reading:
         value, low, high = (_if_a_float(number) for number in estimate.interval)
         if value is None or low is None or high is None or not math.isfinite(value + high - low):
             return None
-        again = Sampled([self.statistic], trials, lambda batch, count: as_float(self.estimate(batch, count).value))
-        return Datum(value, (value - low) / NORMAL_95, (high - value) / NORMAL_95, again, bool(estimate.doubt))
+        sampled = Sampled([(1, self.statistic)], trials)
+        return Datum(value, (value - low) / NORMAL_95, (high - value) / NORMAL_95, sampled, bool(estimate.doubt))
 
     def row(self, estimate: Estimate, trials: int) -> dict[str, Any]:
         remarks = [estimate.doubt, _beyond_floats("the estimate", estimate.value), _beyond_floats("exact", self.exact)]

@@ -6,11 +6,10 @@ from fractions import Fraction
 import numpy as np
 from scipy import optimize, special
 
-from ....simulate.engine.store import Store
 from ...estimation.correlations import Sampled
 from ...estimation.fits import Datum
 from ...estimation.intervals import Interval
-from ...formulas.printing import Number, as_float, show
+from ...formulas.printing import Number, show
 from .node import Node, excess
 from .search import Search, crossings
 
@@ -56,14 +55,12 @@ def datum(search: Search) -> Datum | None:
     if nearest.is_exact:
         return Datum(value, math.sqrt(rounding), math.sqrt(rounding))
 
-    def shift(batch: Store, count: int) -> float | None:
-        gap = as_float(excess(nearest.compare(batch, count, 0.5)))
-        return None if gap is None else -gap if high.holds else gap
-
+    [(_, large, _)], rises = nearest.statement.inequalities, high.holds  # a larger excess then means a lower threshold
+    terms = [(-1 if (each is nearest.sides[large]) == rises else 1, each) for each in nearest.sampled]
     first, last = search.ends
     error = math.sqrt((float(last - first) / 2 / special.ndtri((1 - search.confidence) / 2)) ** 2 + rounding)
     is_doubtful = bool(low.latest.doubt or high.latest.doubt or _turn(search.tried))
-    return Datum(value, error, error, Sampled(nearest.sampled, nearest.trials, shift), is_doubtful)
+    return Datum(value, error, error, Sampled(terms, nearest.trials), is_doubtful)
 
 
 def remarks(search: Search, key: str) -> list[str]:

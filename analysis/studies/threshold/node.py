@@ -99,7 +99,7 @@ class Node:
 
     # What they show
 
-    def compare(self, store: Store, trials: int, confidence: float) -> Comparison:
+    def look(self, store: Store, trials: int, confidence: float) -> None:
         def estimate(side: Side, known: Number | None) -> Estimate:
             if known is not None:
                 return Estimate.known(known)
@@ -111,10 +111,7 @@ class Node:
 
         sides = [estimate(side, known) for side, known in zip(self.sides, self._known, strict=True)]
         [(small, large, strict)] = self.statement.inequalities
-        return Comparison(sides[small], sides[large], strict)
-
-    def look(self, store: Store, trials: int, confidence: float) -> None:
-        self.trials, self.comparison = trials, self.compare(store, trials, confidence)
+        self.trials, self.comparison = trials, Comparison(sides[small], sides[large], strict)
 
     @property
     def latest(self) -> Comparison:

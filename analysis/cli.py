@@ -2,8 +2,8 @@
 
 import argparse
 import io
-import signal
 import sys
+import traceback
 import warnings
 from importlib.metadata import version
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from ..conf import FOLDER
 from ..conf.schema import KEYS
 from ..simulate.designs.registry import OWN_KEYS
-from ..simulate.errors import InputError, PluginError
+from ..simulate.errors import STOPPED, InputError, PluginError
 from ..simulate.files import read_yaml
 from .config.run_file import user_config
 from .config.settings import DEFAULT_STUDY, STUDIES, Settings, as_text, defaults, make_settings, read_key, study_config
@@ -48,12 +48,11 @@ def main(arguments: list[str] | None = None) -> int:
     """Exits with the study's own code, which is 0 unless it says otherwise, and with 2 on bad input or a failure."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a letter of a user's names
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.showwarning = lambda message, *_, **__: print(f"learnopt: warning: {message}", file=sys.stderr)
     try:
         return _dispatch(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
-        print("\nlearnopt: stopped. Finished trials are kept: run the same command again to resume.", file=sys.stderr)
+        print(STOPPED, file=sys.stderr)
         return 130
     except BrokenPipeError:
         sys.stdout = None
@@ -66,6 +65,9 @@ def main(arguments: list[str] | None = None) -> int:
         message = f"{error.strerror}: {error.filename}. Finished trials are kept" if error.filename else str(error)
     except MemoryError:
         message = "out of memory: lower jobs=, n or N. Finished trials are kept"
+    except Exception as error:  # Python would exit with 1, which stands for a refuted claim
+        traceback.print_exc()
+        message = f"this {type(error).__name__} is a fault of learnopt. Finished trials are kept"
     print(f"learnopt: error: {message}", file=sys.stderr)
     return 2
 

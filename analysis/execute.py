@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from joblib import cpu_count
 
-from ..simulate.engine.backends import open_pool
+from ..simulate.engine.backends import local_workers
 from ..simulate.engine.blocks import run_on_one_thread
 from ..simulate.engine.runner import collect
 from ..simulate.engine.store import Store
@@ -42,7 +42,7 @@ def execute(settings: Settings) -> Result:
         result = plan.summarise(store, counts)
         tables = {name: public(table) for name, table in result.tables.items()}
         result = replace(result, tables=tables, notes=list(dict.fromkeys(result.notes)))
-        with open_pool("loky", jobs, None):
+        with local_workers(jobs):
             folder.write_results(settings, result, jobs)
     folder.log_run(settings, time.perf_counter() - began)
     return replace(result, folder=settings.out)
@@ -61,7 +61,7 @@ def _one_trial(plan: Plan, trial: int) -> Result:
     views = {}
     experiments = {experiment.identity: experiment for request in plan.requests for experiment in request.experiments}
     for experiment in experiments.values():
-        columns = run_on_one_thread(experiment, range(trial, trial + 1))
+        [columns] = run_on_one_thread((experiment,), range(trial, trial + 1))
         row = {**experiment.labels, "trial": trial} | {name: column.tolist()[0] for name, column in columns.items()}
         rows.setdefault(experiment.kind, []).append(row)
         views[experiment.kind] = View(list(row), kept=list(columns))

@@ -9,6 +9,7 @@ import resource
 import sys
 import tempfile
 import time
+import tracemalloc
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -24,6 +25,8 @@ from learnopt.analysis.estimation.sample import Sample
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
+from learnopt.simulate.kernels.rows import draw_rows
+from learnopt.simulate.kernels.streams import new_stream
 from learnopt.simulate.optimize.optimum import Optimum
 from learnopt.simulate.optimize.registry import OPTIMIZERS
 from learnopt.simulate.optimize.trials import Optimize
@@ -131,6 +134,29 @@ def sweep_row(p: float) -> list[str]:
     return [f"{p:g}", f"{1e3 * own:.2f} ms", f"{1e3 * peer:.2f} ms", f"{peer / own:.1f}", "5"]
 
 
+def one_pass_rows() -> list[list[str]]:
+    """average_weight at n = 64 and size 8, beside drawing the same rows into one small buffer."""
+    design, most = make_design("fixed_size", 64, k=8), 10**7
+    buffer, stream = np.empty((10_000, 1), np.uint64), new_stream(design.key(0), 0)
+
+    def draw() -> None:
+        for _ in range(most // len(buffer)):
+            draw_rows(design.sampler, stream, buffer)
+
+    rows, drawing = [], min(seconds(draw) for _ in range(ROUNDS + 1))
+    for Ns in [most // 100], [most], range(most // 10, most + 1, most // 10):
+        first, *others = (Optimize(load_objective("uniform"), design, N, 8, 0.0, "average_weight", 0) for N in Ns)
+        trial = partial(first.run_with, others, range(1))
+        spent = min(seconds(trial) for _ in range(ROUNDS + 1)) / max(Ns)
+        tracemalloc.start()
+        trial()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        times = f"{1e9 * spent:.0f} ns", f"{1e9 * drawing / most:.0f} ns", f"{spent * most / drawing:.2f}"
+        rows.append([f"{len(Ns)} up to {max(Ns):,}", *times, f"{peak / 1e6:.1f} MB"])
+    return rows
+
+
 def show(title: str, header: list[str], rows: list[list[object]] | list[list[str]]) -> None:
     print(f"### {title}\n\n{tabulate(rows, header, 'github', disable_numparse=True)}\n", flush=True)
 
@@ -148,6 +174,7 @@ def main() -> None:
         )
     else:
         print(f"{DATA} is absent, so the networks are left out.\n")
+    show("A row of average_weight", ["values of N", "time", "drawing", "ratio", "peak memory"], one_pass_rows())
     show("Mean ratio of every optimizer", ["optimizer", *CASES], case_rows())
     show(
         "One trial of average_weight and inversion at N = 100, 200, …, 1000 (bernoulli, n = 100; best of three rounds)",

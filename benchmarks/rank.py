@@ -27,6 +27,8 @@ from learnopt.simulate import limits
 from learnopt.simulate.designs.design import Design
 from learnopt.simulate.designs.entries import ENTRIES
 from learnopt.simulate.designs.registry import make_design
+from learnopt.simulate.engine.experiment import Experiment
+from learnopt.simulate.quantities.corank import Ranks
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
 from learnopt.simulate.fields.registry import FIELDS, find_field
@@ -41,6 +43,7 @@ TARGETS = [
     ("F2", make_design("bernoulli", 64), 10),
     ("F2", make_design("bernoulli", 256), 3),
     ("F2", make_design("bernoulli", 1024), 1.5),
+    ("R", make_design("bernoulli", 16), 20),
     ("R", make_design("bernoulli", 64), 20),
     ("R", make_design("bernoulli", 256), 30),
     ("R", make_design("bernoulli", 1024), 30),
@@ -66,7 +69,7 @@ def trials_in(budget: float, experiment: RowsNeeded) -> int:
     return math.ceil(count * budget / spent)
 
 
-def trial_seconds(experiment: RowsNeeded, count: int) -> float:
+def trial_seconds(experiment: Experiment, count: int) -> float:
     """Through the product's runner, into an empty store."""
     with tempfile.TemporaryDirectory() as folder:
         return seconds(partial(collect, [TrialRequest((experiment,), (count,))], Store(Path(folder)), jobs=1)) / count
@@ -106,7 +109,7 @@ def flint_seconds(design: Design, field: str) -> float:
     return rank_seconds(design, lambda A: flint.fmpz_mat(A.tolist()), flint.fmpz_mat.rank)
 
 
-def peak_bytes(experiment: RowsNeeded) -> int:
+def peak_bytes(experiment: Experiment) -> int:
     """The most that five trials allocate at once, inside kernels and out."""
     tracemalloc.start()
     experiment.run(range(5))
@@ -144,13 +147,32 @@ def against_peers() -> str:
     return markdown(rows, ["field", "rows", "n", "trial", "peer", "FLINT", "peer / trial", "target"])
 
 
+def best_trial(design: Design, field: str) -> float:
+    experiment = RowsNeeded(design, find_field(field), limits.ROWS, 0)
+    count = trials_in(TRIAL_SECONDS, experiment)
+    return min(trial_seconds(experiment, count) for _ in range(ROUNDS))
+
+
+def sparse() -> str:
+    """Rows of size 3. M4RI gets a uniform matrix with n + 8 rows, where a trial has about (n/3)·log n."""
+    small, large, largest = (make_design("fixed_size", n, k=3) for n in (1_600, 16_000, 100_000))
+    peer, rows = m4ri()(large.n + SPARE_ROWS, large.n, 1), []
+    for field in "F2", "R":
+        first, second = best_trial(small, field), best_trial(large, field)
+        rows.append([f"rows needed over {field}, n = 1,600", duration(first), ""])
+        beside = f"{second / first:.0f} times n = 1,600; M4RI {duration(peer)}, {peer / second:.0f}×"
+        rows.append([f"rows needed over {field}, n = 16,000", duration(second), beside])
+    memory = peak_bytes(RowsNeeded(largest, FIELDS["F2"], limits.ROWS, 0))
+    rows.append(["rows needed over F2, n = 100,000", duration(best_trial(largest, "F2")), f"{memory / 1e6:.0f} MB"])
+    for N in 92_000, 100_000, 400_000:
+        ranks = Ranks(largest, FIELDS["F2"], N, 0)
+        spent = min(trial_seconds(ranks, 2) for _ in range(ROUNDS))
+        rows.append([f"rank over F2, n = 100,000, N = {N:,}", duration(spent), f"{peak_bytes(ranks) / 1e6:.0f} MB"])
+    return markdown(rows, ["work", "trial", "beside"])
+
+
 def other_entries() -> str:
     """Uniform entries beside FLINT's rank of one ready matrix, and signs beside a trial of zeros and ones."""
-
-    def best_trial(design: Design, field: str) -> float:
-        experiment = RowsNeeded(design, find_field(field), limits.ROWS, 0)
-        count = trials_in(TRIAL_SECONDS, experiment)
-        return min(trial_seconds(experiment, count) for _ in range(ROUNDS))
 
     rows = []
     for q, n in (251, 32), (251, 128), (2**31 - 1, 32), (256, 32):
@@ -186,5 +208,6 @@ def growth() -> str:
 if __name__ == "__main__":
     with threadpool_limits(1):
         print("Whole trials on one core\n", against_peers(), sep="\n", flush=True)
+        print("\nSparse rows\n", sparse(), sep="\n", flush=True)
         print("\nOther entries and fields\n", other_entries(), sep="\n", flush=True)
         print("\nTime and peak allocated memory of a trial\n", growth(), sep="\n")

@@ -42,7 +42,7 @@ KEYS = {
     "objective": Key("name", "a built-in objective, a YAML or data file, or a plug-in", many=True),
     "design": Key("name", f"{', '.join(DESIGNS)}, or a plug-in", many=True),
     "matrix": Key("name", "a plug-in that draws the whole matrix, in place of design", many=True, yields=True),
-    "n": Key("whole", "columns (elements)", many=True, least=1, most=limits.COLUMNS),
+    "n": Key("whole", "columns (elements)", many=True, least=1, most=limits.SPARSE_COLUMNS),
     "p": Key("real", "density; follows from k as k/n", many=True, least=0, most=1),
     "k": Key("whole", "elements in a row; follows from p as p·n, rounded", many=True, least=1, most=10**9),
     **{key: Key(own.kind, own.meaning, True, own.least, own.most, yields=True) for key, own in OWN_KEYS.items()},

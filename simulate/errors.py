@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+STOPPED = "\nlearnopt: stopped. Finished trials are kept: run the same command again to resume."
+
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause."""

@@ -3,6 +3,7 @@
 from .errors import InputError
 
 COLUMNS = 16_384
+SPARSE_COLUMNS, SPARSE_ROW = 100_000, 7  # over F2, where no row has more ones than that
 ROWS = 10**7
 TRIALS = 10**12
 RANKED_TRIALS = 10**7  # in a cell whose quantiles are taken, which holds all its trials in memory
@@ -24,6 +25,14 @@ FORMULA_BITS = 2**18  # a formula's value is below 2 to this power
 PRECISION_BITS = 2**20
 PRECISION_WORK = 2**28  # a formula's operations, times the bits of each
 FORMULA_TERMS = 100_000
+
+
+def require_columns(n: int) -> None:
+    if n > COLUMNS:
+        raise InputError(
+            f"n is {n:,}, past the limit of {COLUMNS:,}. "
+            f"Only the rank over F2, of rows of size 2 to {SPARSE_ROW}, goes up to n = {SPARSE_COLUMNS:,}"
+        )
 
 
 def require_at_most(what: str, size: float, limit: int) -> None:

@@ -1,6 +1,5 @@
 import csv
 import shlex
-import signal
 from fractions import Fraction
 from pathlib import Path
 
@@ -54,7 +53,6 @@ def tables(tmp_path):
 def cli(tmp_path, capsys, monkeypatch):
     """Run a command line in this process, in the test's own folder: its exit code, stdout and stderr."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
 
     def call(line):
         code = main(shlex.split(line))

@@ -25,7 +25,8 @@ LAYERS = [
     *("simulate.tail", "simulate.optimize", "simulate.rnnsvd", "simulate.worst_case"),
     *("simulate.quantities", "simulate.__init__", "conf"),
     *("analysis.formulas", "analysis.readers", "analysis.config", "analysis.estimation", "analysis.output"),
-    *("analysis.plan", "analysis.studies", "analysis.execute", "analysis.cli", "analysis.__init__"),
+    *("analysis.plan", "analysis.studies", "analysis.execute", "analysis.precompile"),
+    *("analysis.cli", "analysis.launch", "analysis.__init__"),
 ]
 
 

@@ -35,7 +35,7 @@ def assert_tables(name, out):
 def test_a_store_of_format_1_gives_its_tables_without_a_new_trial(name, tmp_path, monkeypatch):
     shutil.copytree(FORMAT_1 / "trials", tmp_path / "trials")
     monkeypatch.setattr(
-        "learnopt.simulate.engine.runner.run_block", lambda block: pytest.fail(f"{block} was not found")
+        "learnopt.simulate.engine.scheduler.run_block", lambda block: pytest.fail(f"{block} was not found")
     )
     assert_tables(name, tmp_path)
 

@@ -10,6 +10,7 @@ from typing import cast
 import numpy as np
 from flint import arb
 
+from ...simulate import limits
 from ...simulate.designs.design import Design
 from ...simulate.designs.row_law import PlantableRows
 from ...simulate.engine.experiment import Experiment
@@ -47,6 +48,7 @@ class Failure:
 
 def tail_experiment(design: Design, field: Field, N: int, seed: int) -> Tail | RowsNeeded:
     """Plain trials where failure is common, and importance sampling elsewhere. The cell alone decides."""
+    limits.require_columns(design.n)
     if design.plantable is None or not can_plant(design, field):
         raise InputError(
             f"rare failures are not estimated for {design.description} over {field.name}: "

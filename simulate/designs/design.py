@@ -95,6 +95,8 @@ class Design:
         return unpack(self.draw(seed, trial, N), self.n, np.uint8)
 
     def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
+        if self.sampler is not None and field.peels(self.sampler):
+            return field.peeled_ranks(self.sampler, self.key(seed), trials, N)
         return ranks_of(self.stack(seed, trials, N), self.n, field)
 
     def rows_needed(self, field: Field, seed: int, trials: Array, N: int) -> Array:
@@ -272,6 +274,7 @@ class Design:
         """Refuse a matrix that the design cannot give, or that is too large to hold as bits."""
         if self.is_square and self.n != N:
             raise InputError(f"{self.name} is square, so N must be n = {self.n}, not {N}")
+        limits.require_columns(self.n)
         limits.require_at_most("N·n", N * self.n, limits.PACKED_ENTRIES)
 
     def check_dense(self, N: int) -> None:

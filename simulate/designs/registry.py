@@ -5,6 +5,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from .. import limits
 from ..errors import EmptyDesignError, InputError
 from ..kernels import Array
 from ..plugins.plugin import Plugin
@@ -49,6 +50,8 @@ def make_design(
     taken |= {key: value for key, value in (("N", keys.get("N")), ("plugin", design)) if family.takes(key)}
     if family.takes_a_density():
         taken |= {key: value for key, value in _densities(family.takes("k"), n, p, k).items() if family.takes(key)}
+    if not 2 <= taken.get("k", 0) <= limits.SPARSE_ROW:
+        limits.require_columns(n)
     for key in family.own_keys:
         if taken[key] is None:
             raise InputError(f"design={design} needs {key}=")

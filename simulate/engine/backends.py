@@ -1,71 +1,58 @@
-"""The switch between joblib's back ends: loky's processes on this machine, or a Dask cluster."""
+"""Where blocks run: on joblib's processes on this machine, or on a Dask cluster."""
 
-import logging
 import os
 import signal
-import threading
-import time
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import NamedTuple
+import warnings
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import dataclass
+from typing import Any, Protocol
 
-from joblib import cpu_count, parallel_config
+from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from ..errors import InputError
+from .blocks import Block, Outcome, run_block
+from .lifeline import end_with
 
-CONNECT_SECONDS = 5
 
+class Pool(Protocol):
+    @property
+    def workers(self) -> int: ...
 
-class Pool(NamedTuple):
-    workers: int
-    deaths: tuple[type[BaseException], ...]  # what joblib raises when a worker is killed
+    def run(self, blocks: Iterator[Block], most_workers: int | None) -> Generator[Outcome, None, None]:
+        """As they finish. It raises BrokenExecutor if a worker died, and trying again may help."""
 
 
 def open_pool(backend: str, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool]:
-    """Inside, `joblib.Parallel` runs on this back end."""
-    workers = jobs or cpu_count()
-    return _dask(workers, scheduler) if backend == "dask" else _loky(workers)
-
-
-@contextmanager
-def _loky(workers: int) -> Iterator[Pool]:
-    watch = {"initializer": _watch_parent, "initargs": (os.getpid(),)}
-    with parallel_config("loky", n_jobs=workers, inner_max_num_threads=1, max_nbytes=None, **watch):
-        yield Pool(workers, (BrokenExecutor,))
-
-
-def _watch_parent(parent: int) -> None:
-    """Left alone, loky's workers outlive a killed parent for minutes."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=watch, daemon=True).start()
-
-
-@contextmanager
-def _dask(workers: int, scheduler: str | None) -> Iterator[Pool]:
+    if backend != "dask":
+        return nullcontext(_Processes(jobs or cpu_count()))
     try:
-        from distributed import Client, KilledWorker, LocalCluster
+        import distributed  # noqa: F401
     except ImportError:
         raise InputError("backend=dask needs the extra: in the checkout, run pip install '.[dask]'") from None
-    with ExitStack() as stack:
-        if scheduler is None:
-            local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
-            cluster = LocalCluster(n_workers=workers, threads_per_worker=1, memory_limit=None, **local)
-            client = stack.enter_context(Client(stack.enter_context(cluster)))
-        else:
-            try:
-                client = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
-            except (OSError, ValueError) as error:
-                raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
-            try:
-                client.wait_for_workers(1, timeout=2 * CONNECT_SECONDS)
-            except TimeoutError:
-                raise InputError(f"the Dask scheduler at {scheduler} has no workers") from None
-        stack.enter_context(parallel_config("dask", n_jobs=-1, client=client))
-        yield Pool(sum(client.nthreads().values()), (KilledWorker, CancelledError))
+    from .cluster import open_cluster
+
+    return open_cluster(jobs or cpu_count(), scheduler)
+
+
+@dataclass(frozen=True)
+class _Processes:
+    workers: int
+
+    def run(self, blocks: Iterator[Block], most_workers: int | None) -> Generator[Outcome, None, None]:
+        with local_workers(min(self.workers, most_workers or self.workers)), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="joblib")  # it warns of blocks dropped after an error
+            parallel = Parallel(return_as="generator_unordered", batch_size=1)
+            with closing(parallel(delayed(run_block)(block) for block in blocks)) as outcomes:
+                yield from outcomes
+
+
+def local_workers(count: int) -> Any:
+    """Inside, `joblib.Parallel` runs on this many processes."""
+    start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
+    return parallel_config("loky", n_jobs=count, inner_max_num_threads=1, max_nbytes=None, **start)
+
+
+def _start_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    end_with(parent)

@@ -12,19 +12,29 @@ from ..errors import PluginError
 from .experiment import Columns, Experiment
 from .store import encode
 
+Identities = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class Block:
-    experiment: Experiment
+    experiments: tuple[Experiment, ...]  # one, or several that share a pass
     trials: range
-    seconds: float  # trials not begun by then are left to a later block
+    seconds: float = 0.0  # trials not begun by then are left to a later block
+
+    @property
+    def first(self) -> Experiment:
+        return self.experiments[0]
+
+    @property
+    def identities(self) -> Identities:
+        return tuple(experiment.identity for experiment in self.experiments)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    identity: str
+    identities: Identities
     trials: range  # the start of the block's trials
-    part: bytes
+    parts: list[bytes]
     seconds: float
     rate: float  # trials a second in the fastest step, which is one that compiled and imported nothing
     error: PluginError | None
@@ -33,13 +43,13 @@ class Outcome:
 def run_block(block: Block) -> Outcome:
     """Run steps that grow fourfold, each cut to the time that is left."""
     began = time.perf_counter()
-    outcomes: list[Columns] = []
+    outcomes: list[list[Columns]] = []
     start = reached = block.trials.start
     stop, size, rate, failure = block.trials.stop, 1, 0.0, None
     while reached < stop and size > 0:
         step, step_began = range(reached, min(stop, reached + size)), time.perf_counter()
         try:
-            outcomes.append(run_on_one_thread(block.experiment, step))
+            outcomes.append(run_on_one_thread(block.experiments, step))
         except PluginError as error:
             stop, failure = error.trial, error  # the trials before it are run again, and kept
             continue
@@ -47,15 +57,17 @@ def run_block(block: Block) -> Outcome:
         reached, rate = step.stop, max(rate, len(step) / (now - step_began))
         size = min(4 * size, int(rate * (began + block.seconds - now)))
     done = range(start, reached)
-    part = encode(block.experiment, done, outcomes) if done else b""
-    return Outcome(block.experiment.identity, done, part, time.perf_counter() - began, rate, failure)
+    parts = [
+        encode(each, done, [step[place] for step in outcomes]) for place, each in enumerate(block.experiments) if done
+    ]
+    return Outcome(block.identities, done, parts, time.perf_counter() - began, rate, failure)
 
 
-def run_on_one_thread(experiment: Experiment, trials: range) -> Columns:
+def run_on_one_thread(experiments: tuple[Experiment, ...], trials: range) -> list[Columns]:
     """BLAS rounds differently on more threads, and no result may depend on `jobs`."""
     import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
     with _thread_pools(len(sys.modules)).limit(limits=1):
-        return experiment.run(trials)
+        return experiments[0].run_with(experiments[1:], trials)
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -23,6 +24,7 @@ class Experiment:
 
     kind: ClassVar[str]  # the folder in the store. All experiments of a kind have the same labels and columns
     version: ClassVar[int] = 1  # raise it when the same fields come to give other trials
+    dense_copies: ClassVar[float] = 4
 
     def __init_subclass__(cls) -> None:
         if "kind" not in vars(cls):
@@ -33,8 +35,30 @@ class Experiment:
 
     def run(self, trials: range) -> Columns:
         """What the trials show, one entry for each. An entry must not depend on which other trials are in the range."""
-        outcomes = [self.trial(trial) for trial in trials]
-        return {name: np.array([outcome[name] for outcome in outcomes]) for name in outcomes[0]}
+        return as_columns([self.trial(trial) for trial in trials])
+
+    def run_with(self, others: Sequence[Any], trials: range) -> list[Columns]:
+        """The same for itself and for others that have its `pass_identity`, where one pass can serve them all."""
+        return [each.run(trials) for each in (self, *others)]
+
+    @property
+    def pass_identity(self) -> str:
+        return self.identity
+
+    @property
+    def memory(self) -> float:
+        """About the most bytes that a trial holds. By default: a few copies of an N × n matrix of floats."""
+        n = getattr(getattr(self, "design", None), "n", 0)
+        return self.dense_copies * 8 * getattr(self, "N", 0) * n
+
+    @property
+    def needs_a_worker(self) -> bool:
+        """Whether it stays out of the coordinator, since it may crash or is sure to take long."""
+        return self.runs_user_code
+
+    @property
+    def description(self) -> str:
+        return " ".join([self.kind, *(f"{key}={value}" for key, value in self.labels.items() if value is not None)])
 
     @property
     def labels(self) -> Labels:
@@ -61,6 +85,10 @@ class Experiment:
     @cached_property
     def identity(self) -> str:
         return digest([self.kind, self.version, self])
+
+
+def as_columns(outcomes: list[dict[str, Any]]) -> Columns:
+    return {name: np.array([outcome[name] for outcome in outcomes]) for name in outcomes[0]}
 
 
 def name_of(value: Any) -> Any:

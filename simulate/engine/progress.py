@@ -1,48 +1,91 @@
-"""How fast each experiment runs, and from that a progress bar that counts seconds of work and not trials."""
+"""How fast each cell runs, and a line that tells how the run is going, with the time left where that is known."""
 
+import shutil
 import sys
+import threading
+import time
+import warnings
+from datetime import timedelta
 
-from tqdm import tqdm
+from .blocks import Block, Identities, Outcome
 
-from .blocks import Outcome
-
-GUESSED_SECONDS = 0.5  # of an experiment whose rate is not known yet
+GUESSED_SECONDS = 0.5  # of a cell whose rate is not known yet
+TERMINAL_SECONDS, FIRST_LOG_SECONDS, LOG_SECONDS = 1, 10, 60  # between lines
+SILENT_SECONDS = 5  # with no block finished for this long, the line names a cell that is running
+TIMED_SECONDS = 5  # of work at known rates, before the time left is told
+DAY = 86_400
 
 
 class Progress:
     def __init__(self) -> None:
-        self.rates: dict[str, float] = {}
-        self.seconds_left = 0.0
-        self._trials_left: dict[str, int] = {}
-        self._trials_done = 0
-        self._bar = tqdm(
-            total=1,
-            bar_format="{percentage:3.0f}%|{bar}| {desc} [{elapsed} gone, {remaining} left]",
-            delay=1,
-            mininterval=0.2 if sys.stderr.isatty() else 5,
-            miniters=0,
-            smoothing=0,
-            leave=False,
-        )
+        self.rates: dict[Identities, float] = {}  # trials a second, on one worker
+        self.seconds_left = 0.0  # of one worker
+        self.is_last_round = False  # whether no more trials can be requested after these
+        self._trials_left: dict[Identities, int] = {}
+        self._running: list[Block] = []
+        self._trials_done, self._has_warned = 0, False
+        self._began = self._latest = time.monotonic()
+        self._timed_from: tuple[float, float] | None = None  # a moment with all rates known, and the work left then
+        self._is_over = threading.Event()
+        self._ticker = threading.Thread(target=self._tick, daemon=True)
+        self._ticker.start()
 
-    def expect(self, trials: dict[str, int]) -> None:
-        self._trials_left = trials
+    def expect(self, trials: dict[Identities, int]) -> None:
+        self._trials_left, self._running = trials, []
         self.seconds_left = sum(map(self._seconds, trials))
+        is_timed = all(self.rates.get(identities) for identities in trials)
+        self._timed_from = (time.monotonic(), self.seconds_left) if is_timed else None
 
-    def record(self, outcome: Outcome) -> None:
-        identity = outcome.identity
-        self.seconds_left -= self._seconds(identity)
-        self._trials_left[identity] -= len(outcome.trials)
-        self.rates[identity] = max(outcome.rate, self.rates.get(identity, 0))
-        self.seconds_left = max(0.0, self.seconds_left + self._seconds(identity))
-        self._trials_done += len(outcome.trials)
-        self._bar.total = self._bar.n + outcome.seconds + self.seconds_left
-        self._bar.set_description_str(f"{self._trials_done:,} trials", refresh=False)
-        self._bar.update(outcome.seconds)
+    def start(self, block: Block) -> Block:
+        self._running.append(block)
+        return block
+
+    def record(self, outcome: Outcome, workers: int) -> None:
+        cell = outcome.identities
+        self.seconds_left -= self._seconds(cell)
+        self._trials_left[cell] -= len(outcome.trials)
+        if self._timed_from is None:  # from then on, the rates are the unit in which work is counted
+            self.rates[cell] = max(outcome.rate, self.rates.get(cell, 0))
+        self.seconds_left = max(0.0, self.seconds_left + self._seconds(cell))
+        self._trials_done, self._latest = self._trials_done + len(outcome.trials), time.monotonic()
+        for block in list(self._running):
+            if block.trials.start == outcome.trials.start and block.identities == cell:
+                self._running.remove(block)
+        if self.seconds_left > DAY * workers and not self._has_warned:
+            self._has_warned, days = True, self.seconds_left / DAY / workers
+            warnings.warn(
+                f"at this rate the run takes at least {days:,.1f} days. It can be stopped and resumed", stacklevel=1
+            )
 
     def close(self) -> None:
-        self._bar.close()
+        self._is_over.set()
+        self._ticker.join()
 
-    def _seconds(self, identity: str) -> float:
-        rate = self.rates.get(identity)
-        return self._trials_left[identity] / rate if rate else GUESSED_SECONDS
+    def line(self, now: float) -> str:
+        words = [f"{self._trials_done:,} trials in {_clock(now - self._began)}"]
+        if now - self._latest > SILENT_SECONDS and (running := self._running[:1]):
+            words.append(f"at work on {running[0].first.description}")
+        elif self.is_last_round and (timed := self._timed_from) and now - timed[0] > TIMED_SECONDS:
+            done = timed[1] - self.seconds_left
+            words += [f"about {_clock(self.seconds_left * (self._latest - timed[0]) / done)} left"] if done > 0 else []
+        return ", ".join(words)
+
+    def _tick(self) -> None:
+        if not sys.stderr.isatty():
+            pause = FIRST_LOG_SECONDS
+            while not self._is_over.wait(pause):
+                print(f"learnopt: {self.line(time.monotonic())}", file=sys.stderr, flush=True)
+                pause = LOG_SECONDS
+            return
+        while not self._is_over.wait(TERMINAL_SECONDS):
+            line = self.line(time.monotonic())[: shutil.get_terminal_size().columns - 1]
+            print(f"\033[K{line}", end="\r", file=sys.stderr, flush=True)
+        print("\033[K", end="", file=sys.stderr, flush=True)
+
+    def _seconds(self, cell: Identities) -> float:
+        rate = self.rates.get(cell)
+        return self._trials_left[cell] / rate if rate else GUESSED_SECONDS
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(min(seconds, 1e12))))

@@ -51,7 +51,14 @@ class Field:
         return np.array([least(_unpacked(rows, n)) for rows in stack])
 
     def run_trials(self, sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
-        """Fill `needed` with the rows needed by consecutive trials. What stays UNDECIDED goes to `rows_needed`."""
+        """Put the rows needed by consecutive trials in the place of UNDECIDED. What stays so goes to `rows_needed`."""
+
+    def peels(self, sampler: RowSampler | None) -> bool:
+        """Whether it can take such rows as lists of their ones, so that no matrix of n² bits is ever held."""
+        return False
+
+    def peeled_ranks(self, sampler: RowSampler, key: Array, trials: Array, N: int) -> Array:
+        raise NotImplementedError
 
     def with_elements(self, stack: Array, n: int, key: Array, trials: Array) -> tuple[Array, Array]:
         """The ranks and the rows needed, where each one is a uniform non-zero element. For a field that has a size."""

@@ -10,9 +10,12 @@ from ..kernels.rows import draw_rows
 from ..kernels.sampler import RowSampler
 from ..kernels.streams import new_stream, rewind
 from .binary import F2
+from .choice import goes_side_by_side, is_peeled_over_R
 from .field import UNDECIDED, Field
 from .integers import flint_matrix, short_kernel_vector
 from .lifting import descend
+from .peeling import sparse_trials
+from .side_by_side import prove_stack, prove_trials
 
 SPARE_ROWS = 4
 LARGEST_BATCH = 1024  # rows beyond n
@@ -55,13 +58,15 @@ def enlarged(rows: Array, numbers: Array, kept: int, room: int) -> tuple[Array, 
 
 @kernel
 def real_trials(sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
-    """Fill `needed` as `real_rows_needed` would for the first `max_rows` rows of consecutive trials.
+    """Fill the UNDECIDED of `needed` as `real_rows_needed` would for the first `max_rows` rows of consecutive trials.
 
     Rows come in batches, and only the distinct ones are kept, each with its number in the trial.
     """
     n, stream = sampler.n, new_stream(key, first_trial)
     rows, numbers = np.empty((n, words_for(n)), np.uint64), np.empty(n, np.int64)
     for index in range(len(needed)):
+        if needed[index] != UNDECIDED:
+            continue
         rewind(stream, first_trial + index)
         answer = drawn = kept = 0
         while answer == 0 and drawn < max_rows:
@@ -104,12 +109,19 @@ class RealField(Field):
         return short_kernel_vector(A)
 
     def rows_needed(self, stack: Array, n: int) -> Array:
-        needed = real_stack(stack, n)
+        needed, is_open = np.full(len(stack), n, np.int32), np.ones(len(stack), bool)
+        if goes_side_by_side(n, stack.shape[1]):
+            is_open = ~prove_stack(stack, n)
+        needed[is_open] = real_stack(stack if is_open.all() else stack[is_open], n)
         if UNDECIDED in needed:
             needed[needed == UNDECIDED] = super().rows_needed(stack[needed == UNDECIDED], n)
         return needed
 
     def run_trials(self, sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
+        if goes_side_by_side(sampler.n, max_rows):
+            needed[prove_trials(sampler, key, first_trial, len(needed))] = sampler.n
+        elif is_peeled_over_R(sampler):
+            needed[~sparse_trials(sampler, key, first_trial, max_rows, needed)] = UNDECIDED
         real_trials(sampler, key, first_trial, max_rows, needed)
 
 

@@ -5,14 +5,21 @@ source and the source of every module whose kernels it imports. For that, import
 """
 
 import hashlib
+import os
 import sys
+import tempfile
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from llvmlite import binding as llvm
+from numba.core.caching import FunctionCache, NullCache
+
+from . import RUN
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,13 +44,66 @@ def float_kernel(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    usual = numba.config.CACHE_DIR
-    root = Path(usual or platformdirs.user_cache_dir("learnopt"))
-    numba.config.CACHE_DIR = str(root / _fingerprint(function.__module__))
-    try:
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
-    finally:
-        numba.config.CACHE_DIR = usual
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
+
+
+class _Cache(NullCache):  # type: ignore[misc]
+    """numba's own, except that one which is damaged or cannot be written only makes it compile again."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function, self.folder = function, _root() / _fingerprint(function.__module__)
+
+    @cached_property
+    def on_disk(self) -> Any:
+        """In a folder that it cannot write, numba would turn to another, where it may find stale code."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self.folder).close()
+        except OSError:
+            return NullCache()
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self.folder)
+        try:
+            return FunctionCache(self.function)
+        finally:
+            numba.config.CACHE_DIR = usual
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            found = self.on_disk.load_overload(signature, context)
+        except Exception:  # a damaged pickle may raise anything
+            found = None
+            with suppress(OSError):
+                self.on_disk.flush()
+        if found is None:
+            _announce()
+        return found
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            self.on_disk.save_overload(signature, compiled)
+
+
+@cache
+def _root() -> Path:
+    """Unlike processors may share a home folder, and must not load each other's code."""
+    features = hashlib.sha256(llvm.get_host_cpu_features().flatten().encode()).hexdigest()[:8]
+    return Path(
+        numba.config.CACHE_DIR or platformdirs.user_cache_dir("learnopt"), f"{llvm.get_host_cpu_name()}-{features}"
+    )
+
+
+@cache
+def _announce() -> None:
+    """Once in a run. Its workers inherit RUN, and find it in a file if another process has spoken."""
+    with suppress(OSError):
+        if (_root() / "announced").read_text() == RUN:
+            return
+    if RUN.startswith(f"{os.getpid()} ") or os.access(_root(), os.W_OK):
+        print("learnopt: compiling kernels for this machine, which may take a minute", file=sys.stderr, flush=True)
+    with suppress(OSError):
+        (_root() / "announced").write_text(RUN)
 
 
 @cache

@@ -119,11 +119,32 @@ def draw_rows(sampler: RowSampler, stream: Array, rows: Array) -> None:
             draw_subset(stream, rows, row, n, k if sampler.kind == SUBSETS else size_at_most(stream, n, k))
 
 
+@no_refcount
+@inlined
+def draw_members(sampler: RowSampler, stream: Array, table: Array, row: int) -> None:
+    """The row that `draw_rows` would give, as a list of its columns that is filled up with n. It needs 8k ≤ 3n."""
+    n, k = sampler.n, sampler.k
+    size, found = k if sampler.kind == SUBSETS else size_at_most(stream, n, k), 0
+    while found < size:
+        column, is_new = below(stream, n), True
+        for place in range(found):
+            is_new &= table[row, place] != column
+        table[row, found] = column
+        found += is_new
+    for place in range(size, k):
+        table[row, place] = n
+
+
+@kernel
+def next_rows(sampler: RowSampler, stream: Array, count: int) -> Array:
+    rows = np.empty((count, words_for(sampler.n)), np.uint64)
+    draw_rows(sampler, stream, rows)
+    return rows
+
+
 @kernel
 def first_rows(sampler: RowSampler, key: Array, trial: int, N: int) -> Array:
-    rows = np.empty((N, words_for(sampler.n)), np.uint64)
-    draw_rows(sampler, new_stream(key, trial), rows)
-    return rows
+    return next_rows(sampler, new_stream(key, trial), N)
 
 
 @kernel

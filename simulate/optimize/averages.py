@@ -7,11 +7,53 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from ..designs.design import Design
 from ..kernels import Array
+from .sets import Sets
+
+
+class Sums(NamedTuple):
+    """All that averages need of the samples."""
+
+    of_elements: Array  # Aᵀb
+    counts: Array  # Aᵀ1
+    total: float  # of b
+    N: int
+
+    @staticmethod
+    def of(A: Sets, b: Array) -> "Sums":
+        return Sums(A.transposed_times(b), A.counts(), float(b.sum()), A.N)
+
+    def renumbered(self, number: Array) -> "Sums":
+        order = number.argsort()
+        return self._replace(of_elements=self.of_elements[order], counts=self.counts[order])
+
+    def total_weight(self, design: Design) -> float:
+        """The estimate mean(b)/p of w."""
+        return self.total / (self.N * float(design.density or 0))
+
+
+Ranking = tuple[Array, Array | None]  # the scores, and the weights where they can be estimated
+
+
+def by_mean(sums: Sums, design: Design) -> Ranking:
+    mean, rho = means(sums.of_elements, sums.counts), co_occurrence(design)
+    return mean, None if math.isnan(rho) else weights_from_means(mean, sums.total_weight(design), rho)
+
+
+def by_difference(sums: Sums, design: Design) -> Ranking:
+    """The difference tends to (E[f(S) | i ∈ S] − pw)/(1 − p), which is w_i itself under D_p."""
+    difference = means(sums.of_elements, sums.counts) - means(sums.total - sums.of_elements, sums.N - sums.counts)
+    p, rho = float(design.density or 0), co_occurrence(design)
+    mean = (1 - p) * difference + sums.total / sums.N
+    return difference, None if math.isnan(rho) else weights_from_means(mean, sums.total_weight(design), rho)
+
+
+RANKINGS = {"average_weight": by_mean, "mean_difference": by_difference}
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from ..kernels import Array
-from ..kernels.jit import kernel
+from ..kernels.bits import no_refcount
+from ..kernels.jit import inlined, kernel
 from ..kernels.keys import stream_key
 from ..kernels.streams import below, new_stream, rewind, uniform
 
@@ -29,28 +30,47 @@ def noise(N: int, seed: int, trials: range) -> Array:
     return variates(NORMAL, 0.0, key("noise", seed), trials.start, len(trials), N)
 
 
+def noise_stream(seed: int, trial: int) -> Array:
+    """For `next_noise`, which gives a row of `noise` piece by piece."""
+    return new_stream(key("noise", seed), trial)
+
+
 def shuffle(n: int, seed: int, trial: int) -> Array:
     return permutation(key("ties", seed, n), trial, n)
 
 
+@no_refcount
+@inlined
+def variate(law: int, parameter: float, stream: Array) -> float:
+    """By the inverse of the distribution function, and by Box and Muller's method for the normal law."""
+    value = 1.0 - uniform(stream)  # in (0, 1]
+    if law == EXPONENTIAL:
+        value = abs(math.log(value))
+    elif law == PARETO:
+        value = value ** (-1 / parameter)
+    elif law == SPARSE:
+        value = value / parameter if value <= parameter else 0.0
+    elif law == NORMAL:
+        value = math.sqrt(-2 * math.log(value)) * math.cos(2 * math.pi * uniform(stream))
+    return value
+
+
 @kernel
 def variates(law: int, parameter: float, key: Array, first: int, trials: int, size: int) -> Array:
-    """By the inverse of the distribution function, and by Box and Muller's method for the normal law."""
     values = np.empty((trials, size))
     stream = new_stream(key, first)
     for row in range(trials):
         rewind(stream, first + row)
         for column in range(size):
-            value = 1.0 - uniform(stream)  # in (0, 1]
-            if law == EXPONENTIAL:
-                value = abs(math.log(value))
-            elif law == PARETO:
-                value = value ** (-1 / parameter)
-            elif law == SPARSE:
-                value = value / parameter if value <= parameter else 0.0
-            elif law == NORMAL:
-                value = math.sqrt(-2 * math.log(value)) * math.cos(2 * math.pi * uniform(stream))
-            values[row, column] = value
+            values[row, column] = variate(law, parameter, stream)
+    return values
+
+
+@kernel
+def next_noise(stream: Array, count: int) -> Array:
+    values = np.empty(count)
+    for place in range(count):
+        values[place] = variate(NORMAL, 0.0, stream)
     return values
 
 

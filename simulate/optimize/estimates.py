@@ -29,6 +29,7 @@ class Estimates(Experiment):
     """
 
     kind: ClassVar[str] = "estimates"
+    dense_copies = 4 / 64  # it holds bits
 
     objective: Objective
     design: Design

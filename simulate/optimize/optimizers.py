@@ -14,7 +14,7 @@ from ..designs.design import Design
 from ..kernels import Array
 from ..kernels.jit import kernel
 from ..plugins.plugin import Plugin
-from .averages import co_occurrence, means, weights_from_means
+from .averages import RANKINGS, Sums, by_difference, by_mean, co_occurrence
 from .coverage_fit import fit_and_maximize
 from .least_squares import least_squares
 from .nonnegative_fits import bracketing_weights, nonnegative_least_squares
@@ -44,20 +44,13 @@ class Choice(NamedTuple):
 
 
 def average_weight(problem: Problem) -> Choice:
-    A, b, design = problem.A, problem.b, problem.design
-    mean, rho = means(A.transposed_times(b), A.counts()), co_occurrence(design)
-    weights = None if math.isnan(rho) else weights_from_means(mean, _total(problem), rho)
-    return Choice(problem.largest(mean), weights)
+    scores, weights = by_mean(Sums.of(problem.A, problem.b), problem.design)
+    return Choice(problem.largest(scores), weights)
 
 
 def mean_difference(problem: Problem) -> Choice:
-    A, b, design = problem.A, problem.b, problem.design
-    sums, counts = A.transposed_times(b), A.counts()
-    difference = means(sums, counts) - means(b.sum() - sums, A.N - counts)
-    # The difference tends to (E[f(S) | i ∈ S] − pw)/(1 − p), which is w_i itself under D_p.
-    p, rho = float(design.density or 0), co_occurrence(design)
-    weights = None if math.isnan(rho) else weights_from_means((1 - p) * difference + b.mean(), _total(problem), rho)
-    return Choice(problem.largest(difference), weights)
+    scores, weights = by_difference(Sums.of(problem.A, problem.b), problem.design)
+    return Choice(problem.largest(scores), weights)
 
 
 def inversion(problem: Problem) -> Choice:
@@ -122,11 +115,6 @@ def largest(scores: Array, budget: int, tie: float = TIE) -> Array:
     return chosen
 
 
-def _total(problem: Problem) -> float:
-    """The estimate mean(b)/p of w."""
-    return float(problem.b.sum()) / (len(problem.b) * float(problem.design.density or 0))
-
-
 def _shrunk(A: Sets, b: Array, penalty: float) -> Array:
     """Least squares, shrunk toward the mean weight."""
     center = np.full(A.n, b.sum() / max(1, len(A.members)))
@@ -135,6 +123,6 @@ def _shrunk(A: Sets, b: Array, penalty: float) -> Array:
 
 
 def estimates_weights(optimizer: str | Plugin, design: Design) -> bool:
-    if optimizer in ("average_weight", "mean_difference"):
+    if optimizer in RANKINGS:
         return not math.isnan(co_occurrence(design))
     return optimizer in ("inversion", "ridge", "nnls")

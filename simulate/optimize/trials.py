@@ -1,22 +1,25 @@
 """One trial of optimising from samples: draw f and A, observe b = f(A) + noise, choose a set, and value it by f."""
 
 import math
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache, partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from .. import limits
 from ..designs.design import Design
-from ..engine.experiment import NO_COLUMN, Experiment
+from ..engine.experiment import NO_COLUMN, Columns, Experiment, as_columns
 from ..errors import InputError
 from ..kernels import Array
 from ..kernels.keys import generator
 from ..plugins.plugin import Plugin
 from . import draws
+from .averages import RANKINGS
 from .objectives import Objective, PluggedIn, SetFunction, Weighted
-from .optimizers import TIE, Choice, Problem
+from .one_pass import sums_at
+from .optimizers import TIE, Choice, Problem, largest
 from .optimum import Best, maximize, value_of
 from .registry import OPTIMIZERS
 from .sets import Sets, from_packed
@@ -44,7 +47,7 @@ class Optimize(Experiment):
     tie: float | None = field(default=None, metadata=NO_COLUMN)  # in place of TIE, where weights are closer than that
 
     def __post_init__(self) -> None:
-        check_samples(self.objective, self.design, self.N, self.noise)
+        check_samples(self.objective, self.design, 1 if self.takes_one_pass else self.N, self.noise)
         if isinstance(self.objective, PluggedIn) or isinstance(self.optimizer, Plugin):
             self.design.check_dense(self.N)
         if not 1 <= self.budget <= self.design.n:
@@ -52,7 +55,44 @@ class Optimize(Experiment):
         if self.optimizer == "balcan_harvey":
             limits.require_at_most("for balcan_harvey, N·n·p", expected_ones(self.design, self.N), PROGRAM_ONES)
 
+    @property
+    def takes_one_pass(self) -> bool:
+        """Averages need no row twice. A plug-in's f is promised the whole matrix."""
+        return (
+            self.optimizer in RANKINGS and self.design.sampler is not None and not isinstance(self.objective, PluggedIn)
+        )
+
+    @cached_property
+    def pass_identity(self) -> str:
+        return replace(self, N=1).identity if self.takes_one_pass else self.identity
+
+    @property
+    def memory(self) -> float:
+        N, n = self.N, self.design.n
+        dense = 16 * N * n if self.runs_user_code else 0
+        ones = expected_ones(self.design, N)
+        gram = 16 * n * n if n * n <= 4 * ones else 0
+        return 0 if self.takes_one_pass else N * n / 4 + 12 * ones + 40 * N + gram + dense
+
+    def run_with(self, others: Sequence[Any], trials: range) -> list[Columns]:
+        if not self.takes_one_pass:
+            return super().run_with(others, trials)
+        Ns = [each.N for each in (self, *others)]
+        outcomes = [self._at_each(sorted(Ns), trial) for trial in trials]
+        return [as_columns([outcome[N] for outcome in outcomes]) for N in Ns]
+
+    def _at_each(self, Ns: list[int], trial: int) -> dict[int, dict[str, Any]]:
+        n, outcomes = self.design.n, {}
+        f, number = self.objective.draw(n, self.seed, trial), draws.shuffle(n, self.seed, trial)
+        best = self._best(f, trial)
+        for sums in sums_at(Ns, f, self.design, self.noise, self.seed, trial):
+            scores, weights = RANKINGS[str(self.optimizer)](sums.renumbered(number), self.design)
+            choice = Choice(largest(scores, self.budget, self.tie or TIE), weights)
+            outcomes[sums.N] = self._outcome(f, _numbered_back(choice, number), best)
+        return outcomes
+
     def trial(self, trial: int) -> dict[str, Any]:
+        """With all its rows at once."""
         n = self.design.n
         f = self.objective.draw(n, self.seed, trial)
         A = from_packed(self.design.draw(self.seed, trial, self.N), n)
@@ -60,14 +100,16 @@ class Optimize(Experiment):
         if self.noise:
             b = b + self.noise * draws.noise(self.N, self.seed, range(trial, trial + 1))[0]
         choice = choose(self.optimizer, A, b, self.budget, self.design, self.seed, trial, self.tie or TIE)
-        best = self._best(f, trial)
+        return self._outcome(f, choice, self._best(f, trial))
+
+    def _outcome(self, f: SetFunction, choice: Choice, best: Best | None) -> dict[str, Any]:
         max_error = learned = math.nan
         if isinstance(f, Weighted) and f.objective.is_additive and choice.weights is not None:
             max_error = float(np.abs(choice.weights - f.w).max())
             max_error = math.inf if math.isnan(max_error) else max_error  # an element has no estimate
             learned = float(max_error <= LEARNED * f.w.max())
         return {
-            "value": value_of(f, n, choice.elements),
+            "value": value_of(f, self.design.n, choice.elements),
             "optimum": best.value if best else math.nan,
             "proved": bool(best and best.proved),
             "max_error": max_error,
@@ -98,8 +140,11 @@ def choose(
         with optimizer.blamed(trial):
             return Choice(checked_choice(optimizer(dense, b.copy(), budget, rng()), A.n, budget))
     number = draws.shuffle(A.n, seed, trial)  # element i goes by number[i], which breaks all ties at random
-    numbers, weights = OPTIMIZERS[optimizer](Problem(A.renumbered(number), b, budget, design, rng, tie))
-    return Choice(number.argsort()[numbers], None if weights is None else weights[number])
+    return _numbered_back(OPTIMIZERS[optimizer](Problem(A.renumbered(number), b, budget, design, rng, tie)), number)
+
+
+def _numbered_back(choice: Choice, number: Array) -> Choice:
+    return Choice(number.argsort()[choice.elements], None if choice.weights is None else choice.weights[number])
 
 
 def finer_tie(objective: Objective, budget: int) -> float | None:

@@ -65,6 +65,7 @@ class Causes(Experiment):
     """
 
     kind: ClassVar[str] = "causes"
+    dense_copies = 4 / 64  # it holds bits
     design: Design
     field: Field
     N: int

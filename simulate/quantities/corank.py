@@ -11,7 +11,7 @@ from ..engine.store import Store
 from ..fields.field import Field
 from ..kernels import Array
 from .quantity import Cell, Quantity
-from .rank import ROWS_NEEDED, in_stacks
+from .rank import ROWS_NEEDED, in_stacks, rank_memory
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,12 @@ class Ranks(Experiment):
     field: Field
     N: int
     seed: int
+
+    @property
+    def memory(self) -> float:
+        """FLINT is given a list, and makes its own copies."""
+        for_flint = 32 * self.N * self.design.n if self.field.characteristic == 0 else 0
+        return rank_memory(self.design, self.field, self.N) + for_flint
 
     def run(self, trials: range) -> Columns:
         ranks = in_stacks(partial(self.design.ranks, self.field, self.seed), np.array(trials), self.N, self.design.n)
@@ -37,7 +43,8 @@ class OfRank(Quantity):
         return rank
 
     def experiment(self, cell: Cell) -> Ranks:
-        cell.design.check_rows(cell["N"])
+        if not cell["field"].peels(cell.design.sampler):
+            cell.design.check_rows(cell["N"])
         if cell.design.symbols > 2 or cell["field"].characteristic != 2:
             cell.design.check_dense(cell["N"])
             cell["field"].check_columns(cell.design.n)

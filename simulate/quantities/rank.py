@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from .. import limits
 from ..designs.design import Design
 from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
@@ -30,6 +31,10 @@ class RowsNeeded(Experiment):
     max_rows: int
     seed: int
 
+    @property
+    def memory(self) -> float:
+        return rank_memory(self.design, self.field, self.design.rows or 3 * self.design.n)
+
     def run(self, trials: range) -> Columns:
         design, needed = self.design, np.full(len(trials), UNDECIDED, np.int32)
         if design.sampler is not None and trials.step == 1:
@@ -42,6 +47,15 @@ class RowsNeeded(Experiment):
             needed[is_open] = np.where((found == 0) & (most > N), UNDECIDED, found)
             N = min(most, 2 * N)
         return {"rows_needed": np.ma.masked_array(needed, needed == 0)}
+
+
+def rank_memory(design: Design, field: Field, N: int) -> float:
+    """An elimination holds bits over R and F2, and else words. Peeling sets up to k/20 of the columns aside."""
+    n = design.n
+    if design.sampler is not None and field.peels(design.sampler):
+        return 2 * n * (n * design.sampler.k / 20) / 8 + 100 * N
+    is_in_words = design.symbols > 2 or field.characteristic > 2 or design.is_binary is None
+    return 8 * n * (N + n) if is_in_words else 3 * N * n / 8
 
 
 def in_stacks(ask: Callable[[Array, int], Array], trials: Array, N: int, n: int) -> Array:
@@ -65,6 +79,8 @@ class RowsNeededQuantity(Quantity):
     keys: ClassVar[tuple[str, ...]] = "field", "max_rows"
 
     def experiment(self, cell: Cell) -> RowsNeeded:
+        if cell.design.n > limits.COLUMNS and not cell["field"].peels(cell.design.sampler):
+            limits.require_columns(cell.design.n)
         if cell.design.rows and cell.get("N"):
             cell.design.check_rows(cell["N"])
         if cell.design.symbols > 2 or cell["field"].characteristic > 2:
@@ -94,6 +110,8 @@ class RowsNeededQuantity(Quantity):
 
     def seconds(self, cell: Cell) -> float:
         design, field = cell.design, cell["field"]
+        if design.n > limits.COLUMNS:  # it is peeled
+            return 1e-5 * design.n
         n, p = design.n, 1 / 2 if design.density is None or design.symbols > 2 else design.density
         sparseness = min(100, 1 / max(float(min(p, 1 - p)), 0.001)) / 2
         by_words = 1e-10 * n**3 if field.characteristic > 2 or design.symbols > 2 else 0  # in place of bits

@@ -16,6 +16,7 @@ from .rank import in_stacks
 @dataclass(frozen=True)
 class Zeros(Experiment):
     kind = "zeros"
+    dense_copies = 4 / 64  # it holds bits
 
     design: Design
     N: int

@@ -17,6 +17,7 @@ from .fit import Factors, fit
 @dataclass(frozen=True)
 class Fits(Experiment):
     kind: ClassVar[str] = "rnnsvd"
+    dense_copies = 40
 
     design: Design
     N: int

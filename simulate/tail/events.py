@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from .. import limits
 from ..designs.design import Design
 from ..designs.row_law import PlantableRows
 from ..fields.field import Field
@@ -16,7 +17,7 @@ def can_plant(design: Design, field: Field) -> bool:
     if design.plantable is None:
         return False
     rarer = min(design.plantable.density, 1 - design.plantable.density)
-    return not 0 < rarer < LEAST_DENSITY and field.characteristic in (0, 2)
+    return design.n <= limits.COLUMNS and not 0 < rarer < LEAST_DENSITY and field.characteristic in (0, 2)
 
 
 def known_failure(design: PlantableRows, field: Field, N: int) -> int | None:

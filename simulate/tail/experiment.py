@@ -25,6 +25,7 @@ class Tail(Experiment):
     """The column `log_weight`, a natural logarithm that may be −inf."""
 
     kind: ClassVar[str] = "tail"
+    dense_copies = 4 / 64  # it holds bits
     design: PlantableRows
     field: Field
     N: int

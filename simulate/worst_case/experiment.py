@@ -12,6 +12,7 @@ from ..errors import InputError
 from .program import Program, group_sizes, unknowns
 from .proof import lower_end, solve, witness
 
+QUICK_UNKNOWNS = 500
 LEAST_CURVATURE = Fraction(1, 10**4)  # other than 0. Below it, a function's digits are too few to bend so little
 
 
@@ -33,6 +34,14 @@ class WorstCase(Experiment):
     @property
     def size(self) -> int:
         return unknowns(self.design.n, self.budget, self.overlap)
+
+    @property
+    def variants(self) -> set[str]:
+        return set()
+
+    @property
+    def needs_a_worker(self) -> bool:
+        return self.size > QUICK_UNKNOWNS
 
     @property
     def program(self) -> Program:

@@ -25,7 +25,7 @@ def contents(folder, pattern="tables/*"):
         ("n=8 k=9", "k = 9 is larger than n = 8"),
         ("trails=5", "did you mean trials"),
         ("objective=pareto", "unknown rank key"),
-        ("n=1e9", "16,384"),
+        ("n=1e9", "100,000"),
         ("N=9**9**9", "past the limit"),
         ("n=range(1,1000) N=range(1,1000) p=range(0,1,0.001)", "grid has more points"),
         ("N=range(1e9)", "past the limit"),

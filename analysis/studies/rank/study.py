@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from ....simulate.designs.registry import DESIGN_KEYS
+from ....simulate.engine.memory import require_memory
 from ....simulate.engine.runner import Counts, TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
@@ -18,11 +19,12 @@ from ...estimation.histogram import Histogram
 from ...output.result import Result, View, make_table
 from ...plan import Plan
 from .figures import rank_plots
-from .tables import Curve, cause_rows, rank_table, rows_needed_row
+from .tables import CURVE_POINTS, Curve, cause_rows, rank_table, rows_needed_row
 
 TRIALS, TRIALS_WITH_PRECISION = 10_000, 10**9
 MOST_CHECKPOINTS = 64
 MOST_REMARKS = 6
+ROW_BYTES = 1300
 CELL = [*DESIGN_KEYS, "field", "seed"]
 BOUNDS = "euler_bound", "lower_bound", "union_bound", "upper_bound"
 VIEWS = {
@@ -43,8 +45,19 @@ def plan(settings: Settings) -> Plan:
         groups.setdefault((point.design, point.get("entries"), point["field"], point["seed"], *variables), []).append(
             point
         )
+    _require_room_for_tables(list(groups.values()))
     curves = [_curve(points, grid.of_rows) for points in groups.values()]
     return Plan([curve.request for curve in curves], partial(_summarise, curves, grid.notes))
+
+
+def _require_room_for_tables(groups: list[list[Point]]) -> None:
+    """A whole curve goes on until a column that is zero, or all ones, is too rare to be seen."""
+    rows = 0.0
+    for point, *others in groups:
+        p = float(point.design.density or 0)
+        length = math.log(point["n"] * (point["trials"] or TRIALS)) / max(1e-3, min(p, 1 - p))
+        rows += 1 + len(others) if point["N"] or point.design.rows else min(CURVE_POINTS, length)
+    require_memory(f"tables of about {rows:,.0f} rows", ROW_BYTES * rows, "give N, or fewer cells")
 
 
 def _curve(points: list[Point], of_rows: frozenset[str]) -> Curve:

@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import cast
 
 from ....simulate import limits
-from ....simulate.engine.runner import Gap, checkpoints_between
+from ....simulate.engine.runner import checkpoints_between
+from ....simulate.engine.scheduler import Gap
 from ....simulate.engine.store import Store
 from ...config.point import Point
 from ...estimation.intervals import Estimate

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 
-from ....simulate.engine.runner import Gap
+from ....simulate.engine.scheduler import Gap
 from ....simulate.engine.store import Store
 from ...config.point import Point
 from .ladder import middle

@@ -13,7 +13,7 @@ from scipy.linalg import block_diag, hadamard
 from scipy.stats import binomtest
 
 from learnopt.simulate.designs.registry import make_design
-from learnopt.simulate.fields.binary import kernel_basis
+from learnopt.simulate.fields.binary_rows import kernel_basis
 from learnopt.simulate.fields.field import UNDECIDED
 from learnopt.simulate.fields.lifting import descend
 from learnopt.simulate.fields.real import real_rows_needed

@@ -1,0 +1,140 @@
+"""Blocks on a Dask cluster, by Dask's own futures. joblib's back end would wait for ever on one that fails."""
+
+import itertools
+import logging
+import sys
+import time
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+from distributed import Client, KilledWorker, LocalCluster, wait
+
+from ..errors import InputError, PluginError
+from .blocks import Block, Outcome, run_block
+
+CONNECT_SECONDS = 5
+FIRST_WORKER_SECONDS, NEXT_WORKER_SECONDS = 10, 30  # to wait for one at the start, and when all have gone
+
+
+@contextmanager
+def open_cluster(workers: int, scheduler: str | None) -> Iterator["Cluster"]:
+    with ExitStack() as stack:
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable()  # Dask would log a traceback for each failure that is reported here in a line
+        if scheduler is None:
+            stack.enter_context(_without_the_script())
+            local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+            cluster = LocalCluster(n_workers=workers, threads_per_worker=1, memory_limit=None, **local)
+            client = stack.enter_context(Client(stack.enter_context(cluster)))
+        else:
+            try:
+                client = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS))
+            except (OSError, ValueError) as error:
+                raise InputError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
+        yield Cluster(client)
+
+
+@contextmanager
+def _without_the_script() -> Iterator[None]:
+    """A new worker would run the user's script again, to find its functions. Those travel by value instead."""
+    script = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = script
+
+
+def _release_finder() -> Callable[[], str | None]:
+    """The function is nested so that it travels by value, to where learnopt may be missing."""
+
+    def release() -> str | None:
+        import hashlib
+        import importlib
+        import pathlib
+
+        try:
+            folder = pathlib.Path(importlib.import_module("learnopt.simulate").__path__[0])
+            importlib.import_module("learnopt.simulate.engine.blocks")
+        except ImportError:
+            return None
+        return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.rglob("*.py")))).hexdigest()
+
+    return release
+
+
+def _require_release(found: str | None, wanted: str | None, who: str) -> None:
+    if found != wanted:
+        fault = "lacks learnopt" if found is None else "has another version of learnopt"
+        raise InputError(f"{who} {fault}: install the same one there as here")
+
+
+_release_here = cache(_release_finder())
+
+
+def _run_checked(block: Block, release: str | None) -> Outcome:
+    """A worker that joins late has not been asked yet."""
+    _require_release(_release_here(), release, "a Dask worker")
+    return run_block(block)
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self.client, self.workers = client, 0
+        self._await_workers(FIRST_WORKER_SECONDS)
+        with _reported():
+            _require_release(client.run_on_scheduler(_release_finder()), _release_here(), "the Dask scheduler")
+            for address, found in client.run(_release_finder()).items():
+                _require_release(found, _release_here(), f"the Dask worker at {address}")
+
+    def _await_workers(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        with _reported():
+            while not (threads := sum(self.client.nthreads().values())):
+                if time.monotonic() > deadline:
+                    raise InputError(
+                        f"the Dask scheduler has no workers after {seconds} s. If they died, the cause may be too "
+                        "little memory or a crash in a plug-in. Finished trials are kept"
+                    )
+                time.sleep(0.2)
+        self.workers = threads
+
+    def run(self, blocks: Iterator[Block], most_workers: int | None) -> Generator[Outcome, None, None]:
+        """Each worker has one block, and one more waiting. Workers are counted again at every turn."""
+        running: set[Any] = set()
+        try:
+            while True:
+                self._await_workers(NEXT_WORKER_SECONDS)
+                room = most_workers if most_workers and most_workers < self.workers else 2 * self.workers
+                with _reported():
+                    for block in itertools.islice(blocks, max(0, room - len(running))):
+                        running.add(self.client.submit(_run_checked, block, _release_here(), pure=False))
+                    if not running:
+                        return
+                    with suppress(TimeoutError):
+                        wait(running, timeout=1, return_when="FIRST_COMPLETED")
+                for future in [future for future in running if future.done()]:
+                    running.remove(future)
+                    with _reported():
+                        outcome = future.result(timeout=NEXT_WORKER_SECONDS)
+                    yield outcome
+        finally:
+            running.clear()  # Dask forgets a task that no future refers to
+
+
+@contextmanager
+def _reported() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, PluginError, MemoryError):
+        raise
+    except KilledWorker:
+        raise ChildProcessError(
+            "Dask's workers keep dying: too little memory, or a crash in a plug-in. Finished trials are kept"
+        ) from None
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())[:300]
+        raise ChildProcessError(f"the Dask cluster failed ({cause}). Finished trials are kept") from None

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from ..conf import FOLDER
-from ..conf.schema import KEYS
+from ..conf.schema import KEYS, LAYOUT_KEYS
 from ..simulate.designs.registry import OWN_KEYS
 from ..simulate.errors import STOPPED, InputError, PluginError
 from ..simulate.files import read_yaml
@@ -156,4 +156,5 @@ def _study_help(study: str) -> str:
         unset = OWN_KEYS[key].default if key in OWN_KEYS else about.get("unset", {}).get(key)
         setting = f"{key}={default}" if default else f"{key} ({unset})" if unset is not None else key
         lines.append(f"  {setting:36} {KEYS[key].meaning}")
+    lines += ["", "keys that shape its figure and table:", *(f"  {key:36} {text}" for key, text in LAYOUT_KEYS.items())]
     return "\n".join(lines)

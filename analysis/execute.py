@@ -14,6 +14,7 @@ from ..simulate.errors import InputError, PluginError
 from .config.axes import number
 from .config.settings import Settings
 from .output import folder
+from .output.printed import as_latex
 from .output.result import Result, View, make_table, public
 from .plan import Plan, make_plan
 
@@ -39,13 +40,23 @@ def execute(settings: Settings) -> Result:
         store.folder.mkdir(exist_ok=True)  # a shard may have had nothing to do
         result = Result({}, notes=["This shard is done. Copy the stores together, and run the command without shard=."])
     else:
-        result = plan.summarise(store, counts)
-        tables = {name: public(table) for name, table in result.tables.items()}
-        result = replace(result, tables=tables, notes=list(dict.fromkeys(result.notes)))
+        result = _finished(plan.summarise(store, counts))
         with local_workers(jobs):
             folder.write_results(settings, result, jobs)
     folder.log_run(settings, time.perf_counter() - began)
     return replace(result, folder=settings.out)
+
+
+def _finished(result: Result) -> Result:
+    """With its .tex files, and without the columns that only they and the figures read."""
+    files, notes = dict(result.files), list(result.notes)
+    for name, table in result.tables.items():
+        text, warned = as_latex(name, table, *result.printed[name])
+        files[f"tables/{name}.tex"] = text.encode()
+        notes += warned
+    notes += [f"Figure {plot.name}: {plot.note}" for plot in result.plots if plot.note]
+    tables = {name: public(table) for name, table in result.tables.items()}
+    return replace(result, tables=tables, files=files, notes=list(dict.fromkeys(notes)))
 
 
 def _shard(text: str | None) -> tuple[int, int]:

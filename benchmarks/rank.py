@@ -28,10 +28,10 @@ from learnopt.simulate.designs.design import Design
 from learnopt.simulate.designs.entries import ENTRIES
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.experiment import Experiment
-from learnopt.simulate.quantities.corank import Ranks
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
 from learnopt.simulate.fields.registry import FIELDS, find_field
+from learnopt.simulate.quantities.corank import Ranks
 from learnopt.simulate.quantities.rank import RowsNeeded
 
 ROUNDS = 3

@@ -92,3 +92,25 @@ KEYS = {
 
 
 VARIABLE = Key("real", "a variable of your own", many=True)
+
+# These shape a study's main figure and table. They never cause a trial.
+LAYOUT_KEYS = {
+    "figure.of": "which of the study's figures to shape, if not its first",
+    "figure.x": "a key, a variable or a formula for the horizontal axis",
+    "figure.series": "the keys that get the colours",
+    "figure.panels": "the keys that get the panels",
+    "figure.overlay": "formulas in x and the keys, drawn as smooth lines",
+    "figure.bounds": "false leaves out the built-in exact values and bounds",
+    "figure.xlim": "low,high: the ends of the horizontal axis. none leaves an end open",
+    "figure.ylim": "the same for the vertical axis",
+    "figure.xlabel": "text, with mathematics between dollar signs",
+    "figure.ylabel": "the same for the vertical axis",
+    "figure.title": "the same for the title. An empty one leaves it out",
+    "figure.log": "the logarithmic axes: x, y, xy or none",
+    "figure.width": "in inches, exactly",
+    "figure.height": "in inches, exactly",
+    "figure.style": "a matplotlib style or style file, laid over learnopt's",
+    "table.of": "which of the study's tables to shape, if not its first",
+    "table.columns": "the columns of its .tex file. The CSV file stays whole",
+    "table.pivot": "a key whose values go across",
+}

@@ -83,6 +83,9 @@ class NameAxis:
     def choices(self, variables: Mapping[str, Any]) -> list[Choice]:
         return [(value, None) for value in self.objects]
 
+    def repeats(self, variables: Mapping[str, Any], value: Any) -> list[Formula | None]:
+        return []
+
     def only_value(self, variables: Mapping[str, Any]) -> Any:
         if len(self.objects) > 1:
             raise InputError(f"{self.key} takes one value here, not a list")
@@ -100,7 +103,7 @@ class NumberAxis:
         if len(formulas) > 1 and not self.schema.many:
             raise InputError(f"{key} takes one value, and commas make a list")
         self.needs = list(dict.fromkeys(name for formula in formulas for name in formula.names))
-        self._known: dict[tuple[Any, ...], list[Choice]] = {}
+        self._known: dict[tuple[Any, ...], dict[Any, list[Formula | None]]] = {}
 
     @staticmethod
     def read(key: str, text: Text, schema: Key | None = None) -> "NumberAxis":
@@ -119,6 +122,13 @@ class NumberAxis:
 
     def choices(self, variables: Mapping[str, Any]) -> list[Choice]:
         """Its distinct values, in ascending order."""
+        return [(value, formulas[0]) for value, formulas in self._found(variables).items()]
+
+    def repeats(self, variables: Mapping[str, Any], value: Any) -> list[Formula | None]:
+        """The later items of the list that give this value too, as ceil(log(n)) gives 5 at n = 64."""
+        return self._found(variables)[value][1:]
+
+    def _found(self, variables: Mapping[str, Any]) -> dict[Any, list[Formula | None]]:
         needed = tuple(variables.get(name) for name in self.needs)
         if needed not in self._known:
             self._known[needed] = self._evaluate(variables)
@@ -131,21 +141,21 @@ class NumberAxis:
             raise InputError(f"{self.key} takes one value here, not a list")
         return value
 
-    def _evaluate(self, variables: Mapping[str, Any]) -> list[Choice]:
-        found: dict[int | Fraction, Formula | None] = {}
+    def _evaluate(self, variables: Mapping[str, Any]) -> dict[Any, list[Formula | None]]:
+        found: dict[int | Fraction, list[Formula | None]] = {}
         for formula in self.formulas:
             with blamed(self.key):
                 result = formula(variables)
             is_symbolic = formula.names and not isinstance(result, list)
             is_rounded = self.schema.kind == "whole" and called(formula.node) == "geomspace"
             for value in map(round, result) if is_rounded else _flattened(result):
-                found.setdefault(self.checked(value), formula if is_symbolic else None)
+                found.setdefault(self.checked(value), []).append(formula if is_symbolic else None)
             limits.require_at_most(f"the number of values of {self.key}", len(found), limits.GRID_POINTS)
         if not found:
             raise InputError(f"{self.key} has no values")
         if len(found) > 1 and not self.schema.many:
             raise InputError(f"{self.key} takes one value, not a list")
-        return [(value, found[value]) for value in sorted(found)]
+        return {value: found[value] for value in sorted(found)}
 
     def checked(self, value: Any) -> int | Fraction:
         key, schema = self.key, self.schema

@@ -58,7 +58,7 @@ def with_value(keys: Keys, point: Point, key: str, value: Fraction) -> Point:
         return NumberAxis(name, [formula], keys.schema(name)) if formula else NameAxis(name, [point.values[name]])
 
     axes = {name: pinned(name, formula) for name, formula in point.axes.items()}
-    return expand(keys, type(point), pinned=axes).points[0]
+    return replace(expand(keys, type(point), pinned=axes).points[0], repeats=point.repeats)
 
 
 def expand(
@@ -84,7 +84,8 @@ def expand(
         if key in DENSITIES and keys.texts[key] is None:  # it follows from the other, if that has a value
             values = [None] if point.values["k" if key == "p" else "p"] is None else dict(axis.choices(variables))
             return [point.with_implied(key, value) for value in values]
-        return [point.with_axis(key, value, formula) for value, formula in axis.choices(variables)]
+        choices = axis.choices(variables)
+        return [point.with_axis(key, value, formula, axis.repeats(variables, value)) for value, formula in choices]
 
     fixed = {key: None if keys.is_axis(key) else keys[key] for key in keys.texts}
     points, skipped = [kind(fixed, {}, keys.variables)], list[str]()

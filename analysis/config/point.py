@@ -1,6 +1,8 @@
 """One point of a grid."""
 
-from dataclasses import dataclass, replace
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
@@ -13,10 +15,21 @@ from ...simulate.engine.experiment import Labels, name_of
 from ..formulas.formula import Formula, parse
 from ..formulas.printing import as_float, format_exact
 from .axes import names_read
-from .keys import DENSITIES
+from .keys import DENSITIES, SMALL_K
 
 VARIABLE_PREFIX = "variable_"  # of a variable's column, while another column may have its name
 UNIFORM_P = parse("1-1/q")
+
+
+class Repeated(str):
+    """The text of a value that several items of a list gave. Its point belongs to the series of each."""
+
+    texts: list[str]
+
+
+def in_each_series(at: Mapping[str, str]) -> list[dict[str, str]]:
+    choices = (text.texts if isinstance(text, Repeated) else [text] for text in at.values())
+    return [dict(zip(at, texts, strict=True)) for texts in itertools.product(*choices)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +44,7 @@ class Point:
     axes: dict[str, Formula | None]
     own: frozenset[str] = frozenset()  # the names of the user's variables
     has_usual_p: bool = False  # whether no density was given
+    repeats: dict[str, Sequence[Formula | None]] = field(default_factory=dict)  # as `axes`, for a value given again
 
     def __getitem__(self, key: str) -> Any:
         """An objective or a plug-in comes with the values that it reads."""
@@ -95,9 +109,12 @@ class Point:
         others = (key for key in self.axes if key not in DESIGN_KEYS or key in self.own)
         return self.pattern, self.get("entries"), *(name_of(self.values[key]) for key in others)
 
-    def with_axis(self, key: str, value: Any, formula: Formula | None = None) -> Self:
+    def with_axis(
+        self, key: str, value: Any, formula: Formula | None = None, repeats: Sequence[Formula | None] = ()
+    ) -> Self:
         size = {"q": value.size} if key == "field" and "q" not in self.own else {}
-        return replace(self, values=self.values | {key: value} | size, axes=self.axes | {key: formula})
+        point = replace(self, values=self.values | {key: value} | size, axes=self.axes | {key: formula})
+        return replace(point, repeats=self.repeats | {key: repeats}) if repeats or key in self.repeats else point
 
     def with_implied(self, key: str, value: Any) -> Self:
         axes = {axis: formula for axis, formula in self.axes.items() if axis != key}
@@ -119,8 +136,21 @@ class Point:
         idle = self.idle_keys
         return {key: self._text(key) for key in self.axes if self.can_sweep(key) and key not in idle}
 
+    @property
+    def plain_at(self) -> dict[str, str]:
+        """The same, with the default k as its value."""
+        return self.at | {"k": str(self["k"])} if self.at.get("k") == SMALL_K else self.at
+
     def _text(self, key: str) -> str:
-        formula, value = self.axes[key], self.values[key]
+        texts = list(dict.fromkeys(self._as_given(key, each) for each in (self.axes[key], *self.repeats.get(key, ()))))
+        if len(texts) == 1:
+            return texts[0]
+        repeated = Repeated(texts[0])
+        repeated.texts = texts
+        return repeated
+
+    def _as_given(self, key: str, formula: Formula | None) -> str:
+        value = self.values[key]
         if formula:
             return formula.text
         if isinstance(value, bool):

@@ -15,7 +15,7 @@ from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
 
 from ...conf import FOLDER
-from ...conf.schema import KEYS
+from ...conf.schema import KEYS, LAYOUT_KEYS
 from ...simulate.designs.registry import OWN_KEYS
 from ...simulate.errors import InputError, unknown
 from ...simulate.files import read_yaml
@@ -35,6 +35,7 @@ class Settings:
     study: str
     values: dict[str, Text]
     given: dict[str, Text]  # the keys that the user set
+    layout: dict[str, Text]  # and apart from them, those that start with `figure.` or `table.`
 
     def __getitem__(self, key: str) -> Any:
         """A key that is no number: a list where the schema allows many, and None where it is unset."""
@@ -56,13 +57,14 @@ class Settings:
 
     def as_yaml(self) -> str:
         """The defaults are comments, since a key that is given may mean more: it replaces a file's own."""
-        plain = {key: list(map(str, text)) if isinstance(text, list) else text for key, text in self.given.items()}
+        typed = self.given | self.layout
+        plain = {key: list(map(str, text)) if isinstance(text, list) else text for key, text in typed.items()}
         given = yaml.safe_dump({"study": self.study} | plain, sort_keys=False, allow_unicode=True, width=1000)
         usual = [f"# {key}: {text}\n" for key, text in self.values.items() if key not in self.given and text]
         return "".join([given, "# The defaults that apply:\n", *usual])
 
     def command(self, **more: object) -> str:
-        return command({"study": self.study} | self.given | more)
+        return command({"study": self.study} | self.given | self.layout | more)
 
 
 def command(keys: Mapping[str, object]) -> str:
@@ -72,7 +74,10 @@ def command(keys: Mapping[str, object]) -> str:
 
 def make_settings(keys: Mapping[str, object]) -> Settings:
     """Whether a key that the study lacks is a variable, or is misspelt, shows when its grid is made."""
-    given = {as_in_formulas(key): as_text(key, value) for key, value in keys.items()}
+    given = {as_in_formulas(key): as_text(key, value) for key, value in with_dots(keys).items()}
+    layout = {key: given.pop(key) for key in list(given) if "." in key}
+    for key in layout.keys() - LAYOUT_KEYS.keys():
+        raise unknown("key", key, LAYOUT_KEYS)
     study = str(given.pop("study", None) or DEFAULT_STUDY).lower()
     if study not in STUDIES:
         raise unknown("study", study, STUDIES)
@@ -85,7 +90,22 @@ def make_settings(keys: Mapping[str, object]) -> Settings:
             values[key] = text
             if not may_be_variable:
                 read_key(key, text)
-    return Settings(study, values, {key: text for key, text in given.items() if text is not None})
+    return Settings(study, values, _those_set(given), _those_set(layout))
+
+
+def _those_set(texts: Mapping[str, Text]) -> dict[str, Text]:
+    return {key: text for key, text in texts.items() if text is not None}
+
+
+def with_dots(keys: Mapping[str, object]) -> dict[str, object]:
+    """`figure: {width: 3}` is `figure.width: 3`."""
+    flat: dict[str, object] = {}
+    for key, value in keys.items():
+        if key in ("figure", "table") and isinstance(value, Mapping):
+            flat |= {f"{key}.{name}": item for name, item in value.items()}
+        else:
+            flat[key] = value
+    return flat
 
 
 def can_name_a_variable(key: str) -> bool:

@@ -11,6 +11,7 @@ from ...simulate.engine.store import Store
 from ...simulate.errors import InputError, blamed
 from ...simulate.kernels import Array
 from ..config.keys import DENSITIES, Keys
+from ..config.point import in_each_series
 from ..formulas.arithmetic import CONSTANTS
 from ..formulas.formula import Formula
 from ..formulas.printing import as_float
@@ -48,6 +49,7 @@ class Model:
     law: Formula
     parameters: list[str]
     places: list[Place]
+    series: dict[str, str]  # the keys that the law does not use, as they were typed
 
     def scope(self, places: Sequence[Place]) -> dict[str, Array]:
         names = [name for name in self.law.names if self.places[0].values.get(name) is not None]
@@ -93,9 +95,9 @@ def models(laws: Sequence[Formula], places: Sequence[Place], keys: Keys) -> list
         with blamed("fit"):
             law.require([*read, *parameters])
             limits.require_at_most("the number of parameters", len(parameters), limits.FIT_PARAMETERS)
-            for group in _groups(read, places, keys):
+            for (_, *series), group in _groups(read, places, keys).items():
                 limits.require_at_most("the number of points", len(group), limits.FIT_POINTS)
-                found.append(_checked(Model(law, parameters, group), read))
+                found.append(_checked(Model(law, parameters, group, dict(series)), read))
     return found
 
 
@@ -108,14 +110,14 @@ def _checked(model: Model, read: list[str]) -> Model:
     return model
 
 
-def _groups(read: list[str], places: Sequence[Place], keys: Keys) -> list[list[Place]]:
+def _groups(read: list[str], places: Sequence[Place], keys: Keys) -> dict[tuple[Any, ...], list[Place]]:
     """Each value of a key that the law does not use has its own."""
     used = _used_keys(read, places, keys)
     groups: dict[tuple[Any, ...], list[Place]] = {}
     for place in places:
-        others = (item for item in place.labels["at"].items() if item[0] not in used)
-        groups.setdefault((place.labels["of"], *others), []).append(place)
-    return list(groups.values())
+        for others in in_each_series({key: text for key, text in place.labels["at"].items() if key not in used}):
+            groups.setdefault((place.labels["of"], *others.items()), []).append(place)
+    return groups
 
 
 def _used_keys(read: list[str], places: Sequence[Place], keys: Keys) -> Collection[str]:

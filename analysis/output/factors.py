@@ -27,8 +27,9 @@ def factors_plot(A: Array, factors: Factors, title: str = "") -> Plot:
 def _draw(A: Array, factors: Factors, title: str, figure: "Figure") -> None:
     from matplotlib.ticker import MaxNLocator
 
-    figure.set_size_inches(7.0, 2.45)
-    of_A, of_U, of_S, of_Vh = grid = figure.subplots(1, 4)
+    rows = 1 if figure.get_figwidth() > 5 else 2
+    figure.set_figheight(0.7 * rows + figure.get_figwidth() * rows**2 / 4)
+    of_A, of_U, of_S, of_Vh = grid = figure.subplots(rows, 4 // rows).ravel()
     _image(figure, of_A, A, "$A$", "Greys")
     _image(figure, of_U, factors.U, "$U$", "Greys")
     _image(figure, of_Vh, factors.Vh, r"$V_{\mathrm{h}}$", "RdBu_r")

@@ -1,19 +1,25 @@
 """Fitted laws, as the table `fit` and as lines in a figure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
+from ..config.point import in_each_series
 from ..estimation.fits import Model, Place
 from ..estimation.intervals import Interval
 from ..estimation.least_squares import REJECTED, Fit
 from . import style
-from .curves import Overlay
+from .overlays import Overlay
 from .result import QUESTION_KEYS, View, question_table, shared_labels
 
 Fits = list[tuple[Model, Fit]]
-FIT_VIEW = View([*QUESTION_KEYS, "of", "model", "parameter", "estimate", "ci_low", "ci_high", "p_value"], most_rows=60)
+FIT_VIEW = View(
+    [*QUESTION_KEYS, "of", "model", "parameter", "estimate", "ci_low", "ci_high", "p_value"],
+    ["remark"],
+    most_rows=60,
+    has_cells=False,
+)
 
 
 def fit_table(fits: Fits) -> pd.DataFrame:
@@ -38,17 +44,27 @@ def fit_notes(fits: Fits) -> list[str]:
     return notes
 
 
-def fitted_lines(fits: Fits, places: Sequence[Place]) -> tuple[list[dict[str, Any]], list[Overlay]]:
-    """The further columns of each place's row, which hold the values that the laws read, and the lines."""
-    columns: dict[Place, dict[str, Any]] = {place: {} for place in places}
-    lines: dict[str, Overlay] = {}
-    for model, fit in fits:
-        text, scope = model.law.text, model.scope(model.places)
-        names = {name: f"{name} in {text}" for name in (*scope, *model.parameters)}
-        label = f"fit: {style.formula(model.law)}" if model.parameters else style.formula(model.law)
-        lines[text] = Overlay(model.law, label, names, fixed=model.parameters)
-        found = dict(zip(model.parameters, fit.values, strict=False))
-        for row, place in enumerate(model.places):
-            values = dict.fromkeys(names) | found | {name: column[row] for name, column in scope.items()}
-            columns[place] |= {names[name]: value for name, value in values.items()}
-    return list(columns.values()), list(lines.values())
+def fitted_lines(fits: Fits) -> list[Overlay]:
+    lines = {}
+    for model, _ in fits:
+        law, names = model.law, (*model.scope(model.places), *model.parameters)
+        label = f"fit: {style.formula(law)}" if model.parameters else style.formula(law)
+        lines[law.text] = Overlay(law, label, {name: _column(name, model) for name in names}, model.parameters)
+    return list(lines.values())
+
+
+def with_parameters(row: dict[str, Any], place: Place, fits: Fits) -> Iterator[dict[str, Any]]:
+    """A figure's row in each of its series, with the values that the lines of that series read."""
+    own = [(model, fit) for model, fit in fits if place in model.places]
+    for at in in_each_series(row["at"]):
+        columns: dict[str, Any] = {}
+        for model, fit in own:
+            if model.series.items() <= at.items():
+                values = dict.fromkeys(model.parameters) | dict(zip(model.parameters, fit.values, strict=False))
+                values |= {name: column[0] for name, column in model.scope([place]).items()}
+                columns |= {_column(name, model): value for name, value in values.items()}
+        yield row | columns | {"at": at}
+
+
+def _column(name: str, model: Model) -> str:
+    return f"_{name} in {model.law.text}"

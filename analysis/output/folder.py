@@ -3,10 +3,12 @@
 import hashlib
 import json
 import os
+import pickle
 import platform
 import tempfile
 import warnings
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -18,8 +20,7 @@ from ...simulate.errors import InputError
 from ..config.settings import HEADING, Settings
 from .report import report
 from .result import Plot, Result
-from .style import render
-from .tables import as_csv, as_latex
+from .tables import as_csv
 
 MANIFEST = ".written.json"
 PACKAGES = ("learnopt", "numpy", "scipy", "numba", "pandas", "python-flint", "torch", "matplotlib")
@@ -41,18 +42,20 @@ def prepare(out: Path) -> None:
 def write_results(settings: Settings, result: Result, jobs: int) -> None:
     out = settings.out
     before = _manifest(out)
-    files = dict(result.files)
-    for name, table in result.tables.items():
-        files |= {f"tables/{name}.csv": as_csv(table).encode(), f"tables/{name}.tex": as_latex(table).encode()}
+    files = result.files | {f"tables/{name}.csv": as_csv(table).encode() for name, table in result.tables.items()}
 
     # Drawing is most of a cached run. A figure is kept while its data, the code and its own bytes are unchanged.
     code = joblib.hash([version("matplotlib"), *(path.read_bytes() for path in _sources())])
-    recipes = {path: f"{code}{joblib.hash(plot.draw)}".encode() for plot in result.plots for path in _paths(plot)}
+    recipes: dict[str, bytes] = {}
+    for plot in result.plots:
+        recipes |= dict.fromkeys(_paths(plot), f"{code}{_recipe(plot)}".encode())
     for path, recipe in recipes.items():
         if (out / path).is_file() and before.get(path) == _stamp(recipe, content := (out / path).read_bytes()):
             files[path] = content
     stale = [plot for plot in result.plots if not all(path in files for path in _paths(plot))]
-    drawn = joblib.Parallel(jobs if len(stale) >= FIGURES_FOR_WORKERS else 1)(map(joblib.delayed(render), stale))
+    drawn = joblib.Parallel(jobs if len(stale) >= FIGURES_FOR_WORKERS else 1)(
+        joblib.delayed(render)(replace(plot, redraw=None)) for plot in stale
+    )
     for plot, formats in zip(stale, drawn, strict=True):
         files |= {f"figures/{plot.name}.{extension}": content for extension, content in formats.items()}
 
@@ -69,6 +72,17 @@ def write_results(settings: Settings, result: Result, jobs: int) -> None:
     for path in before.keys() - files.keys():
         (out / path).unlink(missing_ok=True)
     write_atomically(out / MANIFEST, json.dumps(stamps).encode())
+
+
+def render(plot: Plot) -> dict[str, bytes]:
+    from .page import files_of  # here, since matplotlib takes a while to load
+
+    return files_of(plot)
+
+
+def _recipe(plot: Plot) -> str:
+    styles = [path.read_bytes() for name in plot.keys.style if (path := Path(name).expanduser()).is_file()]
+    return hashlib.sha256(pickle.dumps([plot.draw, plot.keys, styles])).hexdigest()[:32]
 
 
 def log_run(settings: Settings, seconds: float) -> None:

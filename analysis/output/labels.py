@@ -1,21 +1,64 @@
-"""A measurement as the label of an axis."""
+"""A measurement as the label of an axis or of a series, in the symbols of its quantities."""
+
+import ast
+import re
 
 from ..estimation.combination import Combination
 from ..estimation.measurement import Measurement
+from ..formulas.formula import Formula
 from . import style
+from .mathtext import mathtext
 
-LONGEST_LABEL = 36
+LONGEST_TEXT = 120  # of a label that cannot be typeset
+OPPOSITES = {ast.Lt: ast.GtE, ast.LtE: ast.Gt, ast.Gt: ast.LtE, ast.GtE: ast.Lt, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq}
 
 
 def expression_label(measurement: Measurement) -> str:
-    quantity = None if measurement.is_negated else measurement.plain_quantity
-    return quantity.label if quantity else style.plain(measurement.expression.text)
+    return _typeset(measurement, measurement.expression) or style.plain(measurement.expression.text)
 
 
-def measured_label(measured: Combination) -> str | None:
-    """In a quantity's own symbols where it is one alone, and else as it was typed. None if that is too long."""
-    plain = measured.plain
-    if plain and plain.plain_quantity and not (plain.is_negated or plain.given or plain.overrides or plain.level):
-        statistic = "Pr" if plain.is_event(plain.expression) and plain.statistic != "Var" else plain.statistic
-        return f"{statistic}[{plain.plain_quantity.label}]"
-    return style.plain(measured.text) if len(measured.text) <= LONGEST_LABEL else None
+def measured_label(measured: Combination, of_failure: bool = False, has_keys: bool = True) -> str | None:
+    """Such as Pr[σ_min(A) ≥ t]. None if it has no form in symbols, and is too long as it was typed."""
+    label = _measurement(measured.plain, of_failure, has_keys) if measured.plain else None
+    if label is None and len(measured.text) <= LONGEST_TEXT:
+        return ("1 − " if of_failure else "") + style.plain(measured.text)
+    return label
+
+
+def overrides_label(measurement: Measurement) -> str:
+    texts = {
+        key: axis.formulas[0].text
+        if hasattr(axis, "formulas")
+        else str(getattr(first := axis.only_value({}), "name", first))
+        for key, axis in measurement.overrides.axes.items()
+    }
+    return style.describe(texts)
+
+
+def _measurement(measurement: Measurement, of_failure: bool, has_keys: bool) -> str | None:
+    inside = _typeset(measurement, measurement.expression, of_failure)
+    given = _typeset(measurement, measurement.given) if measurement.given else ""
+    if inside is None or given is None:
+        return None
+    is_probability = measurement.is_event(measurement.expression) and measurement.statistic in ("P", "E")
+    statistic = "Pr" if is_probability else measurement.statistic
+    if measurement.level:
+        statistic = f"{style.formula(measurement.level)}-quantile"
+    keys = f", {overrides_label(measurement)}" if has_keys and measurement.overrides else ""
+    return f"{statistic}[{inside}{f' | {given}' if given else ''}]{keys}"
+
+
+def _typeset(measurement: Measurement, formula: Formula, is_negated: bool = False) -> str | None:
+    """A comparison is cut into two formulas, so that a line can break between them."""
+    quantities = {name: each for name, each in measurement.quantities.items() if name not in measurement.paired}
+    match formula.node:
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            return _typeset(measurement, formula.part(operand), not is_negated)
+        case ast.Name(id=name) if name in quantities:
+            label = quantities[name].label
+            return label if not is_negated else label.replace(" = ", " < ") if " = " in label else f"not: {label}"
+        case ast.Compare(left=left, ops=[sign], comparators=right) if is_negated:
+            return _typeset(measurement, formula.part(ast.Compare(left, [OPPOSITES[type(sign)]()], right)))
+    symbols = {name: each.label[1:-1] for name, each in quantities.items() if re.fullmatch(r"\$[^$]+\$", each.label)}
+    typeset = None if is_negated else mathtext(formula, symbols)
+    return typeset and "${}$".format(re.sub(r" (\\[lg]eq|[<>]) ", r"$ $\1 ", typeset, count=1))

@@ -2,10 +2,30 @@
 
 import ast
 import re
+from collections.abc import Mapping
 
 from ..formulas.formula import Formula
 
-GREEK = "alpha", "beta", "gamma", "delta", "epsilon", "eta", "theta", "kappa", "mu", "pi", "rho", "sigma", "tau"
+GREEK = (
+    "alpha",
+    "beta",
+    "gamma",
+    "delta",
+    "epsilon",
+    "eta",
+    "theta",
+    "kappa",
+    "mu",
+    "nu",
+    "phi",
+    "omega",
+    "xi",
+    "zeta",
+    "pi",
+    "rho",
+    "sigma",
+    "tau",
+)
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a text binds
 SIGNS = {ast.Lt: "<", ast.LtE: r"\leq", ast.Gt: ">", ast.GtE: r"\geq", ast.Eq: "=", ast.NotEq: r"\neq"}
 AROUND = {"sqrt": r"\sqrt{%s}", "ceil": r"\lceil %s \rceil", "floor": r"\lfloor %s \rfloor", "abs": "|%s|"}
@@ -16,15 +36,17 @@ class _NoMathematicsError(Exception):
     pass
 
 
-def mathtext(formula: Formula) -> str | None:
+def mathtext(formula: Formula, symbols: Mapping[str, str] | None = None) -> str | None:
     r"""Without the dollar signs. None for what has no usual form, such as a sum or a condition.
+
+    `symbols` has the mathematics that stands for some names.
 
     >>> from learnopt.analysis.formulas.formula import parse
     >>> print(mathtext(parse("k*N/n - 2*log(n)**2")))
     k N/n - 2 (\log n)^{2}
     """
     try:
-        return _Writer(formula).text(formula.node, SUM)
+        return _Writer(formula, symbols or {}).text(formula.node, SUM)
     except _NoMathematicsError:
         return None
 
@@ -36,8 +58,8 @@ def symbol(name: str) -> str:
 
 
 class _Writer:
-    def __init__(self, formula: Formula) -> None:
-        self.formula = formula
+    def __init__(self, formula: Formula, symbols: Mapping[str, str]) -> None:
+        self.formula, self.symbols = formula, symbols
 
     def text(self, node: ast.expr, least: int) -> str:
         text, binding = self._bare(node)
@@ -45,6 +67,9 @@ class _Writer:
 
     def _bare(self, node: ast.expr) -> tuple[str, int]:
         match node:
+            case ast.Name(id=name) if name in self.symbols:
+                is_compound = re.search(" [=-] ", re.sub(r"\|.*\||\\Vert.*\\Vert", "", self.symbols[name]))
+                return self.symbols[name], SUM if is_compound else POWER if " " in self.symbols[name] else ATOM
             case ast.Name(id=name) if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
                 return symbol(name), ATOM
             case ast.Constant() if number := re.fullmatch(

@@ -1,7 +1,7 @@
 """What a study gives: tables, figures and notes, and how to show them."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from numbers import Integral
 from pathlib import Path
@@ -12,11 +12,15 @@ import pandas as pd
 from ...conf.schema import KEYS
 from ...simulate.designs.registry import DESIGN_KEYS
 from ...simulate.engine.experiment import name_of
+from ...simulate.errors import InputError
+from ..config.layout import FigureKeys, TableKeys
 from ..config.point import VARIABLE_PREFIX, Point
+from .trials import CellTrials
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+AS_IT_IS = FigureKeys()
 QUESTION_KEYS = [key for key in KEYS if KEYS[key].many and key not in ("of", "fit", "quantity")]
 
 
@@ -27,17 +31,25 @@ class Plot:
     name: str
     caption: str
     draw: Callable[["Figure"], None]
+    keys: FigureKeys = AS_IT_IS
+    redraw: Callable[[FigureKeys], "Plot"] | None = None  # where the keys can rearrange its data
+    note: str = ""  # on what it leaves out
+
+    def shaped(self, keys: FigureKeys) -> "Plot":
+        return self.redraw(keys) if self.redraw else replace(self, keys=keys)
 
 
 @dataclass(frozen=True)
 class View:
-    """What the terminal shows of a table. A key whose value never changes goes above it, unless it is `kept`."""
+    """What the terminal and the .tex file show of a table. A key that never changes is set apart, unless `kept`."""
 
     columns: Sequence[str]
+    others: Sequence[str] = ()  # the table's further columns
     kept: Sequence[str] = ()
     most_rows: int = 30
     counts_remarks: bool = True  # whether a line below it points to its column `remark`
-    bracketed: Sequence[str] = ()  # estimates that are shown with their `_low` and `_high`
+    bracketed: Sequence[str] = ()  # estimates that the terminal shows with their `_low` and `_high`
+    has_cells: bool = True  # whether each cell of the grid has rows of its own
 
 
 @dataclass(frozen=True)
@@ -46,20 +58,80 @@ class Lead:
 
     title: str
     table: pd.DataFrame
+    figures: list[str | None]  # the one that each row links to
     good: str
     bad: str
 
 
 @dataclass(frozen=True)
+class Finding:
+    """A sentence that opens the report, and the figures that show it."""
+
+    text: str
+    figures: list[str]
+
+
+@dataclass(frozen=True, repr=False)
 class Result:
+    """Public are `tables`, `folder`, `figure` and `trials`."""
+
     tables: dict[str, pd.DataFrame]
     plots: list[Plot] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # sentences for the terminal and the report
     views: dict[str, View] = field(default_factory=dict)  # of the tables for the terminal
     files: dict[str, bytes] = field(default_factory=dict)  # anything else, by its path under `out`
+    sources: Mapping[str, Sequence[CellTrials]] = field(default_factory=dict)  # of each table that comes from trials
+    printed: dict[str, tuple[View, TableKeys]] = field(default_factory=dict)  # how each table goes into LaTeX
     lead: Lead | None = None
+    findings: list[Finding] = field(default_factory=list)
     exit_code: int = 0
     folder: Path | None = None  # where all this was written
+
+    def figure(self, name: str | None = None) -> "Figure":
+        """The figure of this name, or the first, as a new matplotlib Figure to edit and save.
+
+        >>> from tempfile import mkdtemp
+        >>> from learnopt.analysis import run
+        >>> result = run("rank", n=8, trials=100, figure={"width": 3.3}, out=mkdtemp())
+        >>> float(result.figure("full_rank").get_figwidth())
+        3.3
+        """
+        from .page import figure_of
+
+        return figure_of(named("figure", name, {plot.name: plot for plot in self.plots}))
+
+    def trials(self, name: str | None = None) -> pd.DataFrame:
+        """A row for each trial of each cell behind the table of this name, or the first.
+
+        >>> from tempfile import mkdtemp
+        >>> from learnopt.analysis import run
+        >>> trials = run("rank", n=8, N=[8, 9], field="F2", trials=100, out=mkdtemp()).trials("rank")
+        >>> len(trials), bool(trials["rows_needed"].min() >= 8)
+        (100, True)
+        """
+        cells = named("table with trials", name, self.sources)
+        starts = public(make_table(cell.labels for cell in cells))
+        frames = [cell.frame() for cell in cells]
+        repeated = starts.loc[starts.index.repeat([len(frame) for frame in frames])].reset_index(drop=True)
+        return repeated.join(pd.concat(frames, ignore_index=True), lsuffix="_key")
+
+    def __repr__(self) -> str:
+        tables, figures = ", ".join(self.tables), ", ".join(plot.name for plot in self.plots)
+        return f"<learnopt result in {self.folder}; tables: {tables or 'none'}; figures: {figures or 'none'}>"
+
+    def _repr_html_(self) -> str:
+        from .report import in_a_notebook
+
+        return in_a_notebook(self)
+
+
+def named(what: str, name: str | None, found: Mapping[str, Any]) -> Any:
+    """The item of this name, or the first."""
+    if not found:
+        raise InputError(f"this run has no {what}")
+    if name is not None and name not in found:
+        raise InputError(f"this run has no {what} called {name!r}: choose from {', '.join(found)}")
+    return found[name or next(iter(found))]
 
 
 def make_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:

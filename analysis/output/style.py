@@ -1,10 +1,7 @@
-"""The look of every figure: the same colour for the same thing, panels, titles and legends."""
+"""The look of every figure: the same colour for the same thing, panels and titles."""
 
-import io
+import itertools
 import math
-import re
-import textwrap
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,9 +11,9 @@ from ...simulate.errors import InputError
 from ...simulate.fields.registry import FIELDS, find_field
 from ...simulate.optimize.registry import OPTIMIZERS
 from ...simulate.rnnsvd import SOLVERS
+from ..config.objectives import BUILT_IN
 from ..formulas.formula import Formula, parse
 from .mathtext import GREEK, mathtext, symbol
-from .result import Plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,10 +26,16 @@ SIZES = 4.6, 2.6, 4, 3, 4, 5, 4, 4, 4, 4  # the second fits inside the first, wh
 # The keys whose values are names, and the built-in names in the order of their colours.
 KNOWN: dict[str, Collection[str]] = {"field": FIELDS, "design": DESIGNS, "solver": SOLVERS, "optimizer": OPTIMIZERS}
 AXIS_LABELS = {"N": "rows $N$", "n": "columns $n$", "p": "density $p$", "k": "ones in a row $k$"}
+CHOICE_LABELS = {
+    "N": "samples $N$",
+    "n": "elements $n$",
+    "k": "sample size $k$",
+    "noise": "standard deviation of noise",
+}
 ENTRY_LABELS = {"binary": "0/1 entries", "signs": r"$\pm 1$ entries", "uniform": "uniform entries"}
-CAPTION = " "  # stands for a key whose value is its whole label
+CAPTION = " "  # stands for a key whose value is its whole label, typeset already
 RANK_COLOURS = "field", "design", "n", "k", "p", "N", *OWN_KEYS, "seed"  # the first that varies gets the colours
-MOST_PANELS = 12
+PAGE_WIDTH, COLUMN_WIDTH, LEAST_PANEL_WIDTH = 7.0, 4.2, 1.4  # inches
 
 
 def plain(text: object) -> str:
@@ -50,7 +53,9 @@ def name_label(key: str) -> str:
     return f"${symbol(key)}$" if is_symbol else plain(key.replace("_", " "))
 
 
-def axis_label(key: str) -> str:
+def axis_label(key: str | Formula) -> str:
+    if isinstance(key, Formula):
+        return axis_label(key.text) if key.names == [key.text] else formula(key)
     return AXIS_LABELS.get(key) or name_label(key)
 
 
@@ -71,86 +76,55 @@ def _words(key: str, text: str) -> str:
         return ENTRY_LABELS[text]
     if text in KNOWN.get(key, ()):
         return text.replace("_", " ")
+    if key == "objective" and text in BUILT_IN:
+        return text.replace("_", " ")
     if key in KNOWN or key == "objective":  # a user's file
         return plain(Path(text).name)
     if key == CAPTION:
-        return plain(text)
+        return text
     try:
         return f"{name_label(key)} = {formula(parse(text))}".replace("$ = $", " = ")
     except InputError:
         return plain(f"{key} = {text}")
 
 
-def styles(key: str, values: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """A colour and a marker for each value of a key. Built-in names keep theirs in every figure."""
-    known = list(KNOWN.get(key, ()))
-    taken = {known.index(value) for value in values if value in known}
-    free = (place for place in range(len(values) + len(known)) if place not in taken)
-    places = {value: (known.index(value) if value in known else next(free)) % len(PALETTE) for value in values}
-    return {
-        value: {"color": PALETTE[place], "marker": MARKERS[place], "ms": SIZES[place]}
-        for value, place in places.items()
-    }
+def styles(series: Sequence[tuple[tuple[str, str], ...]]) -> dict[Any, dict[str, Any]]:
+    """A colour and a marker for each series, given by its keys. Built-in names keep theirs in every figure."""
+    known = {((key, name),): place for key, names in KNOWN.items() for place, name in enumerate(names)}
+    taken = {known[at] for at in series if at in known}
+    free = (place for place in itertools.count() if place not in taken)
+    found = {}
+    for at in series:
+        lap, place = divmod(known[at] if at in known else next(free), len(PALETTE))
+        shape = (place + lap) % len(MARKERS)  # so that a colour that comes again has another marker
+        found[at] = {"color": PALETTE[place], "marker": MARKERS[shape], "ms": SIZES[shape]}
+    return found
 
 
 def panels(figure: "Figure", titles: Sequence[str], columns: int | None = None, **share: Any) -> list["Axes"]:
-    """Size the figure for one panel a title: a column's width for one, and a page's for more."""
-    columns = min(len(titles), columns or (2 if len(titles) == 4 else 3))
-    rows = math.ceil(len(titles) / columns)
-    figure.set_size_inches((4.2 if columns == 1 else 7.0), 0.9 + rows * (2.3 if columns < 3 else 1.8))
+    """One panel a title, in as many columns as the figure is wide enough for. It sets the figure's size."""
+    room, columns = figure.get_figwidth(), min(len(titles), columns or {4: 2}.get(len(titles), 3 + (len(titles) > 12)))
+    if columns > (most := max(1, int(room / LEAST_PANEL_WIDTH))):
+        columns = max(count for count in range(1, most + 1) if columns % count == 0 or count == min(most, 2))
+    rows, width = math.ceil(len(titles) / columns), min(room, COLUMN_WIDTH) if len(titles) == 1 else room
+    figure.set_size_inches(width, 0.6 + rows * min(2.3, 0.35 + 0.58 * width / columns))
     grid = list(figure.subplots(rows, columns, squeeze=False, **share).flat)
     for axes, title in zip(grid, titles, strict=False):
-        axes.set_title(wrapped(title, 84 // columns if columns > 1 else 56))
+        axes.set_title(title)
     for place in range(len(titles), len(grid)):
         grid[place].remove()
         grid[place - columns].tick_params(labelbottom=True)
     return grid[: len(titles)]
 
 
-def wrapped(title: str, width: int) -> str:
-    """Break a title at its commas, where that cuts no formula."""
-    lines = [""]
-    for word in re.findall(r"(?:\\\$|\$[^$]*\$|[^,$])+,?", title):
-        if lines[-1] and len(re.sub(r"\\\w+|[${}]", "", lines[-1] + word)) > width:
-            lines.append("")
-        lines[-1] += word
-    return "\n".join(line.strip() for line in lines)
-
-
 def label(figure: "Figure", grid: Sequence["Axes"], xlabel: str, ylabel: str, title: str = "") -> None:
-    """Label the outer axes, and put one legend for all panels below them."""
+    """Label the outer axes."""
     columns = grid[0].get_gridspec().ncols  # type: ignore[union-attr]
     for axes in grid[-columns:]:
         axes.set_xlabel(xlabel)
     if len(grid) > columns:
         figure.supylabel(ylabel)
     else:
-        grid[0].set_ylabel(ylabel if "$" in ylabel else textwrap.fill(ylabel, 36))
+        grid[0].set_ylabel(ylabel)
     if title:
-        figure.suptitle(wrapped(title, 56 if columns == 1 else 100))
-    entries = {text: handle for axes in grid for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)}
-    if entries:
-        longest = max(len(re.sub(r"\\\w+|[${}]", "", text)) for text in entries)
-        across = max(1, min(len(entries), int(figure.get_figwidth() * 17.5 / (longest + 8))))
-        lines = math.ceil(len(entries) / across)
-        figure.set_figheight(figure.get_figheight() + 0.18 * (lines - 1))
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=math.ceil(len(entries) / lines))
-
-
-def render(plot: Plot) -> dict[str, bytes]:
-    """The figure as PDF and PNG, with no date in it, and whatever the user's own matplotlib settings are."""
-    import matplotlib.style
-    from matplotlib.figure import Figure
-
-    files = {}
-    style = Path(__file__).with_name("paper.mplstyle")
-    with matplotlib.style.context(["default", style]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure()
-        plot.draw(figure)
-        for extension, metadata in ("png", {"Software": None}), ("pdf", {"CreationDate": None}):
-            buffer = io.BytesIO()
-            figure.savefig(buffer, format=extension, metadata=metadata)
-            figure.set_layout_engine("none")  # the layout is the expensive part, and is done
-            files[extension] = buffer.getvalue()
-    return files
+        figure.suptitle(title)

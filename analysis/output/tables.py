@@ -1,11 +1,7 @@
-"""A table as CSV, as booktabs LaTeX, and as short text. A user's text stays text in each."""
+"""A table as CSV and as short text. A user's text stays text in each."""
 
-import re
-from contextlib import suppress
-from functools import cache
 from numbers import Integral, Real
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -15,8 +11,6 @@ from ...simulate.designs.registry import DESIGN_KEYS
 from .result import View
 
 THINNED_ROWS = 24
-# Such a letter is written as its code point, so that a table compiles with booktabs alone.
-NEEDS_A_PACKAGE = re.compile(r"(?i)\\(cyr|guil|quot|ding|math(bb|scr|frak)|nicefrac|(k|dh|th|dj|ng)\b)")
 
 
 def as_csv(table: pd.DataFrame) -> str:
@@ -44,38 +38,6 @@ def readable_column(column: pd.Series) -> list[str]:
     """A logarithm has its digits after the point, however large it is."""
     is_logarithm = str(column.name).startswith("log10_")
     return [f"{value:.3f}" if is_logarithm and abs(value) >= 1 else readable(value) for value in column.tolist()]
-
-
-def as_latex(table: pd.DataFrame) -> str:
-    from pylatexenc.latexencode import UnicodeToLatexEncoder
-
-    encoder = UnicodeToLatexEncoder(unknown_char_policy="fail", unknown_char_warning=False)
-
-    @cache
-    def letter(character: str) -> str:
-        with suppress(ValueError):
-            if not NEEDS_A_PACKAGE.search(command := str(encoder.unicode_to_latex(character))):
-                return command
-        return f"(U+{ord(character):04X})"
-
-    def text(value: str) -> str:
-        escaped = re.sub(r"-(?=-)", "-{}", "".join(map(letter, normalize("NFC", " ".join(value.split())))))
-        return f"{{{escaped}}}" if escaped.startswith(("[", "*")) else escaped  # these would be arguments of \\
-
-    def number(value: str) -> str:
-        typeset = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", value).replace("inf", r"\infty")
-        return value and f"${typeset}$"
-
-    columns, alignment = [], ""
-    for name in table:
-        numeric = pd.api.types.is_numeric_dtype(table[name]) and not pd.api.types.is_bool_dtype(table[name])
-        values = readable_column(table[name])
-        typeset = {value: number(value) if numeric else text(value) for value in set(values)}
-        columns.append([text(str(name)), *map(typeset.get, values)])
-        alignment += "r" if numeric else "l"
-    header, *rows = (" & ".join(row) + r" \\" for row in zip(*columns, strict=True))
-    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-    return "\n".join([*lines, r"\end{tabular}", ""])
 
 
 def as_terminal(name: str, table: pd.DataFrame, view: View) -> str:

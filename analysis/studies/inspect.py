@@ -18,6 +18,7 @@ from ..config.axes import number
 from ..config.grid import make_grid
 from ..config.settings import Settings, defaults
 from ..output.factors import factors_plot
+from ..output.outline import PICTURE, Outline
 from ..output.result import Result, View, make_table
 from ..plan import Plan
 from ..readers.common import ENTRIES, numbers_to, what_was_read
@@ -32,7 +33,9 @@ Inspected = tuple[Matrix, list[str], Callable[[], Factors] | None]  # with the n
 
 def plan(settings: Settings) -> Plan:
     matrix, fields, fitted = _trial(settings) if settings["file"] is None else _file(settings)
-    return Plan([], lambda store, counts: _inspect(matrix, fields, fitted))
+    views = {"inspect": View(["rows", "columns", *(f"rank_{field}" for field in fields), "rnnsvd_error"])}
+    outline = Outline(views | {"kernel": View(["column", *fields])}, {"factors": PICTURE})
+    return Plan([], lambda store, counts: _inspect(matrix, fields, fitted), outline)
 
 
 def _file(settings: Settings) -> Inspected:

@@ -18,8 +18,7 @@ from ...simulate.quantities.choice import PROVED
 from ...simulate.quantities.registry import QUANTITIES
 from ..config.axes import names_read
 from ..config.grid import Grid, make_grid
-from ..config.keys import SMALL_K, Keys
-from ..config.objectives import BUILT_IN
+from ..config.keys import Keys
 from ..config.point import VARIABLE_PREFIX, Point
 from ..config.settings import Settings, defaults
 from ..estimation.derived import Difference
@@ -27,8 +26,13 @@ from ..estimation.estimator import Estimator
 from ..estimation.intervals import Interval, remark_on
 from ..estimation.statistic import Statistic, reference_requests
 from ..output import style
-from ..output.curves import Curves, curves, sweep
-from ..output.result import Plot, Result, View, make_table
+from ..output.chart import SHARES, Curves
+from ..output.columns import with_ends
+from ..output.curves import curves
+from ..output.facets import sweep
+from ..output.outline import CURVES, Outline
+from ..output.result import Plot, Result, View, cell_columns, make_table
+from ..output.trials import CellTrials
 from ..plan import Plan
 
 RATIO = QUANTITIES["ratio"]
@@ -38,12 +42,14 @@ CELL = ["objective", *DESIGN_KEYS, "budget", "noise"]
 VIEWS = {
     "optimize": View(
         [*CELL, "seed", "trials", "N", "optimizer", "ratio", "ci_low", "ci_high", "difference", "optimal", "learned"],
+        [*with_ends("difference", "optimal", "learned", "max_error"), "against", "reference", "remark"],
         bracketed=["difference"],
     ),
     "samples_needed": View([*CELL, "seed", "optimizer", *TARGETS, "against", "remark"]),
 }
 AGAINST = {"optimum": "the optimum", "greedy": "lazy greedy"}
-AXIS_LABELS = {"N": "samples $N$", "n": "elements $n$", "k": "sample size $k$", "noise": "standard deviation of noise"}
+OPTIMUM = View(["objective", "n", "budget", "reference", "elements"], ["against"], has_cells=False)
+FIGURES = "ratio", "ratio_greedy", "optimal", "learned", "max_error"
 
 
 def plan(settings: Settings) -> Plan:
@@ -54,7 +60,10 @@ def plan(settings: Settings) -> Plan:
     requests = [TrialRequest(each.experiments, (each.parts[0].point["trials"],)) for each in measured]
     sized = [point["objective"] for point in grid.points if point["objective"].is_fixed and "n" in settings.given]
     notes = grid.notes + [f"{objective.name} has its own n = {objective.n}." for objective in sized]
-    return Plan([*reference_requests(ratios), *requests], partial(_summarise, grid, baseline, notes))
+    tables = VIEWS | ({"optimum": OPTIMUM} if any(point["objective"].is_fixed for point in grid.points) else {})
+    figures = dict.fromkeys([*FIGURES, "difference"] if baseline else FIGURES, CURVES)
+    outline = Outline(tables, figures, lambda: map(cell_columns, grid.points))
+    return Plan([*reference_requests(ratios), *requests], partial(_summarise, grid, baseline, notes), outline)
 
 
 def _baseline(settings: Settings) -> str | Plugin | None:
@@ -82,7 +91,15 @@ def _summarise(grid: Grid, baseline: str | Plugin | None, notes: list[str], stor
         f"{name} at budget {budget} is past the limits of a proof, so its ratios are against lazy greedy."
         for name, budget in unproved
     ]
-    return Result(tables, _plots(tables["optimize"], baseline), notes + remarks, VIEWS)
+    sources = dict.fromkeys(VIEWS, tuple(_trials(point, store) for point in points))
+    return Result(tables, _plots(tables["optimize"], baseline), notes + remarks, VIEWS, sources=sources)
+
+
+def _trials(point: Point, store: Store) -> CellTrials:
+    names = "ratio", "optimal", "value", "optimum", "learned", "max_error"
+    return CellTrials(
+        cell_columns(point), store, [(Estimator.of(QUANTITIES[name], point), point["trials"]) for name in names]
+    )
 
 
 def _row(point: Point, baseline: str | Plugin | None, store: Store) -> dict[str, Any]:
@@ -98,7 +115,7 @@ def _row(point: Point, baseline: str | Plugin | None, store: Store) -> dict[str,
         means["difference"] = _paired(_difference(point, baseline), store)
     is_proved = Estimator.of(PROVED, point).sample(store, trials).successes == trials
     return (
-        {"at": _at(point), "objective": objective.name, **point.columns}
+        {"at": point.plain_at, "objective": objective.name, **point.columns}
         | {"budget": point["budget"], "noise": float(point["noise"]), "N": point["N"]}
         | {"optimizer": name_of(point["optimizer"]), "trials": trials}
         | means["ratio"].columns("ratio", "ci")
@@ -120,13 +137,6 @@ def _paired(difference: Difference, store: Store) -> Interval:
     return difference.average(
         difference.sample(store, point["trials"]), point["confidence"], store, difference.limits(store)
     )
-
-
-def _at(point: Point) -> dict[str, str]:
-    """Figures name the default k by its value, and leave out the default budget."""
-    at = {key: text for key, text in point.at.items() if (key, text) != ("budget", "k")}
-    at |= {"objective": at["objective"].replace("_", " ")} if at["objective"] in BUILT_IN else {}
-    return at | {"k": str(point["k"])} if at.get("k") == SMALL_K else at
 
 
 def _samples_needed(rows: list[dict[str, Any]], grid: Grid) -> list[dict[str, Any]]:
@@ -170,7 +180,7 @@ def _best_set(point: Point, store: Store) -> dict[str, Any]:
 def _plots(table: pd.DataFrame, baseline: str | Plugin | None) -> list[Plot]:
     x = sweep(table, ("N", "p", "k", "noise", "budget", "n", *OWN_NUMBERS))
     colour = "optimizer", "objective", "design", "noise", "k", "p", "n", "N"
-    chart = partial(Curves, x, colour=colour, xlabel=AXIS_LABELS.get(x), log_x=x == "N")
+    chart = partial(Curves, x, colour=colour, xlabel=style.CHOICE_LABELS.get(x), log_x=x == "N")
     plots = []
     for against, rows in table.groupby("against", sort=False):
         name = "ratio_greedy" if against == "greedy" and len(rows) < len(table) else "ratio"
@@ -189,7 +199,7 @@ def _plots(table: pd.DataFrame, baseline: str | Plugin | None) -> list[Plot]:
     }
     for name, (label, caption) in shares.items():
         if len(rows := table[table[name].notna()]):
-            share = chart(name, label, band=(f"{name}_low", f"{name}_high"), limits=(-0.03, 1.03))
+            share = chart(name, label, band=(f"{name}_low", f"{name}_high"), limits=SHARES)
             plots.append(curves(name, f"{caption}, with exact binomial intervals.", rows, share))
     if len(rows := table[np.isfinite(table["max_error"]) & (table["learned"] < 1)]):
         caption = "The mean of the largest error in a weight. A curve ends where every trial learns f exactly."

@@ -24,15 +24,24 @@ from ..estimation.measurement import Measurement
 from ..estimation.sample import Sample
 from ..formulas.formula import parse
 from ..output import style
-from ..output.curves import Curves, curves, sweep
+from ..output.chart import SHARES, Curves
+from ..output.columns import with_ends
+from ..output.curves import curves
+from ..output.facets import sweep
 from ..output.factors import factors_plot
-from ..output.result import Plot, Result, View, make_table
+from ..output.outline import CURVES, PICTURE, Outline
+from ..output.result import Plot, Result, View, cell_columns, make_table
+from ..output.trials import CellTrials
 from ..plan import Plan
 
 PICTURE_SIDE = 128  # the picture's fit is not stored, so it must be quick
 COLOUR = "solver", "n", "design", "k", "p", "N", "seed"
 MEASURES = ["error", "ci_low", "ci_high", "median_error", "exact_fits", "error_bound", "entropy", "rank"]
-VIEW = View([*DESIGN_KEYS, "N", "solver", "seed", "trials", *MEASURES])
+VIEW = View(
+    [*DESIGN_KEYS, "N", "solver", "seed", "trials", *MEASURES],
+    with_ends("exact_fits", "entropy", "permutation_distance"),
+)
+FIGURES = {"error": CURVES, "exact_fits": CURVES, "entropy": CURVES, "factors": PICTURE}
 
 EXACT_FIT = replace(Measurement.of(ERROR), statistic="P", expression=parse(f"{ERROR.name} < {EXACT}"))
 CONVERGED = OfFit("converged", "event", "the fit converged")
@@ -45,16 +54,21 @@ def plan(settings: Settings) -> Plan:
     for point in grid.points:
         limits.require_at_most("trials", point["trials"], limits.RANKED_TRIALS)
     requests = [TrialRequest((ERROR.experiment(point),), (point["trials"],)) for point in grid.points]
-    return Plan(requests, partial(_summarise, grid))
+    return Plan(
+        requests, partial(_summarise, grid), Outline({"rnnsvd": VIEW}, FIGURES, lambda: map(cell_columns, grid.points))
+    )
 
 
 def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
-    table, notes = make_table(_row(point, store) for point in grid.points), list(grid.notes)
+    table = make_table(_row(point, store) | _spread(point, store) for point in grid.points)
+    notes = list(grid.notes)
     fits = sum((Estimator.of(CONVERGED, point).sample(store, point["trials"]) for point in grid.points), Sample())
     if stopped := fits.trials - fits.successes:
         notes.append(f"{stopped:,} of {fits.trials:,} fits reached the limit of steps before they converged.")
-    spreads = make_table(_spread(point, store) for point in grid.points)
-    return Result({"rnnsvd": table}, _plots(table.join(spreads)) + _picture(grid), notes, {"rnnsvd": VIEW})
+    cells = [
+        CellTrials(cell_columns(each), store, (), [(ERROR.experiment(each), each["trials"])]) for each in grid.points
+    ]
+    return Result({"rnnsvd": table}, _plots(table) + _picture(grid), notes, {"rnnsvd": VIEW}, sources={"rnnsvd": cells})
 
 
 def _row(point: Point, store: Store) -> dict[str, Any]:
@@ -82,22 +96,21 @@ def _spread(point: Point, store: Store) -> dict[str, float]:
     ends = {}
     for column in "error", "entropy":
         histogram = Estimator.of(OfFit(column, "float", column), point).histogram(store, point["trials"])
-        ends[f"{column}_q05"], ends[f"{column}_q95"] = histogram.quantiles([0.05, 0.95])
+        ends[f"_{column}_q05"], ends[f"_{column}_q95"] = histogram.quantiles([0.05, 0.95])
     return ends
 
 
 def _plots(table: pd.DataFrame) -> list[Plot]:
     x = sweep(table, ("p", "k", "N", "n", *OWN_NUMBERS))
-    chart = Curves(x, "error", "mean relative error", COLOUR, ("error_q05", "error_q95"), log_x=x in ("N", "n"))
+    chart = Curves(x, "error", "mean relative error", COLOUR, ("_error_q05", "_error_q95"), log_x=x in ("N", "n"))
     if x == "N":
-        table = table.assign(height=table["N"] / table["n"])
-        chart = replace(chart, position="height", xlabel="rows per column $N/n$")
+        chart = replace(chart, position=parse("N/n"), xlabel="rows per column $N/n$")
     bound = {"error_bound": ("bound", "lower bound")} if table["error_bound"].any() else {}
     exact = replace(chart, y="exact_fits", ylabel="share of exact fits", band=("exact_fits_low", "exact_fits_high"))
-    spread = replace(chart, y="entropy", ylabel="entropy of $U$ (nats)", band=("entropy_q05", "entropy_q95"))
+    spread = replace(chart, y="entropy", ylabel="entropy of $U$ (nats)", band=("_entropy_q05", "_entropy_q95"))
     below_zero = -0.03 * table["error"].max()  # room for the markers of exact fits
     error = replace(chart, theory=bound, limits=(below_zero, None))
-    exact, middle = replace(exact, limits=(-0.03, 1.03)), "Bands hold the middle 90% of trials."
+    exact, middle = replace(exact, limits=SHARES), "Bands hold the middle 90% of trials."
     charts = {
         "error": (error, f"The mean of ‖A − U·diag(S)·Vh‖ / ‖A‖, in the Frobenius norm. {middle}"),
         "exact_fits": (exact, "The share of fits with a relative error below 10⁻⁶, with exact binomial intervals."),

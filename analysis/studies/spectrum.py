@@ -18,8 +18,12 @@ from ..estimation.estimator import Estimator
 from ..estimation.intervals import remark_on
 from ..estimation.measurement import Measurement
 from ..formulas.formula import parse
-from ..output.curves import Curves, curves, sweep
-from ..output.result import Result, View, make_table
+from ..output.chart import Curves
+from ..output.curves import curves
+from ..output.facets import sweep
+from ..output.outline import CURVES, Outline
+from ..output.result import Result, View, cell_columns, make_table
+from ..output.trials import CellTrials
 from ..plan import Plan
 
 SIGMA_MIN, DEVIATION = QUANTITIES["sigma_min"], QUANTITIES["deviation"]
@@ -38,7 +42,7 @@ MEASURED = {  # the measurement, its symbol and its meaning
     ),
 }
 LEVELS = {"q05": 0.05, "median": 0.5, "q95": 0.95}
-VIEW = View([*DESIGN_KEYS, "seed", "trials", "N", "quantity", "mean", "ci_low", "ci_high", *LEVELS])
+VIEW = View([*DESIGN_KEYS, "seed", "trials", "N", "quantity", "mean", "ci_low", "ci_high", *LEVELS], ["remark"])
 
 
 def plan(settings: Settings) -> Plan:
@@ -46,7 +50,13 @@ def plan(settings: Settings) -> Plan:
     for point in grid.points:
         limits.require_at_most("trials", point["trials"], limits.RANKED_TRIALS)
     requests = [TrialRequest((SIGMA_MIN.experiment(point),), (point["trials"],)) for point in grid.points]
-    return Plan(requests, partial(_summarise, grid))
+
+    def cells() -> list[dict[str, Any]]:
+        return [cell_columns(point) | {"quantity": name} for point in grid.points for name in MEASURED]
+
+    return Plan(
+        requests, partial(_summarise, grid), Outline({"spectrum": VIEW}, dict.fromkeys(MEASURED, CURVES), cells)
+    )
 
 
 def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
@@ -60,7 +70,11 @@ def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
             plots.append(curves(name, caption, rows, chart))
     unknown = [point.design.name for point in grid.points if point.design.second_moment is None]
     notes = [f"The second moment of {name} is unknown, so it has no deviation." for name in unknown]
-    return Result({"spectrum": table}, plots, grid.notes + notes, {"spectrum": VIEW})
+    cells = [
+        CellTrials(cell_columns(each), store, (), [(SIGMA_MIN.experiment(each), each["trials"])])
+        for each in grid.points
+    ]
+    return Result({"spectrum": table}, plots, grid.notes + notes, {"spectrum": VIEW}, sources={"spectrum": cells})
 
 
 def _rows(point: Point, store: Store) -> Iterator[dict[str, Any]]:

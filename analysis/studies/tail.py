@@ -22,16 +22,20 @@ from ..config.point import Point
 from ..config.settings import Settings
 from ..estimation.rare_failures import RareEstimator
 from ..estimation.weights import Weights
-from ..output.curves import EULER, EXACT, LOWER, UPPER, Curves, curves, sweep
-from ..output.result import Result, View, make_table
+from ..output.chart import EULER, EXACT, LOWER, UPPER, Curves
+from ..output.curves import curves
+from ..output.facets import sweep
+from ..output.outline import CURVES, Outline
+from ..output.result import Result, View, cell_columns, make_table
 from ..output.style import RANK_COLOURS
+from ..output.trials import CellTrials
 from ..plan import Plan
 
 FIRST_CHECKPOINT = 1000  # enough to meet the strata that get the least share of the trials
 CURVE_POINTS, CURVE_FLOOR = 16, 1e-100
 CURVE_ROWS = 10**5  # or 300·n, where rows of size 1 reach the floor
 MEASURES = ["log10_failure", "log10_low", "log10_high", "relative_error", "reliable", "log10_exact"]
-VIEW = View([*DESIGN_KEYS, "field", "seed", "N", "trials", *MEASURES])
+VIEW = View([*DESIGN_KEYS, "field", "seed", "N", "trials", *MEASURES], ["log10_euler", "log10_bound", "method"])
 
 
 def plan(settings: Settings) -> Plan:
@@ -39,7 +43,8 @@ def plan(settings: Settings) -> Plan:
     require_fine_precision(grid)
     estimators = [RareEstimator.of(FULL_RANK, point) for cell in grid.points for point in _with_rows(cell)]
     requests = [_request(estimator) for estimator in estimators]
-    return Plan(requests, partial(_summarise, estimators, requests, grid.notes))
+    outline = Outline({"tail": VIEW}, {"tail": CURVES}, lambda: (cell_columns(each.point) for each in estimators))
+    return Plan(requests, partial(_summarise, estimators, requests, grid.notes), outline)
 
 
 def _with_rows(point: Point) -> list[Point]:
@@ -91,7 +96,11 @@ def _summarise(
             f"{unreliable:,} of {len(table):,} estimates are not reliable: a few trials carry them, or they contradict "
             "a bound. Do not quote them."
         )
-    return Result({"tail": table}, [plot], notes + remarks, {"tail": VIEW})
+    cells = [
+        CellTrials(cell_columns(each.point), store, [(each, counts[request])])
+        for each, request in zip(estimators, requests, strict=True)
+    ]
+    return Result({"tail": table}, [plot], notes + remarks, {"tail": VIEW}, sources={"tail": cells})
 
 
 def _row(estimator: RareEstimator, store: Store, trials: int) -> dict[str, Any]:

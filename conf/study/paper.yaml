@@ -1,8 +1,9 @@
 # @package _global_
 about:
-  answers: Every study at the paper's settings, into one folder.
+  answers: The figures, tables and numbers of a paper, from one file. With no file, those of learnopt's own.
   example: study=paper preset=quick
 
+file: null
 preset: full
 seed: 0
 shard: null

@@ -11,9 +11,11 @@ from ...estimation.statement import Statement
 from ...formulas.formula import Formula
 from ...formulas.printing import Number, as_float, log10
 from ...output import style
-from ...output.curves import Curves, curves, spans_decades, sweep
-from ...output.labels import measured_label
-from ...output.result import Plot, make_table
+from ...output.chart import Curves
+from ...output.curves import curves
+from ...output.facets import spans_decades, sweep
+from ...output.labels import measured_label, overrides_label
+from ...output.result import Plot, cell_columns, make_table
 from .outcome import PointOutcome
 
 LOG_Y_BELOW = 0.02
@@ -25,7 +27,9 @@ def claim_plot(outcomes: list[PointOutcome], verdict: str, name: str) -> Plot:
     claim = outcomes[0].claim
     rows, chart = (_constants if claim.smallest else _sides)(outcomes, _layout(outcomes))
     says = f"{claim.says.rstrip('.')}. " if claim.says else ""
-    return curves(name, f"{claim.name}: {verdict}. {says}Checked: {claim.statement.text}", make_table(rows), chart)
+    told = "Each bar is the interval that gave a point its verdict: trials stop once that is clear."
+    caption = f"{claim.name}: {verdict}. {says}Checked: {claim.statement.text}. {told}"
+    return curves(name, caption, make_table(rows), chart)
 
 
 def _layout(outcomes: list[PointOutcome]) -> Curves:
@@ -36,21 +40,32 @@ def _layout(outcomes: list[PointOutcome]) -> Curves:
     x = sweep(make_table({"at": _at(outcome)} for outcome in outcomes), candidates)
     places = [outcome.point[x] for outcome in outcomes]
     colour = sorted((key for key in keys if key != x), key=lambda key: key not in style.KNOWN)
-    return Curves(x, "y", "", colour, hollow=("refuted", "refuted"), position="x", log_x=spans_decades(places))
+    xlabel = style.CHOICE_LABELS.get(x) if "objective" in keys else None
+    return Curves(
+        x,
+        "_y",
+        "",
+        colour,
+        ("_y_low", "_y_high"),
+        hollow=("refuted", "refuted"),
+        log_x=spans_decades(places),
+        xlabel=xlabel,
+        has_bars=True,
+    )
 
 
 def _at(outcome: PointOutcome) -> dict[str, str]:
     return {key: outcome.point.at[key] for key in outcome.keys}
 
 
-def _row(outcome: PointOutcome, x: str, heights: Interval) -> dict[str, Any]:
-    place = {"at": _at(outcome), "x": as_float(outcome.point[x]), "refuted": outcome.verdict == "refuted"}
-    return outcome.point.columns | place | heights.columns("y", "ci")
+def _row(outcome: PointOutcome, heights: Interval) -> dict[str, Any]:
+    marks = {"at": _at(outcome), "refuted": outcome.verdict == "refuted"}
+    return cell_columns(outcome.point) | marks | heights.columns("_y")
 
 
 def _constants(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:
-    rows = [_row(outcome, chart.x, (outcome.constant or Interval()).map(as_float)) for outcome in outcomes]
-    return rows, replace(chart, ylabel=f"least {style.plain(outcomes[0].claim.smallest)}")
+    rows = [_row(outcome, (outcome.constant or Interval()).map(as_float)) for outcome in outcomes]
+    return rows, replace(chart, ylabel=f"least constant {style.name_label(str(outcomes[0].claim.smallest))}")
 
 
 @dataclass(frozen=True)
@@ -80,23 +95,23 @@ class Heights:
 
 def _sides(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:
     statement, heights = outcomes[0].claim.statement, Heights.of(outcomes)
-    several = sum(isinstance(side, Combination) for side in statement.sides) > 1
+    ylabel, series = _labels(statement, heights.of_failure)
     rows = []
     for outcome in outcomes:
         for side, estimate in zip(statement.sides, outcome.judged.sides, strict=True):
             if isinstance(side, Combination):
-                row = _row(outcome, chart.x, heights.turned(estimate).interval.map(heights))
-                if several:
-                    row["at"][style.CAPTION] = side.text
+                row = _row(outcome, heights.turned(estimate).interval.map(heights))
+                if series:
+                    row["at"][style.CAPTION] = series[side.text]
                 rows.append(row | _bounds(outcome, heights))
 
-    claimed = ("bound", "claimed value" if statement.is_equality else "bound")
+    claimed = ("bound", "claimed value" if statement.is_equality else "claimed bound")
     lines = {f"bound{place}": claimed for place in range(len(statement.sides))}
     lines |= {"above": ("reference", "tolerance"), "below": ("reference", "tolerance")}
     return rows, replace(
         chart,
-        ylabel=_ylabel(statement, heights),
-        colour=[style.CAPTION] if several else chart.colour,
+        ylabel=ylabel if heights.least >= TINY else rf"$\log_{{10}}$ of {ylabel}",
+        colour=[style.CAPTION] if series else chart.colour,
         theory={name: line for name, line in lines.items() if any(name in row for row in rows)},
         log_y=TINY <= heights.least < LOG_Y_BELOW,
         share_y=heights.least > OWN_Y_BELOW,
@@ -115,17 +130,16 @@ def _bounds(outcome: PointOutcome, heights: Heights) -> dict[str, float | None]:
     return found
 
 
-def _ylabel(statement: Statement, heights: Heights) -> str:
-    measured = statement.measured
-    is_alone = sum(isinstance(side, Combination) for side in statement.sides) == 1
-    name = measured_label(measured) if is_alone else None
-    if name is None and measured.is_probability:
-        name = "probability of failure" if heights.of_failure else "probability"
-    elif name is None:
-        name = "expectation" if measured.plain and measured.plain.statistic == "E" else "estimate"
-    elif heights.of_failure:
-        name = f"1 − {name}"
-    return name if heights.least >= TINY else rf"$\log_{{10}}$ of {name}"
+def _labels(statement: Statement, of_failure: bool) -> tuple[str, dict[str, str]]:
+    """Of the axis, and where several sides are measured, of each. They may differ in their keys alone."""
+    sides = [side for side in statement.sides if isinstance(side, Combination)]
+    kind = ("probability of failure" if of_failure else "probability") if sides[0].is_probability else "estimate"
+    if len(sides) == 1:
+        return measured_label(sides[0], of_failure) or kind, {}
+    shared = {measured_label(side, of_failure, has_keys=False) for side in sides}
+    if len(shared) == 1 and all(side.plain and side.plain.overrides for side in sides):
+        return shared.pop() or kind, {side.text: overrides_label(side.measurements[0]) for side in sides}
+    return kind, {side.text: measured_label(side, of_failure) or style.plain(side.text) for side in sides}
 
 
 def file_names(claims: list[str]) -> list[str]:

@@ -2,13 +2,18 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from ....simulate import limits
+from ....simulate.designs.registry import DESIGN_KEYS
 from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ...config.settings import Settings
 from ...estimation.statistic import reference_requests
-from ...output.result import Lead, Result, View, make_table
+from ...output.columns import with_ends
+from ...output.outline import CURVES, Outline
+from ...output.result import Lead, Result, View, cell_columns, make_table
+from ...output.trials import CellTrials
 from ...plan import Plan
 from .check import PointCheck
 from .figure import claim_plot, file_names
@@ -21,9 +26,20 @@ SHARES = 1000  # up to this many measurements get the same share of it, so that 
 LEAD = ["claim", "verdict", "evidence", "slack", "says", "witness"]
 VIEW = View(
     ["claim", "verdict", "points", "slack", "largest_slack", "evidence"],
+    ["witness", "remark", "check", "says", "command"],
     kept=["claim"],
     most_rows=100,
     counts_remarks=False,
+)
+
+
+POINTS = View(
+    ["claim", "point", "verdict", "estimate", "bound", "smallest", "slack", "trials"],
+    [
+        *(*DESIGN_KEYS, "field", "N", "seed", "evidence", "ci_low", "ci_high", *with_ends("bound", "smallest")),
+        *("rare_side", "log10_estimate", "log10_bound", "log10_smallest"),
+    ],
+    has_cells=False,
 )
 
 
@@ -35,7 +51,15 @@ def plan(settings: Settings) -> Plan:
     every = [check for some in checks for check in some]
     references = reference_requests(statistic for check in every for statistic in check.statistics)
     requests = [replace(request, everywhere=True) for request in references] + [check.request for check in every]
-    return Plan(requests, partial(_summarise, checks, settings["strict"]))
+    return Plan(requests, partial(_summarise, checks, settings["strict"]), _outline(claims))
+
+
+def _outline(claims: list[Claim]) -> Outline:
+    def cells() -> list[dict[str, Any]]:
+        return [{"claim": claim.name} | cell_columns(point) for claim in claims for point in claim.grid.points]
+
+    figures = dict.fromkeys(file_names([claim.name for claim in claims]), CURVES)
+    return Outline({"claims": VIEW, "points": POINTS}, figures, cells)
 
 
 def _checks(claim: Claim, alpha: float) -> list[PointCheck]:
@@ -60,9 +84,18 @@ def _summarise(checks: list[list[PointCheck]], strict: bool, store: Store, count
             notes.append(f"{row['claim']} is refuted at {row['witness']}\n  {row['command']}")
         if row["remark"]:
             notes.append(f"{row['claim']}: {row['remark']}")
-    lead = Lead("Verdicts", tables["claims"][LEAD], good="holds", bad="refuted")
+    lead = Lead("Verdicts", tables["claims"][LEAD], [*names], good="holds", bad="refuted")
     is_refuted = any(row["verdict"] == "refuted" for row in rows)
-    return Result(tables, plots, notes, _views(claims), lead=lead, exit_code=int(strict and is_refuted))
+    cells = [_trials(check, store, counts[check.request]) for some in checks for check in some]
+    sources = dict.fromkeys(tables, cells)
+    return Result(
+        tables, plots, notes, _views(claims), sources=sources, lead=lead, exit_code=int(strict and is_refuted)
+    )
+
+
+def _trials(check: PointCheck, store: Store, count: int) -> CellTrials:
+    parts = [(part, count) for statistic in check.statistics for part in statistic.parts]
+    return CellTrials({"claim": check.claim.name} | cell_columns(check.point), store, parts)
 
 
 def _views(claims: list[Claim]) -> dict[str, View]:

@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ...config.layout import FigureKeys
 from ...estimation.intervals import Estimate
 from ...formulas.printing import Number, as_float, log10
 from ...output import style
-from ...output.curves import At, Curves, facet_panels, facets
+from ...output.chart import Curves
 from ...output.estimates import estimates_plot
+from ...output.facets import Facets, facets, swept_keys
 from ...output.fits import Fits
 from ...output.labels import expression_label, measured_label
-from ...output.result import Plot
+from ...output.overlays import Overlay, draw_overlays
+from ...output.result import AS_IT_IS, Plot
 from .reading import Reading
 
 if TYPE_CHECKING:
@@ -28,7 +31,10 @@ MOST_OVERLAID = 4  # histograms in a panel
 
 def measure_plot(found: list[tuple[Reading, Estimate]], fits: Fits) -> Plot:
     measured = {reading.of.text: reading.of for reading, _ in found}
-    label = measured_label(*measured.values()) if len(measured) == 1 else None
+    label = measured_label(found[0][0].of) if len(measured) == 1 else None
+    names = {text: measured_label(each) or style.plain(text) for text, each in measured.items()}
+    if len(set(names.values())) < len(names):
+        names = {text: style.plain(text) for text in names}
     values = [estimate.value for _, estimate in found if isinstance(estimate.value, Fraction)]
     positive = [value for value in values if value > 0] if min(values, default=0) >= 0 else []
     is_tiny = min(positive, default=1) < TINY
@@ -40,7 +46,7 @@ def measure_plot(found: list[tuple[Reading, Estimate]], fits: Fits) -> Plot:
 
     def row(reading: Reading, estimate: Estimate) -> dict[str, Any]:
         labels, heights = reading.labels, estimate.interval.map(height).columns("y", "ci")
-        at = labels["at"] if label else {style.CAPTION: reading.of.text} | labels["at"]
+        at = labels["at"] if label else {style.CAPTION: names[reading.of.text]} | labels["at"]
         return labels | heights | {"at": at, "known": height(reading.exact)}
 
     chart = Curves(
@@ -56,28 +62,31 @@ def measure_plot(found: list[tuple[Reading, Estimate]], fits: Fits) -> Plot:
     return estimates_plot("measure", caption, rows, chart, [] if is_tiny else fits)
 
 
-def distribution_plot(readings: list[Reading], table: pd.DataFrame) -> Plot:
+def distribution_plot(readings: list[Reading], table: pd.DataFrame, keys: FigureKeys = AS_IT_IS) -> Plot:
+    redraw = partial(distribution_plot, readings, table)
     labels = {reading.of.text: expression_label(reading.of.measurements[0]) for reading in readings}
     if len(labels) > 1:
-        table = table.assign(at=[{style.CAPTION: of} | at for of, at in zip(table["of"], table["at"], strict=True)])
-    keys = [key for key in dict.fromkeys(key for at in table["at"] for key in at) if key != style.CAPTION]
-    colour = next((key for key in keys if 1 < len({at.get(key) for at in table["at"]}) <= MOST_OVERLAID), "")
+        table = table.assign(
+            at=[{style.CAPTION: style.plain(of)} | at for of, at in zip(table["of"], table["at"], strict=True)]
+        )
+    swept = [key for key in swept_keys(table) if key != style.CAPTION]
+    colours = [key for key in swept if 1 < len({at.get(key) for at in table["at"]}) <= MOST_OVERLAID][:1]
     finite = table[np.isfinite(table["low"].astype(float))]
     if (finite["low"] == finite["high"]).nunique() > 1:  # shares of single values and densities have no common scale
-        colour = ""
-    split, shared, remark = facets(table, [colour])
+        colours = []
+    split = facets(table if keys.bounds else table.assign(exact=np.nan), None, colours, keys)
+    overlays = [Overlay.typed(formula, table) for formula in keys.overlay]
     xlabel = next(iter(labels.values())) if len(labels) == 1 else "value"
     caption = f"The distribution of {', '.join(labels)}, with an exact binomial interval for each value or bin."
-    return Plot("distribution", caption + remark, partial(_draw_histograms, colour, xlabel, split, shared))
+    return Plot(
+        "distribution", caption, partial(_draw_histograms, xlabel, split, overlays, keys), keys, redraw, split.note
+    )
 
 
-def _draw_histograms(
-    colour: str, xlabel: str, split: dict[At, pd.DataFrame], shared: dict[str, str], figure: "Figure"
-) -> None:
-    grid = facet_panels(figure, split)
-    values = list(dict.fromkeys(at.get(colour, "") for panel in split.values() for at in panel["at"]))
-    styles, kinds = style.styles(colour, values), set()
-    for axes, panel in zip(grid, split.values(), strict=True):
+def _draw_histograms(xlabel: str, split: Facets, overlays: list[Overlay], keys: FigureKeys, figure: "Figure") -> None:
+    grid, styles, kinds = split.grid(figure), style.styles(split.series), set()
+    for axes, series in zip(grid, split.panels.values(), strict=True):
+        panel = pd.concat(series.values())
         is_finite = np.isfinite(panel["low"].astype(float))
         if not is_finite.all():
             shares = " and ".join(f"{100 * share:.2g}%" for share in panel["share"][~is_finite].dropna())
@@ -85,16 +94,20 @@ def _draw_histograms(
         panel = panel[is_finite]
         is_by_value = bool((panel["low"] == panel["high"]).all())
         kinds.add("share of trials" if is_by_value else "density")
-        for place, value in enumerate(values):
-            rows = panel[[at.get(colour, "") == value for at in panel["at"]]]
-            marks = {"color": styles[value]["color"], "label": style.describe({colour: value}) if value else "measured"}
-            if len(rows) and is_by_value:
-                _bars(axes, rows, _gap(panel), (place, len(values)), marks)
-            elif len(rows):
+        drawn = {at: some for at, rows in series.items() if len(some := rows[np.isfinite(rows["low"].astype(float))])}
+        for at, rows in drawn.items():
+            marks = {"color": styles[at]["color"], "label": style.describe(dict(at)) or "measured"}
+            if is_by_value:
+                _bars(axes, rows, _gap(panel), (split.series.index(at), len(styles)), marks)
+            else:
                 _steps(axes, rows, marks)
-        axes.set_ylim(0, None)
+        top, seen = axes.get_ylim()[1], axes.dataLim.intervalx
+        spans = {at: rows.assign(_x=rows["low"].astype(float).clip(*seen)) for at, rows in drawn.items()}
+        draw_overlays(axes, overlays if drawn else [], spans, styles, keys.xlim or (seen[0], seen[1]))
+        if "y" not in (keys.log or ""):
+            axes.set_ylim(0, min(2 * top, axes.get_ylim()[1]))
         axes.locator_params(axis="x", nbins=6, integer=bool((panel["low"] % 1 == 0).all()), min_n_ticks=1)
-    style.label(figure, grid, xlabel, " or ".join(sorted(kinds, reverse=True)), style.describe(shared))
+    style.label(figure, grid, xlabel, " or ".join(sorted(kinds, reverse=True)), style.describe(split.shared))
 
 
 def _gap(panel: pd.DataFrame) -> float:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from ....simulate import limits
 from ....simulate.engine.runner import Counts
@@ -17,7 +18,9 @@ from ...estimation.question import ask, known_quantities
 from ...estimation.statistic import reference_requests
 from ...formulas.formula import Formula
 from ...output.fits import FIT_VIEW, fit_notes, fit_table
-from ...output.result import QUESTION_KEYS, Result, View, question_table
+from ...output.outline import CURVES, HISTOGRAM, Outline
+from ...output.result import QUESTION_KEYS, Result, View, cell_columns, question_table
+from ...output.trials import CellTrials
 from ...plan import Plan
 from .distribution import distribution_rows
 from .figures import distribution_plot, measure_plot
@@ -26,7 +29,9 @@ from .reading import Reading
 ALWAYS = "seed", "trials", "confidence", "precision"
 VIEWS = {
     "distribution": View([*QUESTION_KEYS, "of", "low", "high", "share", "ci_low", "ci_high", "exact"]),
-    "measure": View([*QUESTION_KEYS, "of", "trials", "estimate", "ci_low", "ci_high", "exact"], most_rows=60),
+    "measure": View(
+        [*QUESTION_KEYS, "of", "trials", "estimate", "ci_low", "ci_high", "exact"], ["evidence", "remark"], most_rows=60
+    ),
     "fit": FIT_VIEW,
 }
 
@@ -56,7 +61,15 @@ def plan(settings: Settings) -> Plan:
     notes += [note for reading in readings for part in reading.statistic.parts for note in part.notes]
     laws_to_fit = models(laws, [reading.place for reading in readings], keys)
     requests = [*references, *(reading.request for reading in readings)]
-    return Plan(requests, partial(_summarise, readings, laws_to_fit, notes))
+    return Plan(requests, partial(_summarise, readings, laws_to_fit, notes), _outline(readings, bool(laws)))
+
+
+def _outline(readings: list[Reading], has_fits: bool) -> Outline:
+    has = {"measure": True, "fit": has_fits, "distribution": any(reading.is_bare for reading in readings)}
+    figures = {name: kind for name, kind in (("measure", CURVES), ("distribution", HISTOGRAM)) if has[name]}
+    return Outline(
+        {name: VIEWS[name] for name in has if has[name]}, figures, lambda: (each.labels for each in readings)
+    )
 
 
 def _summarise(readings: list[Reading], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
@@ -73,6 +86,21 @@ def _summarise(readings: list[Reading], laws: list[Model], notes: list[str], sto
     if rows := [row for reading in bare for row in distribution_rows(reading, store, counts[reading.request])]:
         tables["distribution"] = question_table(rows)
         plots.append(distribution_plot(bare, tables["distribution"]))
-    return Result(
-        tables, plots, notes + fit_notes(fits), {name: view for name, view in VIEWS.items() if name in tables}
-    )
+    views = {name: view for name, view in VIEWS.items() if name in tables}
+    sources = dict.fromkeys(tables, _trials(readings, store, counts))
+    return Result(tables, plots, notes + fit_notes(fits), views, sources=sources)
+
+
+def _trials(readings: list[Reading], store: Store, counts: Counts) -> list[CellTrials]:
+    """The measurements of one point share its rows."""
+    by_point: dict[tuple[Any, ...], list[Reading]] = {}
+    for reading in readings:
+        by_point.setdefault((*reading.point.axes, *reading.point.identity), []).append(reading)
+    return [
+        CellTrials(
+            cell_columns(some[0].point),
+            store,
+            [(part, counts[each.request]) for each in some for part in each.statistic.parts],
+        )
+        for some in by_point.values()
+    ]

@@ -1,5 +1,6 @@
 """The figures of study=rank."""
 
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,23 +9,16 @@ import pandas as pd
 
 from ....simulate.designs.design import Design
 from ....simulate.designs.registry import OWN_NUMBERS
+from ...config.layout import FigureKeys
 from ...estimation.histogram import Histogram
 from ...output import style
-from ...output.curves import (
-    EULER,
-    EXACT,
-    LOWER,
-    UPPER,
-    At,
-    Curves,
-    curves,
-    facet_panels,
-    facets,
-    sweep,
-    variables_of,
-    varies,
-)
-from ...output.result import Plot
+from ...output.chart import EULER, EXACT, LOWER, SHARES, UPPER, Curves
+from ...output.columns import variables_of
+from ...output.curves import curves
+from ...output.facets import Facets, facets, sweep, varies
+from ...output.outline import CURVES, MAP, PICTURE
+from ...output.overlays import Overlay, draw_overlays
+from ...output.result import AS_IT_IS, Plot
 from ...output.style import RANK_COLOURS
 
 if TYPE_CHECKING:
@@ -40,14 +34,20 @@ CAUSE_NAMES = {
 }
 
 
+def possible_figures(swept: list[str], has_causes: bool) -> dict[str, tuple[str, ...]]:
+    """`swept` has the keys and variables that take several values."""
+    figures = dict.fromkeys(["full_rank", "failure", *(f"rows_needed_{key}" for key in swept)], CURVES)
+    return figures | ({"phase": MAP} if {"p", "k"} & set(swept) else {}) | ({"causes": PICTURE} if has_causes else {})
+
+
 def rank_plots(tables: dict[str, pd.DataFrame], histograms: list[tuple[Design, Histogram]]) -> list[Plot]:
     plots = _probabilities(tables["rank"]) + _rows_needed(tables["rows_needed"])
     plots += _phase(tables["rows_needed"], histograms)
     if "causes" in tables:
         x = sweep(tables["causes"])
-        split, shared, remark = facets(tables["causes"], [x])
+        split = facets(tables["causes"], x, [], AS_IT_IS)
         caption = "Why rank fails: the share of trials that fail by each cause, the first that applies."
-        plots.append(Plot("causes", caption + remark, partial(_draw_causes, x, split, shared)))
+        plots.append(Plot("causes", caption, partial(_draw_causes, x, split), note=split.note))
     return plots
 
 
@@ -62,7 +62,7 @@ def _probabilities(table: pd.DataFrame) -> list[Plot]:
     lines = {"exact": EXACT, "lower": LOWER, "upper": UPPER, "euler": EULER}
     log_x = x == "n" and table["n"].max() >= 16 * table["n"].min()
     success = Curves(
-        x, "estimate", r"$\Pr[\mathrm{rank}(A) = n]$", RANK_COLOURS, theory=lines, log_x=log_x, limits=(-0.03, 1.03)
+        x, "estimate", r"$\Pr[\mathrm{rank}(A) = n]$", RANK_COLOURS, theory=lines, log_x=log_x, limits=SHARES
     )
     failures = table.assign(**{name: 1 - table[name] for name in ["estimate", "ci_low", "ci_high", *lines]})
     limits = 0.1 / table["trials"].max(), 1.5
@@ -111,20 +111,27 @@ def _phase(table: pd.DataFrame, histograms: list[tuple[Design, Histogram]]) -> l
     table = table.assign(shares=shares)[
         [not design.rows and design.pattern.takes_a_density() for design, _ in histograms]
     ]
-    if table.empty:
+    if (
+        table.empty
+        or min(len(panel[()]) for panel in facets(table, "p", [], AS_IT_IS).panels.values()) < PHASE_DENSITIES
+    ):
         return []
-    split, shared, remark = facets(table, ["p"])
-    if min(map(len, split.values())) < PHASE_DENSITIES:
-        return []
+    return [_phase_plot(table.assign(_x=table["p"]), heights, AS_IT_IS)]
+
+
+def _phase_plot(table: pd.DataFrame, heights: np.ndarray, keys: FigureKeys) -> Plot:
+    split = facets(table, "p", [], replace(keys, series=()))
+    draw = partial(_draw_phase, heights, split, [Overlay.typed(formula, table) for formula in keys.overlay])
     caption = "The probability of full rank over the density and the number of rows per column."
-    return [Plot("phase", caption + remark, partial(_draw_phase, heights, split, shared))]
+    return Plot("phase", caption, draw, keys, partial(_phase_plot, table, heights), split.note)
 
 
-def _draw_phase(heights: np.ndarray, split: dict[At, pd.DataFrame], shared: dict[str, str], figure: "Figure") -> None:
+def _draw_phase(heights: np.ndarray, split: Facets, overlays: list[Overlay], figure: "Figure") -> None:
     from matplotlib.ticker import LogLocator, NullFormatter
 
-    grid = facet_panels(figure, split, sharex=True, sharey=True)
-    for axes, panel in zip(grid, split.values(), strict=True):
+    grid = split.grid(figure, sharex=True, sharey=True)
+    for axes, series in zip(grid, split.panels.values(), strict=True):
+        panel = series[()]
         shares = np.stack(panel["shares"].tolist(), axis=1)
         mesh = axes.pcolormesh(panel["p"], heights, shares, shading="nearest", vmin=0, vmax=1, rasterized=True)
         axes.set_yscale("log")
@@ -132,13 +139,16 @@ def _draw_phase(heights: np.ndarray, split: dict[At, pd.DataFrame], shared: dict
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter(NullFormatter())
         axes.grid(False)
+        axes.set_ylim(axes.get_ylim())
+        draw_overlays(axes, overlays, series, {}, None)
     figure.colorbar(mesh, ax=grid, label=r"$\Pr[\mathrm{rank}(A) = n]$", aspect=30)
-    style.label(figure, grid, style.AXIS_LABELS["p"], "rows per column $N/n$", style.describe(shared))
+    style.label(figure, grid, style.AXIS_LABELS["p"], "rows per column $N/n$", style.describe(split.shared))
 
 
-def _draw_causes(x: str, split: dict[At, pd.DataFrame], shared: dict[str, str], figure: "Figure") -> None:
-    grid = facet_panels(figure, split, sharey=True)
-    for axes, panel in zip(grid, split.values(), strict=True):
+def _draw_causes(x: str, split: Facets, figure: "Figure") -> None:
+    grid = split.grid(figure, sharey=True)
+    for axes, series in zip(grid, split.panels.values(), strict=True):
+        panel = series[()]
         places, below = np.arange(len(panel)), np.zeros(len(panel))
         for (cause, name), colour in zip(CAUSE_NAMES.items(), style.PALETTE[2:], strict=False):
             share = (panel[cause].fillna(0) * panel["failures"] / panel["trials"]).to_numpy(float)
@@ -147,4 +157,4 @@ def _draw_causes(x: str, split: dict[At, pd.DataFrame], shared: dict[str, str], 
         step = -(-len(panel) // 7)
         axes.set_xticks(places[::step], [style.plain(at.get(x, "")) for at in panel["at"]][::step])
         axes.grid(False, axis="x")
-    style.label(figure, grid, style.axis_label(x), "share of trials that fail", style.describe(shared))
+    style.label(figure, grid, style.axis_label(x), "share of trials that fail", style.describe(split.shared))

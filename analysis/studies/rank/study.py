@@ -4,7 +4,7 @@ import math
 from functools import partial
 from typing import Any
 
-from ....simulate.designs.registry import DESIGN_KEYS
+from ....simulate.designs.registry import DESIGN_KEYS, OWN_NUMBERS
 from ....simulate.engine.memory import require_memory
 from ....simulate.engine.runner import Counts, TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
@@ -16,9 +16,12 @@ from ...config.point import Point
 from ...config.settings import Settings
 from ...estimation.estimator import Estimator
 from ...estimation.histogram import Histogram
-from ...output.result import Result, View, make_table
+from ...output.columns import with_ends
+from ...output.outline import Outline
+from ...output.result import Result, View, cell_columns, make_table
+from ...output.trials import CellTrials
 from ...plan import Plan
-from .figures import rank_plots
+from .figures import possible_figures, rank_plots
 from .tables import CURVE_POINTS, Curve, cause_rows, rank_table, rows_needed_row
 
 TRIALS, TRIALS_WITH_PRECISION = 10_000, 10**9
@@ -27,10 +30,16 @@ MOST_REMARKS = 6
 ROW_BYTES = 1300
 CELL = [*DESIGN_KEYS, "field", "seed"]
 BOUNDS = "euler_bound", "lower_bound", "union_bound", "upper_bound"
+QUANTILES = "N50", "N95", "N99"
+PROMISED = [f"{name}_{bound}" for name in QUANTILES for bound in ("bound", "euler")]
 VIEWS = {
-    "rank": View([*CELL, "N", "trials", "estimate", "ci_low", "ci_high", "exact", *BOUNDS]),
-    "rows_needed": View([*CELL, "censored", "mean", "N50", "N95", "N99", "N95_bound"], bracketed=["N50", "N95", "N99"]),
-    "causes": View([*CELL, "N", "failures", *CAUSES[1:]]),
+    "rank": View([*CELL, "N", "trials", "estimate", "ci_low", "ci_high", "exact", *BOUNDS], ["N", "successes"]),
+    "rows_needed": View(
+        [*CELL, "censored", "mean", "N50", "N95", "N99", "N95_bound"],
+        ["trials", "ci_low", "ci_high", *with_ends(*QUANTILES), *PROMISED, "remark"],
+        bracketed=QUANTILES,
+    ),
+    "causes": View([*CELL, "N", "failures", *CAUSES[1:]], ["trials", *with_ends(*CAUSES[1:])]),
 }
 
 
@@ -47,7 +56,18 @@ def plan(settings: Settings) -> Plan:
         )
     _require_room_for_tables(list(groups.values()))
     curves = [_curve(points, grid.of_rows) for points in groups.values()]
-    return Plan([curve.request for curve in curves], partial(_summarise, curves, grid.notes))
+    return Plan(
+        [curve.request for curve in curves],
+        partial(_summarise, curves, grid.notes),
+        _outline(grid.points, settings["causes"]),
+    )
+
+
+def _outline(points: list[Point], has_causes: bool) -> Outline:
+    numbers = dict.fromkeys(["n", "p", "k", *OWN_NUMBERS, *sorted(points[0].own)])
+    swept = [key for key in numbers if len({point.at[key] for point in points if key in point.at}) > 1]
+    tables = {name: view for name, view in VIEWS.items() if name != "causes" or has_causes}
+    return Outline(tables, possible_figures(swept, has_causes), lambda: map(cell_columns, points))
 
 
 def _require_room_for_tables(groups: list[list[Point]]) -> None:
@@ -112,7 +132,20 @@ def _summarise(curves: list[Curve], notes: list[str], store: Store, counts: Coun
     if all(curve.design.rows for curve in curves):
         del views["rows_needed"]
     plots = rank_plots(tables, [(curve.design, needed) for curve, needed in found])
-    return Result(tables, plots, notes + remarks, views)
+    return Result(tables, plots, notes + remarks, views, sources=_trials(curves, store, counts))
+
+
+def _trials(curves: list[Curve], store: Store, counts: Counts) -> dict[str, list[CellTrials]]:
+    needed = [
+        CellTrials(each.labels | {"seed": each.points[0]["seed"]}, store, [(each.estimator, counts[each.request])])
+        for each in curves
+    ]
+    causes = [
+        CellTrials(cell_columns(point), store, (), [(experiment, counts[curve.request])])
+        for curve in curves
+        for point, experiment in zip(curve.points, curve.causes, strict=False)
+    ]
+    return {"rank": needed, "rows_needed": needed} | ({"causes": causes} if causes else {})
 
 
 def _remarks(curve: Curve, needed: Histogram, store: Store) -> list[str]:

@@ -45,6 +45,14 @@ class Curve:
         field: Field = self.points[0]["field"]
         return field
 
+    @property
+    def labels(self) -> dict[str, Any]:
+        """The start of a row that stands for all its points."""
+        first, of_rows = self.points[0], [VARIABLE_PREFIX + name for name in self.of_rows]
+        at = {key: text for key, text in first.at.items() if key != "N" and key not in self.of_rows}
+        columns = {key: value for key, value in first.columns.items() if key not in of_rows}
+        return {"at": at, **columns, "field": self.field.name}
+
 
 def rank_table(found: list[tuple[Curve, Histogram]]) -> pd.DataFrame:
     seen: dict[Design, list[int]] = {}
@@ -110,13 +118,7 @@ def rows_needed_row(curve: Curve, needed: Histogram) -> dict[str, Any]:
     last = {"seed": point["seed"], "remark": "; ".join(filter(None, remarks)) or None}
     if design.rows:  # it has those rows and no more
         found, last = dict.fromkeys(found), last | {"remark": None}
-    at = {key: text for key, text in point.at.items() if key != "N" and key not in curve.of_rows}
-    labels = {
-        key: value
-        for key, value in point.labels.items()
-        if key not in [VARIABLE_PREFIX + name for name in curve.of_rows]
-    }
-    return labels | {"at": at, "field": curve.field.name, "trials": needed.trials, **found, **last}
+    return curve.labels | {"trials": needed.trials, **found, **last}
 
 
 def cause_rows(curve: Curve, store: Store, trials: int) -> Iterator[dict[str, Any]]:

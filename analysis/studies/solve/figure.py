@@ -1,6 +1,5 @@
 """The figure of study=solve: each element's estimated gain with its interval, the largest on top."""
 
-import textwrap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,11 +21,11 @@ def draw_gains(table: pd.DataFrame, value: str, figure: "Figure") -> None:
     places = np.arange(len(drawn))
 
     (axes,) = style.panels(figure, [f"{ELEMENTS} of {len(elements):,} elements" if len(elements) > ELEMENTS else ""])
-    figure.set_figheight(1.1 + len(drawn) * (0.13 + 0.05 * len(by_optimizer)))
+    figure.set_figheight(0.8 + len(drawn) * (0.13 + 0.05 * len(by_optimizer)))
     axes.axvline(0, color="0.4", linewidth=0.7)
-    styles = style.styles("optimizer", list(by_optimizer))
+    styles = style.styles([(("optimizer", name),) for name in by_optimizer])
     for order, (optimizer, rows) in enumerate(by_optimizer.items()):
-        rows, marks = rows.loc[drawn.index], styles[optimizer]
+        rows, marks = rows.loc[drawn.index], styles[(("optimizer", optimizer),)]
         heights = places + 0.7 * ((order + 0.5) / len(by_optimizer) - 0.5)
         axes.hlines(heights, rows.ci_low, rows.ci_high, color=marks["color"])
         for chosen, face in (True, marks["color"]), (False, "white"):
@@ -38,7 +37,7 @@ def draw_gains(table: pd.DataFrame, value: str, figure: "Figure") -> None:
     axes.set_yticks(places, map(_short, drawn.index), parse_math=False)
     axes.set_ylim(len(drawn) - 0.5, -0.5)
     style.label(figure, [axes], "", "")
-    axes.set_xlabel(textwrap.fill(f"gain in {_short(value)} from including the element", 48), parse_math=False)
+    axes.set_xlabel(f"gain in {_short(value)} from including the element", parse_math=False)
 
 
 def _short(name: str) -> str:

@@ -20,6 +20,7 @@ from ....simulate.optimize.trials import checked_choice
 from ....simulate.plugins.plugin import Plugin
 from ...config.axes import number
 from ...config.settings import Settings
+from ...output.outline import PICTURE, Outline
 from ...output.result import Plot, Result, View
 from ...plan import Plan
 from ...readers.common import what_was_read
@@ -51,8 +52,13 @@ def plan(settings: Settings) -> Plan:
         f"The gain in {data.value} from including each element, with {100 * confidence:g}% intervals for inversion."
     )
     plots = [Plot("solve", caption, partial(draw_gains, table, data.value))]
-    result = Result({"solve": table}, plots, notes, {"solve": View(list(table), kept=["element"])})
-    return Plan([], lambda store, counts: result)
+    views = {"solve": View(list(table), kept=["element"])}
+    result = Result({"solve": table}, plots, notes, views)
+    return Plan(
+        [],
+        lambda store, counts: result,
+        Outline(views, {"solve": PICTURE}, lambda: table[["optimizer", "element"]].to_dict("records")),
+    )
 
 
 def _rows(

@@ -24,10 +24,12 @@ from ...estimation.statistic import NO_CONSTANTS
 from ...formulas.formula import Formula, parse
 from ...formulas.printing import show
 from ...output import style
-from ...output.curves import Curves
+from ...output.chart import Curves
 from ...output.estimates import estimates_plot
 from ...output.fits import FIT_VIEW, fit_notes, fit_table
+from ...output.outline import CURVES, Outline
 from ...output.result import QUESTION_KEYS, Result, View, cell_columns, question_table, shared_labels
+from ...output.trials import CellTrials
 from ...plan import Plan
 from .crossing import datum, remarks, threshold
 from .ladder import rungs_between, rungs_of_rows
@@ -36,7 +38,12 @@ from .search import Search
 
 ALWAYS = "seed", "trials", "confidence", "precision"
 SURE_ROWS = 4  # times n. A search for N goes this far in any case, past the dip that least squares has near N = n
-VIEW = View([*QUESTION_KEYS, "vary", "estimate", "ci_low", "ci_high", "trials"], kept=["vary"], most_rows=60)
+VIEW = View(
+    [*QUESTION_KEYS, "vary", "estimate", "ci_low", "ci_high", "trials"],
+    ["check", "remark"],
+    kept=["vary"],
+    most_rows=60,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +106,11 @@ def plan(settings: Settings) -> Plan:
         SearchRequest(tuple(each for statistic in node.statistics for each in statistic.experiments), line.search.steps)
         for line, node in zip(lines, lasts, strict=True)
     ]
-    return Plan(requests, partial(_summarise, lines, models(laws, [line.place for line in lines], keys), notes))
+    tables = {"threshold": VIEW} | ({"fit": FIT_VIEW} if laws else {})
+    outline = Outline(tables, {"threshold": CURVES}, lambda: (line.place.labels for line in lines))
+    return Plan(
+        requests, partial(_summarise, lines, models(laws, [line.place for line in lines], keys), notes), outline
+    )
 
 
 def _first_value(key: str, ends: list[Formula], usual: dict[str, Text], given: dict[str, Text]) -> str:
@@ -168,6 +179,17 @@ def _summarise(lines: list[Line], laws: list[Model], notes: list[str], store: St
         tables["fit"], views["fit"] = fit_table(fits), FIT_VIEW
     key, text = lines[0].key, lines[0].statement.text
     caption = f"The value of {key} at the boundary of {text}. Points are estimates, with their intervals."
-    chart = Curves("", "estimate", f"threshold of {style.axis_label(key)}")
+    is_about_choosing = "optimizer" in tables["threshold"]
+    labels = style.AXIS_LABELS | (style.CHOICE_LABELS if is_about_choosing else {})
+    chart = Curves("", "estimate", f"threshold of {labels.get(key) or style.name_label(key)}")
     plot = estimates_plot("threshold", caption, {line.place: line.row for line in lines}, chart, fits, is_scaling=True)
-    return Result(tables, [plot], notes + fit_notes(fits), views)
+    cells = [
+        CellTrials(
+            cell_columns(node.point), store, [(part, node.trials) for each in node.sampled for part in each.parts]
+        )
+        for line in lines
+        for node in line.search.tried
+        if node.trials
+    ]
+    sources = dict.fromkeys(tables, cells) if cells else {}
+    return Result(tables, [plot], notes + fit_notes(fits), views, sources=sources)

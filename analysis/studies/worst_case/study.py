@@ -13,18 +13,26 @@ from ....simulate.engine.runner import Counts, TrialRequest
 from ....simulate.engine.store import Store
 from ....simulate.worst_case.experiment import WorstCase, worst_cases
 from ...config.grid import Grid, make_grid
-from ...config.keys import SMALL_K
 from ...config.point import Point
 from ...config.settings import Settings
 from ...formulas.formula import parse
-from ...output.curves import Curves, Overlay, curves, sweep
-from ...output.result import Plot, Result, View, make_table
+from ...output.chart import Curves
+from ...output.curves import curves
+from ...output.facets import sweep
+from ...output.outline import CURVES, Outline
+from ...output.overlays import Overlay
+from ...output.result import Plot, Result, View, cell_columns, make_table
+from ...output.style import CHOICE_LABELS
 from ...plan import Plan
 from .function import WorstFunction
 
 AGREEMENT = 1e-3  # relative. Ends that lie farther apart leave the ratio empty
 DESCRIBED = 3  # functions, in the terminal
-VIEW = View([*DESIGN_KEYS, "budget", "curvature", "margin", "ratio", "low", "high", "objective"], most_rows=60)
+VIEW = View(
+    [*DESIGN_KEYS, "budget", "curvature", "margin", "ratio", "low", "high", "objective"],
+    ["objective", "remark"],
+    most_rows=60,
+)
 
 
 @dataclass(frozen=True)
@@ -61,9 +69,8 @@ class Outcome:
             remark = "the solver's tolerance leaves the ratio open between its ends"
         else:
             ratio = _shortest_between(self.low, self.high)
-        at = {key: text for key, text in point.at.items() if (key, text) not in (("budget", "k"), ("margin", "0"))}
         return (
-            {"at": at | {"k": str(point["k"])} if at.get("k") == SMALL_K else at, **point.columns}
+            {"at": point.plain_at, **point.columns}
             | {"budget": point["budget"], "curvature": float(point["curvature"]), "margin": float(point["margin"])}
             | {"ratio": ratio, "low": self.low, "high": self.high if self.function else None}
             | {"objective": self.path if self.function else None, "remark": remark}
@@ -74,7 +81,8 @@ def plan(settings: Settings) -> Plan:
     grid = make_grid(settings)
     cases = [case for point in grid.points for case in _cases(point)]
     cases.sort(key=lambda case: -case.size)  # so that no long one is left for the end
-    return Plan([TrialRequest((case,), (1,)) for case in cases], partial(_summarise, grid))
+    outline = Outline({"worst_case": VIEW}, {"worst_case": CURVES}, lambda: map(cell_columns, grid.points))
+    return Plan([TrialRequest((case,), (1,)) for case in cases], partial(_summarise, grid), outline)
 
 
 def _cases(point: Point) -> list[WorstCase]:
@@ -111,7 +119,7 @@ def _plot(table: pd.DataFrame) -> Plot:
         "worst ratio",
         ("curvature", "k", "p", "budget", "design", "n", "margin"),
         ("low", "high"),
-        xlabel={"n": "elements $n$", "k": "sample size $k$", "curvature": "curvature $c$"}.get(x),
+        xlabel=(CHOICE_LABELS | {"curvature": "curvature $c$"}).get(x),
         log_y=bool(len(highs)) and 0 < 100 * highs.min() < highs.max(),
         measured="worst case",
         overlays=lines if table["curvature"].min() < 1 else lines[1:],

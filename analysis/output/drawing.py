@@ -1,0 +1,177 @@
+"""Draws curves: points with their intervals, and theory as lines."""
+
+import itertools
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ...simulate.kernels import Array
+from ..config.layout import FigureKeys
+from . import style
+from .chart import Curves
+from .facets import At, Facets
+from .overlays import are_equal, draw_overlays
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+DASHES = {"exact": "-", "bound": "--", "upper": "-.", "reference": ":"}
+STUBS = {"exact": "_", "bound": "$--$", "upper": r"$-\cdot$", "reference": r"$\cdots$"}  # for a value alone
+MOST_MARKERS = 48
+NESTED_SIZES = 2.8, 5, 7, 8.5  # of the markers of curves that lie on each other, from the top one down
+Series = dict[At, pd.DataFrame]
+Styles = dict[At, dict[str, Any]]
+
+
+def draw_curves(chart: Curves, split: Facets, keys: FigureKeys, figure: "Figure") -> None:
+    grid = split.grid(figure, sharey=chart.share_y)
+    panels = [
+        {at: rows.astype({"_x": float}).sort_values("_x", kind="stable") for at, rows in panel.items()}
+        for panel in split.panels.values()
+    ]
+    styles = _with_none_hidden(style.styles(split.series), panels, chart)
+    for at, marks in styles.items():
+        name = style.describe(dict(at)) or chart.measured
+        grid[0].plot([], [], linestyle="", label=f" {name}" if name.startswith("_") else name, **marks)
+    for axes, series in zip(grid, panels, strict=True):
+        for at, rows in series.items():
+            _points(axes, chart, rows, styles[at])
+            _intervals(axes, chart, rows, styles[at]["color"])
+        _theory(axes, chart, series, styles)
+        _x_ticks(axes, chart, np.unique(np.concatenate([rows["_x"] for rows in series.values()])))
+        if not chart.ticks:
+            axis = (chart.position, chart.x) if chart.position else None
+            draw_overlays(axes, [*chart.fits, *chart.overlays], series, styles, keys.xlim, axis)
+    for group in [grid] if chart.share_y else [[axes] for axes in grid]:
+        _heights(group, chart)
+    xlabel = style.axis_label(chart.x) if chart.xlabel is None else chart.xlabel
+    style.label(figure, grid, xlabel, chart.ylabel, style.describe(split.shared))
+
+
+def _column(rows: pd.DataFrame, name: str, chart: Curves) -> Array:
+    values = rows[name].to_numpy(float, na_value=np.nan)
+    return np.where(np.isfinite(values) & ((values > 0) | (not chart.log_y)), values, np.nan)
+
+
+def _with_none_hidden(styles: Styles, panels: list[Series], chart: Curves) -> Styles:
+    """Where a later curve covers half the points of an earlier one, the earlier gets larger markers."""
+    depths = dict.fromkeys(styles, 0)
+    for upper, lower in itertools.combinations(reversed(styles), 2):
+        if any(upper in panel and lower in panel and _covers(panel[upper], panel[lower], chart) for panel in panels):
+            depths[lower] = min(max(depths[lower], depths[upper] + 1), len(NESTED_SIZES) - 1)
+    if not any(depths.values()):
+        return styles
+    return {at: marks | {"ms": NESTED_SIZES[depths[at]]} for at, marks in styles.items()}
+
+
+def _covers(upper: pd.DataFrame, lower: pd.DataFrame, chart: Curves) -> bool:
+    _, above, below = np.intersect1d(upper["_x"], lower["_x"], return_indices=True)
+    first, second = _column(upper, chart.y, chart)[above], _column(lower, chart.y, chart)[below]
+    return bool(2 * np.isclose(first, second, rtol=0.01, atol=0).sum() >= len(lower))
+
+
+def _points(axes: "Axes", chart: Curves, rows: pd.DataFrame, marks: dict[str, Any]) -> None:
+    x, y = rows["_x"].to_numpy(), _column(rows, chart.y, chart)
+    marked = rows[chart.hollow[0]].to_numpy(bool) if chart.hollow else np.zeros(len(x), bool)
+    if not chart.ticks and not chart.fits:
+        axes.plot(x, y, color=marks["color"], linewidth=0.5, alpha=0.6)
+    shown = ~marked & np.isfinite(y)
+    spacing = (
+        None if len(x) <= MOST_MARKERS else 0.04
+    )  # of the panel's diagonal, so that steep parts keep their markers
+    axes.plot(x[shown], y[shown], linestyle="", markevery=spacing, gid="points", **marks)
+    if chart.hollow and marked.any():
+        hollow: dict[str, Any] = marks | {"ms": marks["ms"] + 1.5, "mfc": "white", "mew": 0.9}
+        axes.plot(x[marked], y[marked], linestyle="", gid="points", **hollow)
+        axes.plot([], [], "o", color="0.3", markerfacecolor="white", markersize=5, label=chart.hollow[1])
+
+
+def _intervals(axes: "Axes", chart: Curves, rows: pd.DataFrame, colour: str) -> None:
+    """On a log axis, one that reaches 0 goes down to the floor, and a count of 0 is an upper limit."""
+    if not chart.band:
+        return
+    x, (low, high) = rows["_x"].to_numpy(), (_column(rows, name, chart) for name in chart.band)
+    if chart.ticks or chart.has_bars or chart.fits or np.isfinite(low).sum() < 3:
+        if chart.log_y:
+            reaches_zero = np.isfinite(_column(rows, chart.y, chart)) & (rows[chart.band[0]].astype(float) <= 0)
+            low = np.where(reaches_zero, np.finfo(float).tiny, low)
+        axes.vlines(x, low, high, color=colour, linewidth=0.8, gid="bars")
+    else:
+        axes.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0, gid="band")
+    zeros = np.flatnonzero((rows[chart.y].to_numpy(float, na_value=np.nan) == 0) & np.isfinite(high))
+    if chart.log_y and len(zeros):
+        zeros = zeros[:: -(-len(x) // MOST_MARKERS)]
+        axes.plot(x[zeros], high[zeros], "v", color=colour, markerfacecolor="none")
+        axes.plot([], [], "v", color="0.3", markerfacecolor="none", label="none seen: upper limit")
+
+
+def _theory(axes: "Axes", chart: Curves, series: Series, styles: Styles) -> None:
+    """A line has the colour of its curve, or is grey where all curves share it."""
+    for name, (kind, text) in chart.theory.items():
+        lines = {at: (rows["_x"].to_numpy(), _column(rows, name, chart)) for at, rows in series.items()}
+        is_shared = are_equal(list(lines.values()))
+        for at, (x, y) in list(lines.items())[: 1 if is_shared else None]:
+            known, colour = np.isfinite(np.r_[np.nan, y, np.nan]), "0.25" if is_shared else styles[at]["color"]
+            alone = known[1:-1] if chart.ticks else known[1:-1] & ~known[:-2] & ~known[2:]
+            if not known.any():
+                continue
+            if not chart.ticks:
+                axes.plot(x, y, DASHES[kind], color=colour, linewidth=1, zorder=1.5, gid=text)
+            if alone.any() and (len(x) == 1 or kind == "exact" or chart.ticks):
+                axes.plot(x[alone], y[alone], ls="", marker=STUBS[kind], color=colour, markersize=14, mew=0.7)
+            axes.plot([], [], DASHES[kind], color="0.25", linewidth=1, label=text)
+
+
+def _x_ticks(axes: "Axes", chart: Curves, places: Array) -> None:
+    from matplotlib.ticker import MaxNLocator
+
+    if chart.ticks:
+        axes.set(xticks=range(len(chart.ticks)), xticklabels=chart.ticks, xlim=(-0.5, len(chart.ticks) - 0.5))
+    elif chart.log_x and len(places := places[places > 0]):
+        axes.set_xscale("log")
+        span = np.log10(places[-1] / places[0])
+        _plain_numbers(axes.xaxis, span)
+        if 1 < len(places) <= 8 and np.diff(np.log10(places)).min() > span / 10:
+            axes.set_xticks(places)
+    else:
+        is_whole = bool((places % 1 == 0).all())
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=is_whole, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def _plain_numbers(axis: Any, decades: float) -> None:
+    """On a log axis, in place of powers of ten."""
+    from matplotlib.ticker import LogLocator, NullLocator
+
+    axis.set_major_locator(LogLocator(subs=(1,) if decades > 2.5 else (1, 2, 5) if decades > 0.7 else range(1, 10)))
+    axis.set_major_formatter(_plain_number)
+    axis.set_minor_locator(NullLocator())
+
+
+def _plain_number(value: float, _: int) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _heights(group: list["Axes"], chart: Curves) -> None:
+    """Points and theory fill the axis, however far a band goes down. An overlay may double it, but no more."""
+
+    def seen(is_overlay: bool) -> Array:
+        lines = (line for axes in group for line in axes.lines if (line.get_gid() == "overlay") == is_overlay)
+        heights = np.concatenate([[], *(np.asarray(line.get_ydata(), float) for line in lines)])
+        return np.asarray(np.log10(heights[heights > 0]) if chart.log_y else heights[np.isfinite(heights)])
+
+    own, overlaid, axes = seen(False), seen(True), group[0]
+    if len(own) and (chart.log_y or len(overlaid)):
+        reach = np.ptp(own) or max(1, abs(own[0]))
+        pairs = [collection.get_datalim(each.transData).intervaly for each in group for collection in each.collections]
+        ends = np.array([end for pair in pairs for end in pair if np.isfinite(end) and (end > 0 or not chart.log_y)])
+        banded = np.log10(ends).clip(own.min() - max(1, reach / 20)) if chart.log_y else ends
+        every = np.concatenate([own, banded, overlaid.clip(own.min() - reach, own.max() + reach)])
+        margin = (np.ptp(every) or reach) / 20
+        low, high = every.min() - margin, every.max() + margin
+        axes.set_yscale("log" if chart.log_y else "linear")
+        axes.set_ylim((10.0 ** max(low, -307), 10.0 ** min(high, 308)) if chart.log_y else (low, high))
+        if chart.log_y and high - low < 2.5 and -3 < low < 4 and chart.limits == (None, None):
+            _plain_numbers(axes.yaxis, high - low)
+    axes.set_ylim(*chart.limits)

@@ -1,0 +1,207 @@
+"""Fits a drawn figure to its size on the page: the user's keys, the breaks in its texts, the legend and the ticks."""
+
+import io
+import itertools
+import math
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from ...simulate.errors import InputError, unknown
+from ..config.layout import FigureKeys
+from .result import Plot
+from .style import PAGE_WIDTH
+
+LEAST_FONT = 7  # points
+LINE, MARGIN = 0.16, 0.6  # inches: the height of a line of text, and what a vertical axis takes of the width
+WORDS = re.compile(r"(?:\\\$|\$[^$]*\$|\S)+")  # a formula is not broken
+
+
+class StyledFigure(Figure):
+    """It is saved and shown in its own style, whatever matplotlib's settings are by then."""
+
+    styles: Sequence[str] = ()
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _styled(self.styles):
+            super().savefig(*arguments, **options)
+
+    def as_bytes(self, extension: str) -> bytes:
+        """With no date in them."""
+        file = io.BytesIO()
+        self.savefig(file, format=extension, metadata={"Software" if extension == "png" else "CreationDate": None})
+        return file.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.as_bytes("png")
+
+
+def files_of(plot: Plot) -> dict[str, bytes]:
+    figure = figure_of(plot)
+    with _styled(()):
+        figure.set_layout_engine(None)  # the layout is the expensive part, and is done
+    return {extension: figure.as_bytes(extension) for extension in ("png", "pdf")}
+
+
+def figure_of(plot: Plot) -> StyledFigure:
+    keys = plot.keys
+    with _styled(keys.style):
+        figure = StyledFigure((keys.width or PAGE_WIDTH, 3), layout="constrained")
+        figure.styles = keys.style
+        FigureCanvasAgg(figure)
+        plot.draw(figure)
+        figure.set_size_inches(keys.width or figure.get_figwidth(), keys.height or figure.get_figheight())
+        panels = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
+        _apply(keys, figure, panels)
+        more = _break_texts(figure, panels) + _add_legend(figure, panels)
+        figure.set_figheight(keys.height or figure.get_figheight() + more)
+        _lay_out(figure, plot.name)
+        if [axes for axes in panels if _part_ticks(axes)]:
+            _lay_out(figure, plot.name)
+    return figure
+
+
+def check_look(keys: FigureKeys) -> None:
+    """Try the user's styles and texts on an empty figure."""
+    for name in keys.style:
+        if name not in (*matplotlib.style.available, "default") and not Path(name).expanduser().is_file():
+            raise unknown("style or file in figure.style", name, matplotlib.style.available)
+    for key in "style", "title", "xlabel", "ylabel":
+        if value := getattr(keys, key):
+            try:
+                with _styled(keys.style):
+                    figure = Figure()
+                    figure.text(0, 0, "$n$" if key == "style" else value)
+                    figure.draw_without_rendering()
+            except (OSError, RuntimeError, ValueError) as error:
+                raise InputError(f"figure.{key} cannot be drawn: {str(error).strip().splitlines()[-1]}") from None
+
+
+@contextmanager
+def _styled(styles: Sequence[str]) -> Iterator[None]:
+    theirs = (str(Path(name).expanduser()) for name in styles)
+    exact = {"savefig.bbox": None, "figure.autolayout": False, "figure.constrained_layout.use": False}
+    layers: list[Any] = ["default", Path(__file__).with_name("paper.mplstyle"), *theirs, exact]
+    with matplotlib.style.context(layers), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def _apply(keys: FigureKeys, figure: Figure, panels: list[Axes]) -> None:
+    for axes in panels:
+        for axis in "xy" if keys.log is not None else ():
+            scale = "log" if axis in (keys.log or "") else "linear"
+            if getattr(axes, f"get_{axis}scale")() != scale:
+                axes.set(**{f"{axis}scale": scale})
+        for name, ends in ("xlim", keys.xlim), ("ylim", keys.ylim):
+            if ends:
+                axes.set(**{name: ends})
+    if keys.xlabel is not None:
+        for axes in panels[-_shape(panels)[1] :]:
+            axes.set_xlabel(keys.xlabel, parse_math=True)
+    if keys.ylabel is not None:
+        (figure.supylabel if figure.get_supylabel() else panels[0].set_ylabel)(keys.ylabel)
+    if keys.title is not None:
+        figure.suptitle(keys.title).set_in_layout(bool(keys.title))
+
+
+def _shape(panels: list[Axes]) -> tuple[int, int]:
+    return panels[0].get_gridspec().get_geometry()  # type: ignore[union-attr]
+
+
+def _break_texts(figure: Figure, panels: list[Axes]) -> float:
+    """Returns the height of the lines that this adds, in inches."""
+    (width, height), (rows, columns) = figure.get_size_inches(), _shape(panels)
+    across = (width - MARGIN) / columns - 0.1
+    added = rows * max(_break(axes.title, across) for axes in panels)
+    added += max(_break(axes.xaxis.label, across) for axes in panels)
+    _break(panels[0].yaxis.label, (height - MARGIN) / rows)
+    for text in figure.texts:
+        if text.get_rotation():
+            _break(text, height - MARGIN)
+        else:
+            added += _break(text, width - 0.1)
+    return LINE * added
+
+
+def _break(text: Text, inches: float) -> int:
+    """At commas, and else at any space. What is still too long gets smaller letters. Returns the lines added."""
+
+    def length(words: str) -> float:
+        text.set_text(words)
+        box = text.get_window_extent()
+        return (box.height if text.get_rotation() else box.width) / text.figure.dpi
+
+    whole = text.get_text()
+    if not whole or length(whole) <= inches:
+        return 0
+    lines: list[str] = []
+    for phrase in _phrases(whole):
+        for piece in [phrase] if length(phrase) <= inches else WORDS.findall(phrase):
+            if lines and length(f"{lines[-1]} {piece}") <= inches:
+                lines[-1] += f" {piece}"
+            else:
+                lines.append(piece)
+    size = float(text.get_fontsize())
+    text.set_fontsize(min(size, max(LEAST_FONT, size * inches / length("\n".join(lines)))))
+    return len(lines) - 1 - whole.count("\n")
+
+
+def _phrases(text: str) -> Iterator[str]:
+    words: list[str] = []
+    for word in WORDS.findall(text):
+        words.append(word)
+        if word.endswith(","):
+            yield " ".join(words)
+            words = []
+    yield from [" ".join(words)] if words else []
+
+
+def _add_legend(figure: Figure, panels: list[Axes]) -> float:
+    """One for all panels, below them, in as few lines as fit. Returns its height in inches."""
+    entries = {text: handle for axes in panels for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)}
+    for across in sorted({math.ceil(len(entries) / lines) for lines in range(1, len(entries) + 1)}, reverse=True):
+        legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=across)
+        for text in legend.get_texts() if across == 1 else ():
+            _break(text, figure.get_figwidth() - MARGIN)
+        if (box := legend.get_window_extent()).width <= 0.98 * figure.bbox.width or across == 1:
+            return float(box.height / figure.dpi)
+        legend.remove()
+    return 0
+
+
+def _lay_out(figure: Figure, name: str) -> None:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", "constrained_layout not applied")
+        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
+    if any("constrained_layout" in str(warning.message) for warning in caught):
+        warnings.warn(f"the figure {name} is too small for its panels and texts: raise its size", stacklevel=1)
+
+
+def _part_ticks(axes: Axes) -> bool:
+    """Numbers that touch are thinned, and names are slanted. Returns whether that takes more room."""
+    left, right = sorted(axes.get_xlim())
+    labels = [label for label in axes.get_xticklabels() if left <= label.get_position()[0] <= right]
+    boxes = [label.get_window_extent().padded(0.025 * axes.figure.dpi) for label in labels]
+
+    def touch(step: int) -> bool:
+        return any(first.overlaps(second) for first, second in itertools.pairwise(boxes[::step]))
+
+    if not touch(1):
+        return False
+    if any(re.search(r"[a-df-zA-Z]", re.sub(r"\\math\w+|\\times", "", label.get_text())) for label in labels):
+        for label in labels:
+            label.set(rotation=35, horizontalalignment="right", rotation_mode="anchor")
+        return True
+    step = next(step for step in itertools.count(2) if not touch(step))
+    axes.set_xticks([label.get_position()[0] for label in labels[::step]])
+    return False

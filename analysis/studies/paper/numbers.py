@@ -1,0 +1,134 @@
+"""The numbers of a paper's text. Each is one cell of a table, and becomes a LaTeX command."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ....simulate.errors import InputError, blamed, unknown
+from ...formulas.formula import parse
+from ...output import latex
+from ...output.columns import column_of, in_each_row, intervals_of, key_columns, numbers_in, variables_of
+from ...output.outline import Outline
+from ...output.printed import has_remark
+from ...output.result import named, public
+from ...output.tables import readable, readable_column
+
+UNKNOWN = "??"
+MENTION = re.compile(r"\\([A-Za-z]+)")  # of a number, in `says`
+
+
+@dataclass(frozen=True)
+class Number:
+    name: str
+    table: str | None
+    column: str
+    where: dict[str, str]  # the values that its row has
+
+    def rows(self, table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+        """Those that have these of its values."""
+        for key in keys:
+            table = table[_is_equal(table, key, self.where[key])]
+        return table
+
+    def not_one(self, rows: pd.DataFrame) -> InputError:
+        if rows.empty:
+            return InputError(f"no row has {', '.join(f'{key}={text}' for key, text in self.where.items())}")
+        differing = [key for key in key_columns(rows) if rows[key].nunique(dropna=False) > 1]
+        return InputError(f"{len(rows)} rows fit, and one must: give {' or '.join(differing) or 'more of its columns'}")
+
+    def check(self, outline: Outline) -> None:
+        table, view = outline.skeleton(self.table), named("table", self.table, outline.tables)
+        for column in self.column, *self.where:
+            if column not in (*table, *variables_of(table)):
+                raise unknown("column", column, list(table))
+        known = [key for key in key_columns(table) if table[key].notna().any() and key in (*view.columns, *self.where)]
+        rows = self.rows(table, [key for key in self.where if key in (*known, *variables_of(table))])
+        cells = rows.drop_duplicates(known) if known else rows[:1]
+        if known and (rows.empty or (view.has_cells and len(cells) > 1 and set(self.where) <= {*key_columns(table)})):
+            raise self.not_one(cells[known])
+
+    def found(self, tables: dict[str, pd.DataFrame]) -> "Found":
+        with blamed(f"number {self.name}"):
+            table = public(named("table", self.table, tables))
+            for column in self.column, *self.where:
+                if column not in (*table, *variables_of(table)):
+                    raise unknown("column", column, list(table))
+            if len(rows := self.rows(table, list(self.where))) != 1:
+                raise self.not_one(rows)
+        return Found.of(self.name, rows, self.column if self.column in rows else variables_of(rows)[self.column])
+
+
+def _is_equal(table: pd.DataFrame, key: str, text: str) -> Any:
+    if table.empty:
+        return []
+    if key in numbers_in(table) and not pd.api.types.is_bool_dtype(table.get(key)):
+        if key == "seed":  # too large for a float
+            with suppress(ValueError):
+                return table[key] == int(text)
+        return np.isclose(column_of(key, table), in_each_row(parse(text), table), rtol=1e-12, atol=0)
+    plain = ["".join(readable(value).split()) for value in table[key]]
+    typed = "".join(text.split())
+    return [each == typed if typed in plain else each.lower() == typed.lower() for each in plain]
+
+
+@dataclass(frozen=True)
+class Found:
+    name: str
+    body: str  # LaTeX
+    comment: str  # all its digits, and its interval
+    note: str  # why it must not be quoted as it is
+
+    @staticmethod
+    def of(name: str, row: pd.DataFrame, column: str) -> "Found":
+        """An estimate, or an end of its interval, has the digits that the interval supports."""
+        [value], triples = row[column].tolist(), [(each, *ends) for each, ends in intervals_of(row).items()]
+        triple = next((each for each in triples if column in each), None)
+        note = f"its row has a remark: {row.iloc[0].get('remark', 'not reliable')}" if has_remark(row).all() else ""
+        if pd.isna(value):
+            return Found(name, UNKNOWN, "", f"it is not known, and reads {UNKNOWN}. {note.capitalize()}".strip(". "))
+        if not pd.api.types.is_numeric_dtype(row[column]) or pd.api.types.is_bool_dtype(row[column]):
+            return Found(name, latex.text(str(value)), "", note)
+        if triple is None:
+            return Found(name, _in_mathematics(latex.number(readable_column(row[column])[0])), repr(value), note)
+        values = [row[each].tolist()[0] for each in triple]
+        digits = latex.rounded(*values)
+        is_open = column == triple[0] and not (digits.low and digits.high)
+        body = digits.with_interval if is_open else digits[triple.index(column)] + digits.power
+        return Found(name, _in_mathematics(body), "{} [{}, {}]".format(*values), note)
+
+    @property
+    def line(self) -> str:
+        return rf"\newcommand{{\{self.name}}}{{{self.body}}}" + (f"  % {self.comment}" if self.comment else "")
+
+    @property
+    def in_words(self) -> str:
+        from pylatexenc.latex2text import LatexNodes2Text
+
+        return str(LatexNodes2Text().latex_to_text(self.body))
+
+
+def _in_mathematics(digits: str) -> str:
+    return digits if re.fullmatch(r"[\d.]+", digits) else rf"\ensuremath{{{digits}}}"
+
+
+def read_numbers(listed: dict[str, Any], says: Any, usual_table: str | None, outline: Outline) -> list[Number]:
+    numbers = []
+    for name, keys in listed.items():
+        with blamed(f"number {name}"):
+            if not re.fullmatch("(?!end)[A-Za-z]+", name):
+                raise InputError("the name of a LaTeX command has letters alone, and does not start with `end`")
+            if not isinstance(keys, dict) or "column" not in keys or not all(isinstance(x, str) for x in keys.values()):
+                raise InputError("give its column and the values in its row, as in {column: mean, n: 256}")
+            where = {key: text for key, text in keys.items() if key not in ("table", "column")}
+            numbers.append(Number(name, keys.get("table", usual_table), keys["column"], where))
+            numbers[-1].check(outline)
+    if not isinstance(says, str):
+        raise InputError("says must be text")
+    for name in MENTION.findall(says):
+        if name not in listed:
+            raise unknown("number in says", name, listed)
+    return numbers

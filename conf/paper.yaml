@@ -1,0 +1,227 @@
+# learnopt's own paper, which study=paper makes where no file is given. docs/paper.md describes the format.
+
+rank_curves:
+  study: rank
+  design: [bernoulli, fixed_size]
+  n: 32
+  k: [3, 15]
+  N: "range(n, 6*n+1)"
+  trials: 1e5
+  quick: {trials: 500, N: "range(n, 6*n+1, 8)"}
+  figures: {full_rank: {}}
+  tables: all
+
+rank_failure:
+  study: rank
+  design: [bernoulli, fixed_size]
+  n: 10
+  p: 1/2
+  N: "range(n, 5*n+1)"
+  trials: 3e6
+  quick: {trials: 1e4}
+  figures: {failure: {}}
+  tables: all
+
+rank_square:
+  study: rank
+  n: [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 48, 64]
+  N: n
+  trials: 1e5
+  quick: {trials: 500}
+  figures: {square: {of: full_rank}}
+  tables: all
+
+rank_by_size:
+  study: rank
+  design: [bernoulli, fixed_size]
+  n: 32
+  k: "range(1, 32)"
+  N: n
+  trials: 5000
+  quick: {trials: 200, k: "range(1, 32, 5)"}
+  figures: {rows_needed_k: {}}
+  tables: all
+
+rank_by_columns:
+  study: rank
+  design: [bernoulli, fixed_size]
+  n: [8, 16, 32, 64, 128]
+  k: 3
+  N: n
+  trials: 2000
+  quick: {trials: 200, n: [8, 16, 32]}
+  figures: {rows_needed_n: {}}
+  tables: all
+
+rank_phase:
+  study: rank
+  n: 32
+  p: "range(0.02, 0.99, 0.02)"
+  N: n
+  trials: 2000
+  quick: {trials: 100, p: "range(0.1, 0.95, 0.1)"}
+  figures: {phase: {}}
+  tables: all
+
+rank_causes:
+  study: rank
+  design: [bernoulli, fixed_size]
+  n: 16
+  k: 3
+  N: "range(16, 42, 2)"
+  causes: true
+  trials: 1e4
+  quick: {trials: 200, N: [16, 24, 32]}
+  figures: {causes: {}}
+  tables: all
+
+tail_depth:
+  study: tail
+  design: [bernoulli, fixed_size]
+  n: 32
+  k: [7, 15]
+  quick: {trials: 100, k: 15}
+  figures: {tail: {}}
+  tables: all
+
+tail_square:
+  study: tail
+  design: [bernoulli, fixed_size]
+  n: "range(8, 65, 4)"
+  p: 1/2
+  N: n
+  field: R
+  quick: {trials: 200, n: [8, 48, 64]}
+  figures: {tail_square: {of: tail}}
+  tables: all
+
+spectrum_by_rows:
+  study: spectrum
+  design: [bernoulli, fixed_size]
+  n: 32
+  p: [1/8, 1/4, 1/2]
+  trials: 400
+  quick: {trials: 20}
+  figures: {sigma_min: {}, deviation: {}}
+  tables: all
+
+spectrum_by_density:
+  study: spectrum
+  design: [bernoulli, fixed_size]
+  n: [16, 32, 64]
+  p: "range(1/16, 1, 1/8)"
+  N: 8*n
+  trials: 200
+  quick: {trials: 10, n: 16}
+  figures: {constant: {}}
+  tables: all
+
+optimize_additive:
+  study: optimize
+  objective: [uniform, exponential, pareto, sparse]
+  design: fixed_size
+  n: 40
+  k: 5
+  N: [10, 20, 30, 40, 60, 80, 160, 320, 640]
+  optimizer: [average_weight, inversion, nnls, best_sample, random]
+  trials: 300
+  quick: {trials: 10, N: [20, 40, 160]}
+  figures: {ratio_additive: {of: ratio}, learned_exactly: {of: learned}}
+  tables: all
+
+optimize_noisy:
+  study: optimize
+  objective: uniform
+  design: [bernoulli, fixed_size]
+  n: 40
+  k: 5
+  noise: [0.1, 1]
+  N: [10, 20, 30, 40, 60, 80, 160, 320, 640]
+  optimizer: [average_weight, inversion, ridge, nnls, random]
+  trials: 200
+  quick: {trials: 10, N: [20, 40, 160], design: fixed_size}
+  figures: {ratio_noisy: {of: ratio}}
+  tables: all
+
+optimize_submodular:
+  study: optimize
+  objective: [square_root, capped, les_miserables_facilities]
+  design: fixed_size
+  n: 40
+  k: 4
+  N: [n//2, n, 2*n, 4*n, 8*n]
+  optimizer: [average_weight, inversion, inversion_squared, balcan_harvey, best_sample, random]
+  trials: 100
+  quick: {trials: 4, N: [n, 4*n]}
+  figures: {ratio_submodular: {of: ratio}}
+  tables: all
+
+optimize_counterexample:
+  study: optimize
+  objective: hidden_prize
+  design: fixed_size
+  k: 10
+  N: [10, 20, 40, 80, 160, 320]
+  optimizer: [average_weight, inversion_squared, best_sample, random]
+  trials: 200
+  quick: {trials: 10, N: [20, 160]}
+  figures: {ratio_counterexample: {of: ratio}}
+  tables: all
+
+optimize_networks:
+  study: optimize
+  objective: [karate, southern_women, les_miserables]
+  design: fixed_size
+  k: 4
+  N: [n, 2*n, 4*n, 8*n, 16*n]
+  optimizer: [average_weight, inversion, coverage_fit, best_sample, random]
+  trials: 40
+  quick: {trials: 2, N: [n, 8*n]}
+  figures: {ratio_networks: {of: ratio}}
+  tables: all
+
+rnnsvd_density:
+  study: rnnsvd
+  design: [bernoulli, fixed_size]
+  n: [8, 16, 32]
+  p: [1/8, 1/4, 5/16, 3/8, 1/2, 5/8, 3/4]
+  trials: 640//n
+  quick: {n: [8, 16], p: [1/4, 1/2, 3/4], trials: 3}
+  figures: {rnnsvd_error: {of: error}, rnnsvd_exact_fits: {of: exact_fits}}
+  tables: all
+
+rnnsvd_tall:
+  study: rnnsvd
+  design: [bernoulli, fixed_size]
+  n: 16
+  p: 1/2
+  N: [n, 5*n//4, 3*n//2, 2*n, 4*n, 8*n, 16*n]
+  trials: 16
+  quick: {N: [n, 2*n, 4*n], trials: 3}
+  figures: {rnnsvd_rows: {of: error}}
+  tables: all
+
+rnnsvd_solvers:
+  study: rnnsvd
+  solver: [projected, lbfgs]
+  n: 6
+  p: 1/2
+  N: [n, 2*n, 4*n]
+  trials: 4
+  quick: {n: 3, N: 4*n, trials: 2}
+  figures: {rnnsvd_solvers: {of: error}}
+  tables: all
+
+rnnsvd_picture:
+  study: rnnsvd
+  n: 16
+  p: 1/2
+  trials: 1
+  figures: {rnnsvd_factors: {of: factors}}
+  tables: all
+
+ledger:
+  study: claims
+  quick: {claim: [euler_bound, count_fixed_size, hoeffding, coupon_tail, submodular_inversion]}
+  figures: all
+  tables: all

@@ -1,3 +1,0 @@
-ledger:
-  keys: {}
-  quick: {claim: [euler_bound, count_fixed_size, hoeffding, coupon_tail, submodular_inversion]}

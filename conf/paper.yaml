@@ -1,13 +1,147 @@
 # learnopt's own paper, which study=paper makes where no file is given. docs/paper.md describes the format.
 
+# How many samples does it take to optimise an additive f? Its weights are uniform on (0, 1), and the budget is k.
+
+samples_ratio:
+  says: >-
+    With sets of size 8 among n = 64 elements, a mean ratio of 0.9 takes \RatioInversion samples by inversion,
+    and \RatioAverage by average weight.
+  study: threshold
+  check: E(ratio) >= 0.9
+  optimizer: [inversion, average_weight]
+  design: fixed_size
+  n: [16, 24, 32, 48, 64]
+  k: 8
+  precision: 0.1
+  fit: a*n + b
+  quick: {n: [12, 64], trials: 16}
+  figure: {log: none}
+  tables: all
+  numbers:
+    RatioInversion: {column: estimate, n: 64, optimizer: inversion}
+    RatioAverage: {column: estimate, n: 64, optimizer: average_weight}
+
+samples_inversion:
+  says: Inversion is optimal in 90% of trials from about n samples on. At n = 64 and k = 8 it takes \OptimalInversion.
+  study: threshold
+  check: P(optimal) >= 0.9
+  design: fixed_size
+  n: [16, 24, 32, 48, 64]
+  k: [4, 8]
+  precision: 0.1
+  fit: C*n**a
+  quick: {n: 64, k: 8, trials: 64}
+  tables: all
+  numbers:
+    OptimalInversion: {column: estimate, n: 64, k: 8}
+
+samples_average_weight:
+  says: >-
+    The samples with which average weight is optimal in half the trials grow as n to the power \AveragePower,
+    for sets of size 8.
+  study: threshold
+  check: P(optimal) >= 0.5
+  optimizer: average_weight
+  design: fixed_size
+  n: [16, 24, 32, 48]
+  k: 8
+  precision: 0.2
+  fit: C*n**a
+  quick: {n: [10, 12, 14], trials: 64}
+  tables: all
+  numbers:
+    AveragePower: {table: fit, column: estimate, parameter: a}
+
+samples_average_weight_k:
+  study: threshold
+  check: P(optimal) >= 0.5
+  optimizer: average_weight
+  design: fixed_size
+  n: 16
+  k: [4, 8, 12]
+  precision: 0.2
+  quick: {k: [4, 8], trials: 16}
+  tables: all
+
+# The rank threshold for rows of size k.
+
+collapse:
+  says: For rows of size k, the probability of full rank over R follows exp(−exp(−c)), where c = kN/n − log n.
+  study: rank
+  design: fixed_size
+  n: [64, 256, 2048]
+  k: [3, 5]
+  field: R
+  trials: 2000
+  quick: {n: [64, 256], trials: 100}
+  figure: {x: k*N/n - log(n), series: n, overlay: exp(-exp(-x)), bounds: false, xlim: [-2.5, 6]}
+  tables: {rows_needed: {}}
+
+# Sets of size k against Bernoulli sets of mean size k.
+
+designs_samples:
+  says: >-
+    At n = 64 and k = 8, average weight needs \BernoulliAverage Bernoulli samples for a mean ratio of 0.9, against
+    \FixedAverage of a fixed size. Inversion needs \BernoulliInversion against \FixedInversion.
+  study: threshold
+  check: E(ratio) >= 0.9
+  optimizer: [inversion, average_weight]
+  design: [bernoulli, fixed_size]
+  n: 64
+  k: [4, 8, 16]
+  precision: 0.1
+  quick: {k: 8, trials: 16}
+  figure: {series: design, log: xy}
+  tables: all
+  numbers:
+    BernoulliAverage: {column: estimate, k: 8, design: bernoulli, optimizer: average_weight}
+    FixedAverage: {column: estimate, k: 8, design: fixed_size, optimizer: average_weight}
+    BernoulliInversion: {column: estimate, k: 8, design: bernoulli, optimizer: inversion}
+    FixedInversion: {column: estimate, k: 8, design: fixed_size, optimizer: inversion}
+
+designs_rank:
+  says: >-
+    At n = N = 32 and k = 4, rows of a fixed size have full rank over R more often than Bernoulli rows, by \RankGap.
+  study: measure
+  of: P(full_rank, design=fixed_size) - P(full_rank, design=bernoulli)
+  n: 32
+  k: [2, 3, 4, 5]
+  N: range(32, 73, 2)
+  field: R
+  trials: 1e5
+  quick: {N: [32, 48], trials: 500}
+  figure: {ylabel: "Pr[full rank]: fixed size less Bernoulli"}
+  tables: all
+  numbers:
+    RankGap: {column: estimate, N: 32, k: 4}
+
+# The worst monotone submodular function for ranking by average weight.
+
+worst_case:
+  says: >-
+    With endless samples of size 4 among 24 elements, average weight can reach as little as \WorstRatio of the optimum.
+    The draft promises 1/√(n + 1) = 0.2. At curvature 1/2 the worst ratio is \WorstCurved.
+  study: worst_case
+  design: fixed_size
+  n: [8, 12, 16, 20, 24]
+  k: [2, 3, 4]
+  curvature: [0.25, 0.5, 0.75, 1]
+  quick: {n: [8, 24], k: 4, curvature: [0.5, 1]}
+  figure: {x: n, series: k, panels: curvature}
+  numbers:
+    WorstRatio: {column: ratio, n: 24, k: 4, curvature: 1}
+    WorstCurved: {column: ratio, n: 24, k: 4, curvature: 0.5}
+
+# The draft's own questions.
+
 rank_curves:
   study: rank
   design: [bernoulli, fixed_size]
-  n: 32
-  k: [3, 15]
-  N: "range(n, 6*n+1)"
+  n: 30
+  p: [0.1, 0.5]
+  N: "range(n, 4*n+1)"
   trials: 1e5
-  quick: {trials: 500, N: "range(n, 6*n+1, 8)"}
+  quick: {trials: 500, N: "range(n, 4*n+1, 6)"}
   figures: {full_rank: {}}
   tables: all
 
@@ -35,10 +169,10 @@ rank_by_size:
   study: rank
   design: [bernoulli, fixed_size]
   n: 32
-  k: "range(1, 32)"
+  k: "range(1, 32, 2)"
   N: n
   trials: 5000
-  quick: {trials: 200, k: "range(1, 32, 5)"}
+  quick: {trials: 200, k: "range(1, 32, 6)"}
   figures: {rows_needed_k: {}}
   tables: all
 
@@ -175,7 +309,7 @@ optimize_networks:
   k: 4
   N: [n, 2*n, 4*n, 8*n, 16*n]
   optimizer: [average_weight, inversion, coverage_fit, best_sample, random]
-  trials: 40
+  trials: 30
   quick: {trials: 2, N: [n, 8*n]}
   figures: {ratio_networks: {of: ratio}}
   tables: all
@@ -185,9 +319,18 @@ rnnsvd_density:
   design: [bernoulli, fixed_size]
   n: [8, 16, 32]
   p: [1/8, 1/4, 5/16, 3/8, 1/2, 5/8, 3/4]
-  trials: 640//n
+  trials: 320//n
   quick: {n: [8, 16], p: [1/4, 1/2, 3/4], trials: 3}
-  figures: {rnnsvd_error: {of: error}, rnnsvd_exact_fits: {of: exact_fits}}
+  figures: {rnnsvd_error: {of: error}}
+  tables: all
+
+rnnsvd_exact_fits:
+  study: rnnsvd
+  n: [16, 32]
+  p: [1/4, 5/16, 11/32, 3/8, 7/16, 1/2, 5/8]
+  trials: 120
+  quick: {n: 8, p: [1/4, 1/2, 3/4], trials: 3}
+  figure: {of: exact_fits}
   tables: all
 
 rnnsvd_tall:
@@ -207,7 +350,7 @@ rnnsvd_solvers:
   n: 6
   p: 1/2
   N: [n, 2*n, 4*n]
-  trials: 4
+  trials: 3
   quick: {n: 3, N: 4*n, trials: 2}
   figures: {rnnsvd_solvers: {of: error}}
   tables: all

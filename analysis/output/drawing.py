@@ -21,6 +21,7 @@ DASHES = {"exact": "-", "bound": "--", "upper": "-.", "reference": ":"}
 STUBS = {"exact": "_", "bound": "$--$", "upper": r"$-\cdot$", "reference": r"$\cdots$"}  # for a value alone
 MOST_MARKERS = 48
 NESTED_SIZES = 2.8, 5, 7, 8.5  # of the markers of curves that lie on each other, from the top one down
+LOG_STEPS = {2.5: (1,), 1.1: (1, 2, 5), 0.6: (1, 2, 3, 5, 7), 0: range(1, 10)}  # of ticks, by the decades of an axis
 Series = dict[At, pd.DataFrame]
 Styles = dict[At, dict[str, Any]]
 
@@ -69,7 +70,7 @@ def _with_none_hidden(styles: Styles, panels: list[Series], chart: Curves) -> St
 def _covers(upper: pd.DataFrame, lower: pd.DataFrame, chart: Curves) -> bool:
     _, above, below = np.intersect1d(upper["_x"], lower["_x"], return_indices=True)
     first, second = _column(upper, chart.y, chart)[above], _column(lower, chart.y, chart)[below]
-    return bool(2 * np.isclose(first, second, rtol=0.01, atol=0).sum() >= len(lower))
+    return bool(2 * np.isclose(first, second, rtol=0.003, atol=0).sum() >= len(lower))
 
 
 def _points(axes: "Axes", chart: Curves, rows: pd.DataFrame, marks: dict[str, Any]) -> None:
@@ -115,11 +116,12 @@ def _theory(axes: "Axes", chart: Curves, series: Series, styles: Styles) -> None
         for at, (x, y) in list(lines.items())[: 1 if is_shared else None]:
             known, colour = np.isfinite(np.r_[np.nan, y, np.nan]), "0.25" if is_shared else styles[at]["color"]
             alone = known[1:-1] if chart.ticks else known[1:-1] & ~known[:-2] & ~known[2:]
-            if not known.any():
+            has_stubs = alone.any() and (len(x) == 1 or kind == "exact" or bool(chart.ticks))
+            if not has_stubs and (alone == known[1:-1]).all():
                 continue
             if not chart.ticks:
                 axes.plot(x, y, DASHES[kind], color=colour, linewidth=1, zorder=1.5, gid=text)
-            if alone.any() and (len(x) == 1 or kind == "exact" or chart.ticks):
+            if has_stubs:
                 axes.plot(x[alone], y[alone], ls="", marker=STUBS[kind], color=colour, markersize=14, mew=0.7)
             axes.plot([], [], DASHES[kind], color="0.25", linewidth=1, label=text)
 
@@ -144,7 +146,7 @@ def _plain_numbers(axis: Any, decades: float) -> None:
     """On a log axis, in place of powers of ten."""
     from matplotlib.ticker import LogLocator, NullLocator
 
-    axis.set_major_locator(LogLocator(subs=(1,) if decades > 2.5 else (1, 2, 5) if decades > 0.7 else range(1, 10)))
+    axis.set_major_locator(LogLocator(subs=next(steps for least, steps in LOG_STEPS.items() if decades >= least)))
     axis.set_major_formatter(_plain_number)
     axis.set_minor_locator(NullLocator())
 
@@ -154,24 +156,33 @@ def _plain_number(value: float, _: int) -> str:
 
 
 def _heights(group: list["Axes"], chart: Curves) -> None:
-    """Points and theory fill the axis, however far a band goes down. An overlay may double it, but no more."""
+    """Points and theory fill the axis, however far a band goes down, or an overlay goes off."""
 
-    def seen(is_overlay: bool) -> Array:
-        lines = (line for axes in group for line in axes.lines if (line.get_gid() == "overlay") == is_overlay)
-        heights = np.concatenate([[], *(np.asarray(line.get_ydata(), float) for line in lines)])
-        return np.asarray(np.log10(heights[heights > 0]) if chart.log_y else heights[np.isfinite(heights)])
+    def scaled(heights: Any) -> Array:
+        heights = np.asarray(heights, float)
+        heights = heights[np.isfinite(heights)]
+        return np.asarray(np.log10(heights[heights > 0]) if chart.log_y else heights)
 
-    own, overlaid, axes = seen(False), seen(True), group[0]
-    if len(own) and (chart.log_y or len(overlaid)):
+    lines = [(line.get_gid(), scaled(line.get_ydata())) for axes in group for line in axes.lines]
+    own = np.concatenate([heights for kind, heights in lines if kind != "overlay"])
+    overlaid = [heights for kind, heights in lines if kind == "overlay" and len(heights)]
+    if len(own) and (chart.log_y or overlaid):
         reach = np.ptp(own) or max(1, abs(own[0]))
-        pairs = [collection.get_datalim(each.transData).intervaly for each in group for collection in each.collections]
-        ends = np.array([end for pair in pairs for end in pair if np.isfinite(end) and (end > 0 or not chart.log_y)])
-        banded = np.log10(ends).clip(own.min() - max(1, reach / 20)) if chart.log_y else ends
-        every = np.concatenate([own, banded, overlaid.clip(own.min() - reach, own.max() + reach)])
+        bands = scaled([each.get_datalim(axes.transData).intervaly for axes in group for each in axes.collections])
+        seen = [own, bands.clip(own.min() - max(1, reach / 20)) if chart.log_y else bands]
+        for heights in overlaid:  # it is seen where it comes nearest
+            seen.append(heights.clip(min(own.min(), heights.max()) - reach, max(own.max(), heights.min()) + reach))
+        every = np.concatenate(seen)
         margin = (np.ptp(every) or reach) / 20
-        low, high = every.min() - margin, every.max() + margin
-        axes.set_yscale("log" if chart.log_y else "linear")
-        axes.set_ylim((10.0 ** max(low, -307), 10.0 ** min(high, 308)) if chart.log_y else (low, high))
-        if chart.log_y and high - low < 2.5 and -3 < low < 4 and chart.limits == (None, None):
-            _plain_numbers(axes.yaxis, high - low)
-    axes.set_ylim(*chart.limits)
+        _set_heights(group[0], chart, every.min() - margin, every.max() + margin)
+    group[0].set_ylim(*chart.limits)
+
+
+def _set_heights(axes: "Axes", chart: Curves, low: float, high: float) -> None:
+    """On a log axis, the ends are logarithms."""
+    if not chart.log_y:
+        axes.set_ylim(low, high)
+        return
+    axes.set(yscale="log", ylim=(10.0 ** max(low, -307), 10.0 ** min(high, 308)))
+    if high - low < 2.5 and -3 < low < 4 and chart.limits == (None, None):
+        _plain_numbers(axes.yaxis, high - low)

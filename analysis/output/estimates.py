@@ -32,7 +32,8 @@ def estimates_plot(
         key = next((key for key in (*names, "seed") if varies(table, key)), "design")
         return curves(name, caption, table, replace(chart, x=key))
     places = column_of(x, table)
-    log_x = spans_decades(places[np.isfinite(places)].tolist())
+    places = places[np.isfinite(places)]
+    log_x = spans_decades(places.tolist()) or bool(is_scaling and fits and 0 < 2 * places.min() <= places.max())
     log_y = chart.log_y or (is_scaling and log_x and bool((table[chart.y].dropna() > 0).all()))
     return curves(name, caption, table, replace(chart, fits=fitted_lines(fits), log_x=log_x, log_y=log_y))
 

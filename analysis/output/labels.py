@@ -9,7 +9,7 @@ from ..formulas.formula import Formula
 from . import style
 from .mathtext import mathtext
 
-LONGEST_TEXT = 120  # of a label that cannot be typeset
+LONGEST = 80  # letters
 OPPOSITES = {ast.Lt: ast.GtE, ast.LtE: ast.Gt, ast.Gt: ast.LtE, ast.GtE: ast.Lt, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq}
 
 
@@ -18,11 +18,10 @@ def expression_label(measurement: Measurement) -> str:
 
 
 def measured_label(measured: Combination, of_failure: bool = False, has_keys: bool = True) -> str | None:
-    """Such as Pr[σ_min(A) ≥ t]. None if it has no form in symbols, and is too long as it was typed."""
+    """Such as Pr[σ_min(A) ≥ t]. What has no form in symbols is as it was typed. None if it is too long."""
     label = _measurement(measured.plain, of_failure, has_keys) if measured.plain else None
-    if label is None and len(measured.text) <= LONGEST_TEXT:
-        return ("1 − " if of_failure else "") + style.plain(measured.text)
-    return label
+    label = label or ("1 − " if of_failure else "") + style.plain(measured.text)
+    return label if len(re.sub(r"\\[a-zA-Z,]+|[${}^_]", "", label)) <= LONGEST else None
 
 
 def overrides_label(measurement: Measurement) -> str:
@@ -45,7 +44,7 @@ def _measurement(measurement: Measurement, of_failure: bool, has_keys: bool) -> 
     if measurement.level:
         statistic = f"{style.formula(measurement.level)}-quantile"
     keys = f", {overrides_label(measurement)}" if has_keys and measurement.overrides else ""
-    return f"{statistic}[{inside}{f' | {given}' if given else ''}]{keys}"
+    return f"{statistic}[{inside}{f' given {given}' if given else ''}]{keys}"
 
 
 def _typeset(measurement: Measurement, formula: Formula, is_negated: bool = False) -> str | None:

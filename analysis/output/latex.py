@@ -132,5 +132,5 @@ def width(latex: str) -> float:
     plain = re.sub(
         r"\\(times|geq|leq|neq)\b", "=", re.sub(r"\\(math..|text..|ensuremath|allowbreak)\b|[${}^]", "", latex)
     )
-    plain = re.sub(r"\\(log|exp|max|min)\b", r"\1", plain).replace(r"\;", " ")
+    plain = re.sub(r"\\(log|exp|max|min)\b", r"\1", plain).replace(r"\;", " ").replace(r"\,", " ")
     return sum(WIDTHS.get(each, 7.9 if each.isupper() else 5.6) for each in re.sub(r"\\[A-Za-z]+|\\\S", "X", plain))

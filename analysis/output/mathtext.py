@@ -43,7 +43,7 @@ def mathtext(formula: Formula, symbols: Mapping[str, str] | None = None) -> str 
 
     >>> from learnopt.analysis.formulas.formula import parse
     >>> print(mathtext(parse("k*N/n - 2*log(n)**2")))
-    k N/n - 2 (\log n)^{2}
+    k\,N/n - 2\,(\log n)^{2}
     """
     try:
         return _Writer(formula, symbols or {}).text(formula.node, SUM)
@@ -95,7 +95,7 @@ class _Writer:
                 return f"{self.text(left, SUM)} {sign} {self.text(right, PRODUCT)}", SUM
             case ast.Mult():
                 first, second = self._factor(left), self.text(right, PRODUCT)
-                return rf"{first} \cdot {second}" if second[0] in "0123456789." else f"{first} {second}", PRODUCT
+                return rf"{first} \cdot {second}" if second[0] in "0123456789." else rf"{first}\,{second}", PRODUCT
             case ast.Div():
                 return f"{self._factor(left)}/{self.text(right, POWER)}", PRODUCT
             case ast.FloorDiv():

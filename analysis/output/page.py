@@ -18,6 +18,7 @@ from matplotlib.text import Text
 
 from ...simulate.errors import InputError, unknown
 from ..config.layout import FigureKeys
+from .chart import Curves
 from .result import Plot
 from .style import PAGE_WIDTH
 
@@ -169,6 +170,8 @@ def _phrases(text: str) -> Iterator[str]:
 def _add_legend(figure: Figure, panels: list[Axes]) -> float:
     """One for all panels, below them, in as few lines as fit. Returns its height in inches."""
     entries = {text: handle for axes in panels for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)}
+    if list(entries) == [Curves.measured]:  # it would tell nothing apart
+        return 0
     for across in sorted({math.ceil(len(entries) / lines) for lines in range(1, len(entries) + 1)}, reverse=True):
         legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=across)
         for text in legend.get_texts() if across == 1 else ():

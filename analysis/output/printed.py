@@ -82,9 +82,11 @@ def _without_ends(table: pd.DataFrame, names: tuple[str, ...] | list[str]) -> li
 
 
 def _usual(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[str], list[str]]:
-    """The keys that vary, and the results from the most important down. p goes without saying beside k."""
+    """The keys that vary, and the results from the most important down. Beside k, p and an equal budget are implied."""
     every = key_columns(table)
     implied = ["p"] if "k" in every and table["k"].notna().all() else []
+    if "k" in every and "budget" in every and table["budget"].equals(table["k"]):
+        implied.append("budget")
     keys = [key for key in every if key not in (*constant, *implied)]
     listed = view.columns or list(public(table))
     results = [name for name in listed if name in table and name not in every and table[name].notna().any()]
@@ -109,7 +111,7 @@ def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[
 
     while is_too_wide() and len(results) > needed:
         results.pop()
-    for key in sorted(keys[::-1], key=lambda key: key not in ("p", "point")):
+    for key in dict.fromkeys([*(key for key in ("p", "point") if key in keys), *reversed(keys)]):
         if is_too_wide() and _is_redundant(table, key, keys):
             keys.remove(key)
     columns = [made[name] for name in (*keys, *results)]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ...simulate.designs.registry import DESIGNS, OWN_KEYS
 from ...simulate.errors import InputError
 from ...simulate.fields.registry import FIELDS, find_field
+from ...simulate.optimize.draws import LAWS
 from ...simulate.optimize.registry import OPTIMIZERS
 from ...simulate.rnnsvd import SOLVERS
 from ..config.objectives import BUILT_IN
@@ -74,10 +75,12 @@ def _words(key: str, text: str) -> str:
         return f"over {find_field(text).label}"
     if key == "entries" and text in ENTRY_LABELS:
         return ENTRY_LABELS[text]
+    if key == "solver":
+        return f"{text} solver"
     if text in KNOWN.get(key, ()):
         return text.replace("_", " ")
     if key == "objective" and text in BUILT_IN:
-        return text.replace("_", " ")
+        return f"{text} weights" if text in LAWS else text.replace("_", " ")
     if key in KNOWN or key == "objective":  # a user's file
         return plain(Path(text).name)
     if key == CAPTION:

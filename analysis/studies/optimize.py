@@ -203,6 +203,8 @@ def _plots(table: pd.DataFrame, baseline: str | Plugin | None) -> list[Plot]:
             plots.append(curves(name, f"{caption}, with exact binomial intervals.", rows, share))
     if len(rows := table[np.isfinite(table["max_error"]) & (table["learned"] < 1)]):
         caption = "The mean of the largest error in a weight. A curve ends where every trial learns f exactly."
-        errors = chart("max_error", r"$\max_i |\hat w_i - w_i|$", band=("max_error_low", "max_error_high"), log_y=True)
+        errors = chart(
+            "max_error", r"$\mathrm{max}_i |\hat w_i - w_i|$", band=("max_error_low", "max_error_high"), log_y=True
+        )
         plots.append(curves("max_error", caption, rows, errors))
     return plots

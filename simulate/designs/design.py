@@ -252,7 +252,11 @@ class Design:
 
     def key(self, seed: int, purpose: str = "rows") -> Array:
         """The key of the rows' streams, or of streams kept apart from them for another purpose."""
-        return stream_key(purpose, seed, self.stream_name, self.n, *self._drawn_parameters.values())
+        return stream_key(purpose, seed, self._streams)
+
+    @cached_property
+    def _streams(self) -> str:
+        return "/".join(map(str, [self.stream_name, self.n, *self._drawn_parameters.values()]))
 
     @property
     def labels(self) -> Labels:

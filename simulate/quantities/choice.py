@@ -131,6 +131,6 @@ OFFERED = (
     Optimal("optimal", "event", "the choice is optimal"),
     OfChoice("value", "float", "value of the chosen set"),
     OPTIMUM,
-    OfLearning("max_error", "float", r"$\max_i |\hat w_i - w_i|$", least=0),
+    OfLearning("max_error", "float", r"$\mathrm{max}_i |\hat w_i - w_i|$", least=0),
     OfLearning("learned", "event", "the weights are learned exactly"),
 )

@@ -111,5 +111,5 @@ OFFERED = (
     SingularValue("sigma_min", "float", r"$\sigma_{\min}(A)$", least=0),
     DEVIATION,
     Deviation("isotropic_deviation", "float", r"$\Vert A^\top A/N - p(1-p)I\Vert$", least=0),
-    LeastCount("min_count", "integer", r"$\min_i N_i$", least=0),
+    LeastCount("min_count", "integer", r"$\mathrm{min}_i N_i$", least=0),
 )

@@ -51,6 +51,6 @@ OFFERED = (
     Count("count", "integer", "$N_i$", least=0),
     FromAverages("mean", "float", "mean value of the samples that hold $i$"),
     FromAverages("estimate", "float", r"$\hat w_i$"),
-    FromAverages("max_estimate_error", "float", r"$\max_i |\hat w_i - w_i|$", least=0),
-    FromAverages("max_relative_error", "float", r"$\max_i |\hat w_i - w_i|/w_i$", least=0),
+    FromAverages("max_estimate_error", "float", r"$\mathrm{max}_i |\hat w_i - w_i|$", least=0),
+    FromAverages("max_relative_error", "float", r"$\mathrm{max}_i |\hat w_i - w_i|/w_i$", least=0),
 )

@@ -1,5 +1,6 @@
 """The figures of study=measure: the estimates along the key that varies most, and the histograms."""
 
+from collections import Counter
 from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -39,6 +40,8 @@ def measure_plot(found: list[tuple[Reading, Estimate]], fits: Fits) -> Plot:
     positive = [value for value in values if value > 0] if min(values, default=0) >= 0 else []
     is_tiny = min(positive, default=1) < TINY
 
+    varying = Counter(key for key, _ in {item for reading, _ in found for item in reading.point.at.items()})
+
     def height(value: Number | None) -> float | None:
         if not is_tiny:
             return as_float(value)
@@ -46,7 +49,9 @@ def measure_plot(found: list[tuple[Reading, Estimate]], fits: Fits) -> Plot:
 
     def row(reading: Reading, estimate: Estimate) -> dict[str, Any]:
         labels, heights = reading.labels, estimate.interval.map(height).columns("y", "ci")
-        at = labels["at"] if label else {style.CAPTION: names[reading.of.text]} | labels["at"]
+        replaced = [key for key in labels["at"] if all(key in each.overrides for each in reading.of.measurements)]
+        at = {key: text for key, text in labels["at"].items() if key not in replaced or varying[key] > 1}
+        at = at if label else {style.CAPTION: names[reading.of.text]} | at
         return labels | heights | {"at": at, "known": height(reading.exact)}
 
     chart = Curves(

@@ -45,7 +45,8 @@ class Number:
         for column in self.column, *self.where:
             if column not in (*table, *variables_of(table)):
                 raise unknown("column", column, list(table))
-        known = [key for key in key_columns(table) if table[key].notna().any() and key in (*view.columns, *self.where)]
+        filled = [key for key in key_columns(table) if table[key].notna().any() or key == "k"]  # k follows from p
+        known = [key for key in filled if key in (*view.columns, *self.where)]
         rows = self.rows(table, [key for key in self.where if key in (*known, *variables_of(table))])
         cells = rows.drop_duplicates(known) if known else rows[:1]
         if known and (rows.empty or (view.has_cells and len(cells) > 1 and set(self.where) <= {*key_columns(table)})):

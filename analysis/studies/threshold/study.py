@@ -27,6 +27,7 @@ from ...output import style
 from ...output.chart import Curves
 from ...output.estimates import estimates_plot
 from ...output.fits import FIT_VIEW, fit_notes, fit_table
+from ...output.labels import measured_label
 from ...output.outline import CURVES, Outline
 from ...output.result import QUESTION_KEYS, Result, View, cell_columns, question_table, shared_labels
 from ...output.trials import CellTrials
@@ -171,6 +172,15 @@ def _range(ends: list[Formula], point: Point, is_whole: bool) -> tuple[Fraction,
     return low, high
 
 
+def _in_symbols(statement: Statement) -> str:
+    [(small, large, is_strict)] = statement.inequalities
+    sides = [
+        style.formula(side) if isinstance(side, Formula) else measured_label(side) or "…" for side in statement.sides
+    ]
+    sign = ("<" if is_strict else r"\leq") if small < large else (">" if is_strict else r"\geq")
+    return f"{sides[0]} ${sign}$ {sides[1]}"
+
+
 def _summarise(lines: list[Line], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
     tables, views = {"threshold": question_table(line.row for line in lines)}, {"threshold": VIEW}
     data = {line.place: datum(line.search) for line in lines} if laws else {}
@@ -181,7 +191,12 @@ def _summarise(lines: list[Line], laws: list[Model], notes: list[str], store: St
     caption = f"The value of {key} at the boundary of {text}. Points are estimates, with their intervals."
     is_about_choosing = "optimizer" in tables["threshold"]
     labels = style.AXIS_LABELS | (style.CHOICE_LABELS if is_about_choosing else {})
-    chart = Curves("", "estimate", f"threshold of {labels.get(key) or style.name_label(key)}")
+    chart = Curves(
+        "",
+        "estimate",
+        f"{labels.get(key) or style.name_label(key)} at which\n{_in_symbols(lines[0].statement)}",
+        ["optimizer"],
+    )
     plot = estimates_plot("threshold", caption, {line.place: line.row for line in lines}, chart, fits, is_scaling=True)
     cells = [
         CellTrials(

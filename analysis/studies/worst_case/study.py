@@ -120,7 +120,8 @@ def _plot(table: pd.DataFrame) -> Plot:
         ("curvature", "k", "p", "budget", "design", "n", "margin"),
         ("low", "high"),
         xlabel=(CHOICE_LABELS | {"curvature": "curvature $c$"}).get(x),
-        log_y=bool(len(highs)) and 0 < 100 * highs.min() < highs.max(),
+        log_y=bool(len(highs)) and 0 < 30 * highs.min() < highs.max(),
+        share_y=False,
         measured="worst case",
         overlays=lines if table["curvature"].min() < 1 else lines[1:],
     )

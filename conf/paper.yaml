@@ -119,7 +119,7 @@ designs_rank:
 
 worst_case:
   says: >-
-    With endless samples of size 4 among 24 elements, average weight can reach as little as \WorstRatio of the optimum.
+    With infinitely many samples of size 4 among 24 elements, average weight can reach as little as \WorstRatio of the optimum.
     The draft promises 1/√(n + 1) = 0.2. At curvature 1/2 the worst ratio is \WorstCurved.
   study: worst_case
   design: fixed_size
@@ -326,9 +326,9 @@ rnnsvd_density:
 
 rnnsvd_exact_fits:
   study: rnnsvd
-  n: [16, 32]
-  p: [1/4, 5/16, 11/32, 3/8, 7/16, 1/2, 5/8]
-  trials: 120
+  n: 16
+  p: [1/4, 5/16, 3/8, 13/32, 7/16, 1/2, 5/8]
+  trials: 200
   quick: {n: 8, p: [1/4, 1/2, 3/4], trials: 3}
   figure: {of: exact_fits}
   tables: all

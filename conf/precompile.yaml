@@ -4,4 +4,5 @@ rare: {study: tail, design: [bernoulli, fixed_size], n: [8, 40], p: 1/2, N: [n, 
 sparse: {study: measure, of: [P(full_rank), E(rank)], design: fixed_size, k: 3, n: 1024}
 fields: {study: measure, of: [P(full_rank), E(rank)], n: 8, N: [4, 8], entries: uniform, field: [F2, F3, F4]}
 optimize: {study: optimize, objective: [uniform, karate], noise: 1, N: 40, optimizer: [average_weight, inversion, coverage_fit]}
+graphs: {study: rank, design: [regular_graph, regular_digraph], n: 6, k: 2}
 others: {study: measure, of: [E(sigma_min), E(rank), E(weight), E(zero_rows), E(rnnsvd_error)], n: 4, k: 2, N: [4, 32]}

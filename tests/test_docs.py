@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from learnopt.analysis.config.settings import STUDIES
-from learnopt.conf.schema import KEYS
+from learnopt.conf.schema import KEYS, LAYOUT_KEYS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -46,9 +46,10 @@ def test_the_examples_run(page, cli, tmp_path):
 def test_the_batch_script_leaves_the_merge_nothing_to_compute(tmp_path):
     *_, (_, shard), (_, merge) = blocks(ROOT / "docs" / "clusters.md")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    slurm = os.environ | {"PATH": path, "SLURM_ARRAY_TASK_COUNT": "2", "SLURM_CPUS_PER_TASK": "1"}
+    # With `sbatch --array=2`, which repeats one shard, SLURM counts one task.
+    slurm = os.environ | {"PATH": path, "SLURM_ARRAY_TASK_COUNT": "1", "SLURM_CPUS_PER_TASK": "1"}
     for task, script in ("1", shard), ("2", shard), ("", merge):
-        command = ["sh", "-ec", script.replace("1e6", "1e4")]
+        command = ["sh", "-ec", script.replace("1e6", "1e4").replace("/8", "/2")]
         subprocess.run(command, cwd=tmp_path, env=slurm | {"SLURM_ARRAY_TASK_ID": task}, check=True)
     sharded, merged = ({part.name for part in (tmp_path / name).rglob("*.parquet")} for name in ("shards", "merged"))
     assert sharded == merged
@@ -65,6 +66,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
 
 
-def test_every_key_and_study_is_in_the_manual():
-    manual = "".join(page.read_text() for page in PAGES)
-    assert [name for name in [*KEYS, *STUDIES] if not re.search(f"`{name}[`=]", manual)] == []
+def test_one_page_lists_every_key_and_one_every_study():
+    keys, studies = ((ROOT / "docs" / name).read_text() for name in ("keys.md", "studies.md"))
+    listed = [key for row in re.findall(r"(?m)^\| (`.*?) \|", keys) for key in re.findall("`(.*?)`", row)]
+    assert sorted(listed) == sorted(["study", *KEYS, *LAYOUT_KEYS])
+    assert [name for name in STUDIES if f"[`{name}`]" not in studies] == []

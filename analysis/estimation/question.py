@@ -27,7 +27,7 @@ class Question:
 def known_quantities(keys: Keys) -> dict[str, Quantity]:
     """The built-in ones that no variable hides, and the user's own."""
     for name in keys.variables & RESERVED:
-        raise InputError(f"{name} is what a trial shows, so a variable needs another name")
+        raise InputError(f"{name} is a built-in quantity, so a variable needs another name")
     own: dict[str, Quantity] = {}
     for text in keys["quantity"] or ():
         quantity = PluggedInQuantity.of(load_plugin(text, "quantity"))
@@ -74,7 +74,7 @@ def _check_names(sides: Sequence[Combination | Formula], numbers: list[str], kno
             for formula in measurement.formulas:
                 formula.require([*known, *measurement.paired, *numbers])
             if not any(name in measurement.quantities for name in measurement.expression.names):
-                raise InputError(f"{measurement.text} names nothing that a trial shows, such as full_rank or ratio")
+                raise InputError(f"{measurement.text} contains no quantity, such as full_rank or ratio")
 
 
 def _make_experiments(measurements: list[Measurement], point: Point) -> None:

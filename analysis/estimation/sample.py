@@ -130,5 +130,5 @@ class Sample:
         if self.count < FEW_TRIALS:
             return "there are too few trials"
         if not self.spread:
-            return "all trials agree, and a rare one may not"
+            return "all trials agree, so a rare other value may have been missed"
         return "the tail is too heavy for this many trials" if self.has_heavy_tail else ""

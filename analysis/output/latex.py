@@ -105,7 +105,7 @@ def rounded(value: Any, low: Any, high: Any) -> Rounded:
     is_whole = all(each is None or isinstance(each, Integral) for each in known)
     has_value = known[0] is not None and math.isfinite(value)
     middle = value if has_value else (low + high) / 2
-    reach = max(min(gap for gap in (middle - low, high - middle, high - low) if gap > 0), (high - low) / 20)
+    reach = max(min(gap for gap in (middle - low, high - middle, high - low) if gap > 0), (high - low) / 10)
     place = math.floor(math.log10(reach / 3))
     size = math.floor(math.log10(max(abs(low), abs(high))))
     place = max(place, 0 if is_whole else size - 16)
@@ -115,16 +115,9 @@ def rounded(value: Any, low: Any, high: Any) -> Rounded:
         exact = Decimal(int(x)) if isinstance(x, Integral) else Decimal(repr(float(x)))
         return f"{exact.quantize(Decimal(1).scaleb(place), rounding, EXACTLY).scaleb(-exponent, EXACTLY) + 0:f}"
 
-    while has_value and value not in (0, 1) and place > size - 16 and _looks_certain(value, place):
-        place -= 1
     estimate = digits(value, ROUND_HALF_EVEN) if has_value else ""
     power = rf" \times 10^{{{exponent}}}" if exponent else ""
     return Rounded(estimate, digits(low, ROUND_FLOOR), digits(high, ROUND_CEILING), power)
-
-
-def _looks_certain(value: float, place: int) -> bool:
-    """0.9996 must not read as 1."""
-    return 0 < value < 1 and round(value, -place) in (0, 1)
 
 
 def width(latex: str) -> float:

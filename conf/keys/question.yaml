@@ -3,8 +3,8 @@
 about:
   variables: true  # any other key is a variable of the user's own
   unset:
-    p: 1/2, unless it is about an objective
-    k: min(5, ceil(n/3)), if it is about one
+    p: 1/2, unless an objective is used
+    k: min(5, ceil(n/3)), if an objective is used
     entries: binary
 
 quantity: null

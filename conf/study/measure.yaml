@@ -7,7 +7,7 @@ about:
   answers: What is this probability, mean, variance or quantile? What is this quantity's distribution?
   example: study=measure of='P(corank == 1),E(corank)' n=32 field=F2,F3
   unset:
-    trials: 10000, or fewer expensive ones
+    trials: 10000, or fewer if trials are slow
 
 of: null
 N: n

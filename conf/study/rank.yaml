@@ -9,9 +9,9 @@ about:
   unset:  # what --help shows for a key that is null
     p: 1/2
     entries: binary
-    N: the whole curve
+    N: from n to the most rows that a trial needs
     trials: 10000; 1e9 with precision
-    max_rows: max(10000, 100*n), or more for N
+    max_rows: max(10000, 100*n), or more if N is larger
 
 entries: null
 field: R,F2

@@ -4,7 +4,7 @@ defaults:
   - _self_
 
 about:
-  answers: How likely is failure, when it is far too rare to see?
+  answers: How likely is deficient rank, when it is far too rare to turn up in plain trials?
   example: study=tail n=32 N=64,128,320 field=F2
   unset:
     p: 1/2

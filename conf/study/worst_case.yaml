@@ -1,6 +1,6 @@
 # @package _global_
 about:
-  answers: How badly can ranking by average weight do, with endless samples, on any monotone submodular f?
+  answers: How badly can ranking by average weight do, with infinitely many samples, on any monotone submodular f?
   example: study=worst_case design=fixed_size n=20,30,40 k=4 curvature=0.25,0.5,1
   variables: true
   unset:

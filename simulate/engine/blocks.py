@@ -9,9 +9,11 @@ from importlib import import_module
 from threadpoolctl import ThreadpoolController
 
 from ..errors import PluginError
+from ..kernels import LOADED
 from .experiment import Columns, Experiment
 from .store import encode
 
+LOADING_SECONDS = 3  # a block goes on this long to time a trial, after steps that loaded code
 Identities = tuple[str, ...]
 
 
@@ -36,7 +38,7 @@ class Outcome:
     trials: range  # the start of the block's trials
     parts: list[bytes]
     seconds: float
-    rate: float  # trials a second in the fastest step, which is one that compiled and imported nothing
+    rate: float  # trials a second in the fastest step. 0 if every step compiled or imported something
     error: PluginError | None
 
 
@@ -48,13 +50,17 @@ def run_block(block: Block) -> Outcome:
     stop, size, rate, failure = block.trials.stop, 1, 0.0, None
     while reached < stop and size > 0:
         step, step_began = range(reached, min(stop, reached + size)), time.perf_counter()
+        loaded = len(LOADED), len(sys.modules)
         try:
             outcomes.append(run_on_one_thread(block.experiments, step))
         except PluginError as error:
             stop, failure = error.trial, error  # the trials before it are run again, and kept
             continue
-        now = time.perf_counter()
-        reached, rate = step.stop, max(rate, len(step) / (now - step_began))
+        now, reached = time.perf_counter(), step.stop
+        if loaded != (len(LOADED), len(sys.modules)) and not rate:  # its time says nothing of a trial's
+            size = int(now - began < LOADING_SECONDS)
+            continue
+        rate = max(rate, len(step) / (now - step_began))
         size = min(4 * size, int(rate * (began + block.seconds - now)))
     done = range(start, reached)
     parts = [

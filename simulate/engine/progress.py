@@ -21,6 +21,7 @@ class Progress:
         self.rates: dict[Identities, float] = {}  # trials a second, on one worker
         self.seconds_left = 0.0  # of one worker
         self.is_last_round = False  # whether no more trials can be requested after these
+        self._units: dict[Identities, float] = {}  # the rates by which the work left is counted
         self._trials_left: dict[Identities, int] = {}
         self._running: list[Block] = []
         self._trials_done, self._has_warned = 0, False
@@ -31,7 +32,7 @@ class Progress:
         self._ticker.start()
 
     def expect(self, trials: dict[Identities, int]) -> None:
-        self._trials_left, self._running = trials, []
+        self._trials_left, self._running, self._units = trials, [], {cell: self.rates.get(cell, 0) for cell in trials}
         self.seconds_left = sum(map(self._seconds, trials))
         is_timed = all(self.rates.get(identities) for identities in trials)
         self._timed_from = (time.monotonic(), self.seconds_left) if is_timed else None
@@ -44,8 +45,9 @@ class Progress:
         cell = outcome.identities
         self.seconds_left -= self._seconds(cell)
         self._trials_left[cell] -= len(outcome.trials)
-        if self._timed_from is None:  # from then on, the rates are the unit in which work is counted
-            self.rates[cell] = max(outcome.rate, self.rates.get(cell, 0))
+        self.rates[cell] = max(outcome.rate, self.rates.get(cell, 0))
+        if self._timed_from is None:  # from then on, the unit must stay the same
+            self._units[cell] = self.rates[cell]
         self.seconds_left = max(0.0, self.seconds_left + self._seconds(cell))
         self._trials_done, self._latest = self._trials_done + len(outcome.trials), time.monotonic()
         for block in list(self._running):
@@ -83,7 +85,7 @@ class Progress:
         print("\033[K", end="", file=sys.stderr, flush=True)
 
     def _seconds(self, cell: Identities) -> float:
-        rate = self.rates.get(cell)
+        rate = self._units[cell]
         return self._trials_left[cell] / rate if rate else GUESSED_SECONDS
 
 

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
@@ -126,8 +125,7 @@ class Scheduler:
         if not self._may_run_here(block):
             self._run_in_pool([block])
             return
-        outcome = run_block(self.progress.start(block))
-        self._keep(replace(outcome, rate=0) if len(outcome.trials) == 1 else outcome)  # that one may have compiled
+        self._keep(run_block(self.progress.start(block)))
 
     def _run_all(self, blocks: Iterator[Block]) -> None:
         for block in blocks:
@@ -151,6 +149,7 @@ class Scheduler:
                     yield Block(experiments, trials[start : start + min(size, CHUNK)], FIRST_BLOCK_SECONDS)
                 continue
             while trials:
+                rate = self.progress.rates[whole.identities]
                 share = self.progress.seconds_left / (4 * self.pool.workers)
                 size = min(CHUNK, math.ceil(min(BLOCK_SECONDS, max(BLOCK_SECONDS / 10, share)) * rate))
                 yield Block(experiments, trials[:size], 3 * BLOCK_SECONDS)

@@ -8,3 +8,4 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 RUN = os.environ.setdefault("LEARNOPT_RUN", f"{os.getpid()} {time.time()}")  # the same in a process and its workers
+LOADED: list[str] = []  # the kernels that this process has compiled, or read from the cache

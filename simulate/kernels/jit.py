@@ -19,7 +19,7 @@ import platformdirs
 from llvmlite import binding as llvm
 from numba.core.caching import FunctionCache, NullCache
 
-from . import RUN
+from . import LOADED, RUN
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -70,6 +70,7 @@ class _Cache(NullCache):  # type: ignore[misc]
             numba.config.CACHE_DIR = usual
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        LOADED.append(self.function.__name__)
         try:
             found = self.on_disk.load_overload(signature, context)
         except Exception:  # a damaged pickle may raise anything

@@ -37,7 +37,7 @@ def advice(undecided: list[PointOutcome], points: int) -> str:
     """What would settle the first of the open points."""
     first = undecided[0]
     comparison = first.judged.deciding
-    opening = f"{len(undecided)} of {points} points are open. At {first.where}"
+    opening = f"{len(undecided)} of {points} points are undecided. At {first.where}"
     if comparison.doubt:
         return f"{opening}, {comparison.doubt}."
     if first.constant:

@@ -24,7 +24,9 @@ class WorstFunction:
             size, worth = program.sizes[group], f"one is worth {f[step]:.3g} alone"
             together = f", all together {f[size * step]:.3g}," if size > 1 else ""
             last = round(f[-1] - f[-1 - step], 9)
-            lines.append(f"{size} {GROUPS[group]}: {worth}{together} and as the last element one adds {last:.3g}.")
+            lines.append(
+                f"{size} {GROUPS[group]}: {worth}{together} and added to all other elements one gains {last:.3g}."
+            )
         return lines
 
     def as_yaml(self, heading: str) -> str:

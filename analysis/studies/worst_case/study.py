@@ -66,7 +66,7 @@ class Outcome:
         if self.function is None:
             remark = "no function was found that has this margin"
         elif self.high - self.low > AGREEMENT * self.high:
-            remark = "the solver's tolerance leaves the ratio open between its ends"
+            remark = "the ratio is only known to lie between low and high"
         else:
             ratio = _shortest_between(self.low, self.high)
         return (

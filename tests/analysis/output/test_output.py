@@ -7,11 +7,15 @@ import subprocess
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from learnopt.analysis import run
-from learnopt.analysis.output.result import make_table
-from learnopt.analysis.output.tables import as_csv, as_latex, readable
+from learnopt.analysis.config.layout import TableKeys
+from learnopt.analysis.output import latex, printed
+from learnopt.analysis.output.result import View, make_table
+from learnopt.analysis.output.tables import as_csv, readable
 
 NAMES = [
     "p_hat",
@@ -29,6 +33,10 @@ NAMES = [
     "α ≥ 日本 Ж ą",
     "a--b",
 ]
+
+
+def as_latex(table):
+    return printed.as_latex("name", table, View([]), TableKeys(columns=tuple(table)))[0]
 
 
 def needs(program):
@@ -59,37 +67,105 @@ def test_small_numbers_and_those_near_one_keep_their_digits():
     assert "$-9623.331$" in as_latex(pd.DataFrame({"log10_failure": [-9623.3312]}))
 
 
+@pytest.mark.parametrize(
+    ("numbers", "text"),
+    [
+        ((0.28878, 0.2799, 0.2977), r"0.289\;[0.279, 0.298]"),
+        ((523.66, 522.41, 524.9), r"523.7\;[522.4, 524.9]"),
+        ((12177, 11500, 12900), r"12200\;[11500, 12900]"),
+        ((17, 17, 18), r"17\;[17, 18]"),
+        ((-3.14e-9, -3.52e-9, -2.71e-9), r"-3.1\;[-3.6, -2.7] \times 10^{-9}"),
+        ((0.0, 0.0, 0.0369), r"0.00\;[0.00, 0.04]"),
+        ((None, 0.41, 0.83), r"[0.4, 0.9]"),
+        ((140, 120, None), r"\geq 120"),
+        ((64, 64, 64), "64"),
+    ],
+)
+def test_an_estimate_has_the_digits_that_its_interval_supports(numbers, text):
+    assert latex.rounded(*numbers).with_interval == text
+
+
+@given(st.floats(-1, 1), st.floats(1e-9, 1), st.floats(1e-9, 1), st.integers(-40, 40))
+def test_rounding_never_narrows_an_interval(middle, below, above, exponent):
+    value, low, high = (x * 10.0**exponent for x in (middle, middle - below, middle + above))
+    *digits, power = latex.rounded(value, low, high)
+    shown, least, most = (float(f"{each}e{''.join(re.findall('{(.*)}', power)) or 0}") for each in digits)
+    assert least <= low < high <= most
+    assert least <= shown <= most
+    assert most - least <= 2 * (high - low)
+
+
+def test_scripts_are_mathematics():
+    assert latex.text("AᵀA ≤ 10⁻⁶·x₁²").startswith(r"$A^{T}$A \ensuremath{\leq} 10$^{-6}$")
+    assert latex.text("x₁²") == "$x_{1}^{2}$"
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_pivot_puts_each_value_under_its_key(tmp_path):
+    run("rank", n=[2, 3], N="n,2*n", field="F2", table={"pivot": "N", "columns": "exact"}, trials=5, out=tmp_path)
+    rows = (tmp_path / "tables" / "rank.tex").read_text().splitlines()
+    assert r"$n$ & $N = n$ & $N = 2\,n$ \\" in rows
+    assert rf"$2$ & ${3 / 8}$ & ${210 / 256:.4f}$ \\" in rows
+
+
 @needs("pdflatex")
-def test_latex_compiles(claims, tmp_path):
+@pytest.mark.usefixtures("undrawn")
+def test_latex_compiles_and_fits_the_page(claims, tmp_path):
+    runs = {
+        "rank": {"design": "bernoulli,fixed_size", "n": [8, 128], "k": [3, 4], "trials": 50},
+        "optimize": {"objective": "uniform,karate", "design": "bernoulli,fixed_size", "noise": [0, 0.5], "trials": 3},
+        "measure": {
+            "of": "sigma_min*sqrt(n),P(full_rank and zero_rows == 0)",
+            "n": [4, 5, 6],
+            "fit": "C*n**a",
+            "trials": 50,
+        },
+        "tail": {"n": [6, 8], "N": [50, 900], "trials": 50},
+        "spectrum": {"n": [4, 8], "p": [1 / 3, 0.5], "trials": 20},
+    }
+    for study, keys in runs.items():
+        run(study, **keys, out=tmp_path / study, jobs=1)
     awkward = make_table(
-        {"a_name": name, "x": [3e-8, float("-inf"), None][place % 3]} for place, name in enumerate(NAMES)
+        {"a_name": name, "x": [3e-8, float("-inf"), None][place % 3]} for place, name in enumerate([*NAMES, "Aᵀ ∖ ℝ √"])
     )
-    tables = [as_latex(awkward), *(path.read_text() for path in claims.glob("tables/*.tex"))]
-    body = "\n\n".join(tables)
+    paths = [*claims.glob("tables/*.tex"), *tmp_path.glob("*/tables/*.tex")]
+    tables = [as_latex(awkward), *(path.read_text() for path in paths)]
+    body = "".join(f"\\noindent\n{table}\\clearpage\n" for table in tables)
     (tmp_path / "t.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}"
     )
     done = subprocess.run(["pdflatex", "-halt-on-error", "t.tex"], cwd=tmp_path, capture_output=True, input=b"")
-    assert done.returncode == 0, done.stdout.decode(errors="replace")[-600:]
-    assert all(text in tables[0] for text in (r"p\_hat", r"95\%", r"\$x", "=1+1"))
+    log = done.stdout.decode(errors="replace")
+    assert done.returncode == 0, log[-600:]
+    assert re.findall("Overfull.*", log) == []
+    assert all(text in tables[0] for text in (r"p\_hat", r"95\%", r"\$x", "=1+1", "$A^{T}$"))
 
 
 @needs("chromium")
 def test_the_report_works_alone_in_a_browser(claims, tmp_path):
     page = (claims / "report.html").read_text()
-    assert not re.search(r"""(src|href)="(?!data:)|url\(|@import""", page)
+    assert not re.search(r"""(src|href)="(?!data:|#)|url\(|@import""", page)
     loaded = "[...document.images].filter(image => image.naturalWidth).length"
-    probe = f"<script>onload = () => document.title += ' ' + {loaded}</script>"
+    dead = "[...document.links].filter(link => !document.getElementById(link.getAttribute('href').slice(1))).length"
+    wide = "[...document.querySelectorAll('.scroll')].filter(box => box.scrollWidth > box.clientWidth).length"
+    probe = f"<script>onload = () => document.title += ' ' + [{loaded}, {dead}, {wide}]</script>"
     (tmp_path / "report.html").write_text(page + probe)
     flags = "--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update"
     as_root = ["--no-sandbox"] * (os.geteuid() == 0)
-    command = ["chromium", *flags.split(), *as_root, f"--user-data-dir={tmp_path}/profile", "--dump-dom"]
+    command = [
+        "chromium",
+        *flags.split(),
+        *as_root,
+        f"--user-data-dir={tmp_path}/profile",
+        "--window-size=1280,800",
+        "--dump-dom",
+    ]
     dom = subprocess.run(
         [*command, (tmp_path / "report.html").as_uri()], capture_output=True, text=True, timeout=120
     ).stdout
-    assert "<title>learnopt: claims 6</title>" in dom
-    assert "<td>&lt;b&gt;</td>" in dom
-    assert re.findall("<h2>(.*)</h2>", dom) == ["Verdicts", "Notes", "Figures", "Tables", "Command"]
+    assert "<title>learnopt: claims 6,0,0</title>" in dom
+    assert '<td><a href="#figure-claim__b_">&lt;b&gt;</a></td>' in dom
+    assert re.findall("<h2.*>(.*)</h2>", dom) == ["Verdicts", "Contents", "Notes", "Figures", "Tables", "Command"]
 
 
 @pytest.mark.usefixtures("undrawn")

@@ -8,7 +8,7 @@ import pytest
 from learnopt.analysis import run
 from learnopt.analysis.estimation.sample import Sample
 from learnopt.analysis.output import folder
-from learnopt.analysis.output.style import render
+from learnopt.analysis.output.folder import render
 from learnopt.simulate import sample
 from learnopt.simulate.errors import InputError, PluginError
 from learnopt.simulate.optimize import optimum

@@ -1,6 +1,7 @@
 """Real processes, stopped and killed. Whatever happens, the tables are those of an undisturbed run."""
 
 import os
+import re
 import resource
 import shutil
 import signal
@@ -8,12 +9,15 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
+from llvmlite import binding as llvm
+
+from learnopt.simulate import sample
 
 BIN = Path(sys.executable).parent
 # A design whose trials are slow while the file `slow` exists, and which kills its worker while `fatal` does.
@@ -21,6 +25,7 @@ DESIGN = """
 import os, signal, time
 def rows(rng, count, n, p, k):
     if os.path.exists("{folder}/slow"):
+        open(f"{folder}/ran_in_{{os.getpid()}}", "a").close()
         time.sleep(0.02)
     if os.path.exists("{folder}/fatal"):
         open("{folder}/fatal", "a").write("x")
@@ -33,11 +38,11 @@ BUILT_IN = ["design=bernoulli,fixed_size", "n=16", "k=3", "trials=3e5"]
 
 
 @contextmanager
-def running(program, *arguments, cwd):
+def running(program, *arguments, cwd, env=None):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     # A shell's background job, as the tests may be, hands down a Ctrl-C that is ignored.
     own = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
-    with subprocess.Popen([BIN / program, *arguments], cwd=cwd, **own, **pipes) as process:
+    with subprocess.Popen([BIN / program, *arguments], cwd=cwd, env=env, **own, **pipes) as process:
         try:
             yield process
         finally:
@@ -155,7 +160,11 @@ def test_a_stopped_parent_loses_no_finished_block_and_leaves_no_worker(home, slo
 def test_a_killed_worker_is_replaced(home, slow, tmp_path):
     with running("learnopt", *SWEEP, "jobs=2", f"out={tmp_path}", cwd=home) as parent:
         wait_for(lambda: len(stored(tmp_path)) >= 3)
-        next(child for child in psutil.Process(parent.pid).children() if "LokyProcess" in str(child.cmdline())).kill()
+        next(
+            child
+            for child in psutil.Process(parent.pid).children(recursive=True)
+            if "LokyProcess" in str(child.cmdline())
+        ).kill()
         slow.unlink()
         _, error = parent.communicate(timeout=120)
     assert parent.returncode == 0, error
@@ -196,30 +205,113 @@ def free_address():
         return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
 
 
-def test_a_dask_cluster_without_a_shared_disk_survives_a_killed_worker(home, slow, tmp_path):
-    address, out = free_address(), tmp_path / "out"
-    quiet = "--no-dashboard", "--dashboard-address=127.0.0.1:0"
-    worker = "dask", "worker", address, "--nthreads=1", "--no-nanny", "--host=127.0.0.1", *quiet
-    with (
-        running("dask", "scheduler", f"--host={address}", *quiet, cwd=tmp_path) as scheduler,
-        running(*worker, cwd=tmp_path) as victim,
-        running(*worker, cwd=tmp_path),
-    ):
-        for _ in range(2):
+@contextmanager
+def dask_cluster(cwd, workers, env=None, scheduler_env=None):
+    """Gives the address, the workers, and a function that starts one more."""
+    address, quiet = free_address(), ("--no-dashboard", "--dashboard-address=127.0.0.1:0")
+    with ExitStack() as stack:
+        scheduler = stack.enter_context(
+            running("dask", "scheduler", f"--host={address}", *quiet, cwd=cwd, env=scheduler_env)
+        )
+
+        def start(env=env):
+            options = "--nthreads=1", "--no-nanny", "--host=127.0.0.1", *quiet
+            worker = stack.enter_context(running("dask", "worker", address, *options, cwd=cwd, env=env))
             next(line for line in scheduler.stderr if "Register worker" in line)
-        with running("learnopt", *SWEEP, "backend=dask", f"scheduler={address}", f"out={out}", cwd=home) as parent:
-            wait_for(lambda: len(stored(out)) >= 3)
-            victim.kill()
-            slow.unlink()
-            _, error = parent.communicate(timeout=120)
+            return worker
+
+        yield ("backend=dask", f"scheduler={address}"), [start() for _ in range(workers)], start
+
+
+def test_a_dask_cluster_uses_its_only_worker_and_one_that_joins_and_survives_a_killed_one(home, slow, tmp_path):
+    with (
+        dask_cluster(tmp_path, 1) as (keys, [first], start),
+        running("learnopt", *SWEEP, *keys, f"out={tmp_path}/out", cwd=home) as parent,
+    ):
+        wait_for(lambda: stored(tmp_path / "out"))
+        second = start()
+        wait_for(lambda: (home / f"ran_in_{second.pid}").exists())
+        first.kill()
+        slow.unlink()
+        _, error = parent.communicate(timeout=120)
     assert parent.returncode == 0, error
-    assert tables(out) == tables(home / "undisturbed")
+    assert (home / f"ran_in_{first.pid}").exists()
+    assert tables(tmp_path / "out") == tables(home / "undisturbed")
+
+
+def one_line(error):
+    [line] = [line for line in error.splitlines() if " trials in " not in line]
+    return line
+
+
+@pytest.mark.parametrize("who", ["scheduler", "worker"])
+def test_a_cluster_without_learnopt_is_refused(tmp_path, who):
+    (tmp_path / "learnopt.py").write_text("raise ImportError")
+    without = os.environ | {"PYTHONPATH": str(tmp_path)}
+    with dask_cluster(tmp_path, 1, **{"env" if who == "worker" else "scheduler_env": without}) as (keys, _, _):
+        error = learnopt("n=6", "trials=10", *keys, cwd=tmp_path, code=2)
+    assert re.search(f"Dask {who} .*lacks learnopt", one_line(error))
+
+
+def test_a_plug_in_that_ends_dasks_workers_gets_one_line(tmp_path):
+    (tmp_path / "design.py").write_text("import os\ndef rows(rng, count, n, p, k):\n    os._exit(0)")
+    assert "keep dying" in one_line(learnopt(*SWEEP, "backend=dask", "jobs=2", cwd=tmp_path, code=2))
+
+
+def test_dask_runs_from_a_script_with_no_main_guard(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "from learnopt.analysis import run\n"
+        "print(run('rank', n=4, N=4, field='F2', trials=50, backend='dask', jobs=1).tables['rank']['trials'][0])"
+    )
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (0, "50\n", False)
 
 
 def test_an_unreachable_scheduler_and_a_missing_extra_get_a_message(cli, monkeypatch):
-    monkeypatch.setattr("learnopt.simulate.engine.backends.CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("learnopt.simulate.engine.cluster.CONNECT_SECONDS", 0.5)
     code, _, error = cli(f"backend=dask scheduler={free_address()}")
     assert (code, "cannot reach the Dask scheduler" in error) == (2, True)
     monkeypatch.setitem(sys.modules, "distributed", None)
     code, _, error = cli("backend=dask")
     assert (code, "[dask]" in error) == (2, True)
+
+
+def stop_it(parent, stop):
+    """Its work would go on for minutes, so any end within the timeout shows that the signal was heard."""
+    family = psutil.Process(parent.pid).children(recursive=True)
+    (os.killpg if stop == signal.SIGINT else os.kill)(parent.pid, stop)
+    _, error = parent.communicate(timeout=30)
+    wait_for(lambda: all(map(is_gone, family)))
+    assert (parent.returncode, "Traceback" in error) == (130, False), error
+
+
+def test_a_plug_in_that_hangs_is_named_in_whole_lines_and_can_be_stopped(tmp_path):
+    (tmp_path / "design.py").write_text("def rows(rng, count, n, p, k):\n    return 9**9**9")  # one step of Python
+    with running("learnopt", *SWEEP, "jobs=1", cwd=tmp_path) as parent:
+        line = parent.stderr.buffer.readline().decode()
+        stop_it(parent, signal.SIGTERM)
+    assert re.fullmatch(r"learnopt: 0 trials in [\d:]+, at work on rank design=design.py:rows n=6 [^\r]*\n", line)
+
+
+def test_ctrl_c_stops_the_compiler(tmp_path):
+    own_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    with running("learnopt", "n=16", "trials=1e11", cwd=tmp_path, env=own_cache) as parent:
+        assert "compiling" in parent.stderr.readline()
+        stop_it(parent, signal.SIGINT)
+
+
+def test_a_damaged_or_unwritable_cache_is_compiled_again_and_that_is_said_once(tmp_path):
+    def compilations(cache):
+        script = "from learnopt.simulate import sample; print(sample('bernoulli', 3, 2).sum())"
+        env = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+        done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True, check=True)
+        assert float(done.stdout) == sample("bernoulli", 3, 2).sum()
+        return done.stderr.count("compiling")
+
+    assert [compilations(tmp_path), compilations(tmp_path)] == [1, 0]
+    [folder] = tmp_path.iterdir()
+    assert llvm.get_host_cpu_name() in folder.name
+    for path in folder.rglob("*.nb?"):
+        path.write_bytes(path.read_bytes()[:20])
+    assert [compilations(tmp_path), compilations(tmp_path)] == [1, 0]
+    assert compilations(folder / "announced" / "below_a_file") == 1

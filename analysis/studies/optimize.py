@@ -88,7 +88,7 @@ def _summarise(grid: Grid, baseline: str | Plugin | None, notes: list[str], stor
         tables["optimum"] = make_table(_best_set(point, store) for point in fixed.values())
     unproved = dict.fromkeys((row["objective"], row["budget"]) for row in rows if row["against"] == "greedy")
     remarks = [
-        f"{name} at budget {budget} is past the limits of a proof, so its ratios are against lazy greedy."
+        f"{name} at budget {budget} is too large for an exact optimum, so its ratios are against lazy greedy."
         for name, budget in unproved
     ]
     sources = dict.fromkeys(VIEWS, tuple(_trials(point, store) for point in points))

@@ -45,6 +45,7 @@ class Outcome:
 def run_block(block: Block) -> Outcome:
     """Run steps that grow fourfold, each cut to the time that is left."""
     began = time.perf_counter()
+    deadline = began + block.seconds
     outcomes: list[list[Columns]] = []
     start = reached = block.trials.start
     stop, size, rate, failure = block.trials.stop, 1, 0.0, None
@@ -58,10 +59,10 @@ def run_block(block: Block) -> Outcome:
             continue
         now, reached = time.perf_counter(), step.stop
         if loaded != (len(LOADED), len(sys.modules)) and not rate:  # its time says nothing of a trial's
-            size = int(now - began < LOADING_SECONDS)
+            size, deadline = int(now - began < LOADING_SECONDS), now + block.seconds
             continue
         rate = max(rate, len(step) / (now - step_began))
-        size = min(4 * size, int(rate * (began + block.seconds - now)))
+        size = min(4 * size, int(rate * (deadline - now)))
     done = range(start, reached)
     parts = [
         encode(each, done, [step[place] for step in outcomes]) for place, each in enumerate(block.experiments) if done

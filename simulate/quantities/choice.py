@@ -88,7 +88,7 @@ class Optimal(OfChoice):
         if not objective.tells_sets_apart(budget):
             return f"the weights of {objective.name} differ by too little for floats to tell the best set"
         if not may_be_proved(objective, cell.design.n, budget):
-            return f"{objective.name} at budget {budget} is past the limits of a proof, so use ratio"
+            return f"{objective.name} at budget {budget} is too large for an exact optimum, so use ratio"
         return None
 
 

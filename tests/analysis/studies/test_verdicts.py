@@ -173,7 +173,7 @@ def test_smallest_reaches_past_the_range_of_floats(tables):
     [
         ("check='P(sigma_min > 0, field=F2) >= 0.5' N=n", "field is given, but nothing"),
         ("check='P(full_rank, optimizer=ridge) >= 0.5' N=n", "optimizer is given, but nothing"),
-        ("check='P(optimal) >= 0.5' N=n n=60 k=6 objective=own.py:make", "past the limits of a proof"),
+        ("check='P(optimal) >= 0.5' N=n n=60 k=6 objective=own.py:make", "too large for an exact optimum"),
         ("check='E(max_error) <= 1' N=n objective=square_root", "not additive"),
         ("check='P(learned) >= 0.5' N=n optimizer=random", "estimates no weights"),
         ("check='E(deviation) <= 1' N=n design=own.py:rows", "second moment"),

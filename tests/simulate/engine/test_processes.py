@@ -3,6 +3,7 @@
 import os
 import re
 import resource
+import select
 import shutil
 import signal
 import socket
@@ -32,6 +33,7 @@ def rows(rng, count, n, p, k):
         os.kill(os.getpid(), signal.SIGKILL)
     return rng.random((count, n)) < p
 """
+ONE_LONG_STEP = "sum(range(10**15))"  # during which no other thread or signal handler runs
 TRIALS = 600
 SWEEP = ["design=design.py:rows", "n=6", "N=6,8", "field=F2", f"trials={TRIALS}"]
 BUILT_IN = ["design=bernoulli,fixed_size", "n=16", "k=3", "trials=3e5"]
@@ -285,12 +287,21 @@ def stop_it(parent, stop):
     assert (parent.returncode, "Traceback" in error) == (130, False), error
 
 
-def test_a_plug_in_that_hangs_is_named_in_whole_lines_and_can_be_stopped(tmp_path):
-    (tmp_path / "design.py").write_text("def rows(rng, count, n, p, k):\n    return 9**9**9")  # one step of Python
-    with running("learnopt", *SWEEP, "jobs=1", cwd=tmp_path) as parent:
+@pytest.mark.parametrize(("body", "jobs"), [("while True: pass", 1), (ONE_LONG_STEP, 2)])
+def test_a_plug_in_that_hangs_is_named_in_whole_lines_and_can_be_stopped(tmp_path, body, jobs):
+    (tmp_path / "design.py").write_text(f"def rows(rng, count, n, p, k):\n    {body}")
+    with running("learnopt", *SWEEP, f"jobs={jobs}", cwd=tmp_path) as parent:
+        assert select.select([parent.stderr], [], [], 60)[0]
         line = parent.stderr.buffer.readline().decode()
         stop_it(parent, signal.SIGTERM)
     assert re.fullmatch(r"learnopt: 0 trials in [\d:]+, at work on rank design=design.py:rows n=6 [^\r]*\n", line)
+
+
+def test_ctrl_c_stops_a_run_inside_one_step_of_python(tmp_path):
+    (tmp_path / "design.py").write_text(f"def rows(rng, count, n, p, k):\n    open('began', 'w'); {ONE_LONG_STEP}")
+    with running("learnopt", *SWEEP, "jobs=1", cwd=tmp_path) as parent:
+        wait_for((tmp_path / "began").exists)
+        stop_it(parent, signal.SIGINT)
 
 
 def test_ctrl_c_stops_the_compiler(tmp_path):

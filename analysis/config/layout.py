@@ -49,8 +49,8 @@ class FigureKeys:
         }
         keys = FigureKeys(**_read("figure", layout, readers))
         limits.require_at_most("the number of overlays", len(keys.overlay), limits.OVERLAYS)
-        for key in set(keys.series or ()) & set(keys.panels or ()):
-            raise InputError(f"{key} is in both figure.series and figure.panels")
+        if both := set(keys.series or ()) & set(keys.panels or ()):
+            raise InputError(f"{min(both)} is in both figure.series and figure.panels")
         for axis, ends in ("x", keys.xlim), ("y", keys.ylim):
             if axis in (keys.log or "") and any(end is not None and end <= 0 for end in ends or ()):
                 raise InputError(f"figure.{axis}lim must be positive, since that axis is logarithmic")

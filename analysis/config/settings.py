@@ -76,8 +76,8 @@ def make_settings(keys: Mapping[str, object]) -> Settings:
     """Whether a key that the study lacks is a variable, or is misspelt, shows when its grid is made."""
     given = {as_in_formulas(key): as_text(key, value) for key, value in with_dots(keys).items()}
     layout = {key: given.pop(key) for key in list(given) if "." in key}
-    for key in layout.keys() - LAYOUT_KEYS.keys():
-        raise unknown("key", key, LAYOUT_KEYS)
+    if strays := layout.keys() - LAYOUT_KEYS.keys():
+        raise unknown("key", min(strays), LAYOUT_KEYS)
     study = str(given.pop("study", None) or DEFAULT_STUDY).lower()
     if study not in STUDIES:
         raise unknown("study", study, STUDIES)

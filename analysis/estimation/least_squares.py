@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from ...simulate.kernels import Array
 from .intervals import Interval
@@ -74,6 +74,8 @@ class Problem:
 
     def refined(self, start: Array, held: int | None = None) -> Array:
         """The nearest minimum, with one parameter held if that is asked."""
+        from scipy import optimize  # here, since it takes a while to load and most runs fit nothing
+
         is_free = np.arange(self.count) != held
         if not is_free.any():
             return start

@@ -26,8 +26,8 @@ class Question:
 
 def known_quantities(keys: Keys) -> dict[str, Quantity]:
     """The built-in ones that no variable hides, and the user's own."""
-    for name in keys.variables & RESERVED:
-        raise InputError(f"{name} is a built-in quantity, so a variable needs another name")
+    if taken := keys.variables & RESERVED:
+        raise InputError(f"{min(taken)} is a built-in quantity, so a variable needs another name")
     own: dict[str, Quantity] = {}
     for text in keys["quantity"] or ():
         quantity = PluggedInQuantity.of(load_plugin(text, "quantity"))

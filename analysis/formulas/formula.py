@@ -75,8 +75,8 @@ class Formula:
                 return node
             if isinstance(node, ast.expr) and is_atom(node):
                 atom = self.part(node)
-                for index in indices.intersection(atom.names):
-                    raise InputError(f"the index {index} of a sum or product cannot reach into {atom.text}")
+                if inside := indices.intersection(atom.names):
+                    raise InputError(f"the index {min(inside)} of a sum or product cannot reach into {atom.text}")
                 atoms[atom.text] = atom
                 return atom.as_symbol.node
             inner = indices | {ast.unparse(loop.target) for loop in getattr(node, "generators", ())}

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 DASHES = {"exact": "-", "bound": "--", "upper": "-.", "reference": ":"}
 STUBS = {"exact": "_", "bound": "$--$", "upper": r"$-\cdot$", "reference": r"$\cdots$"}  # for a value alone
 MOST_MARKERS = 48
+MARKER_SPACING = 0.04  # of more than those: a share of the panel's diagonal, so that steep parts keep their markers
 NESTED_SIZES = 2.8, 5, 7, 8.5  # of the markers of curves that lie on each other, from the top one down
 LOG_STEPS = {2.5: (1,), 1.1: (1, 2, 5), 0.6: (1, 2, 3, 5, 7), 0: range(1, 10)}  # of ticks, by the decades of an axis
 Series = dict[At, pd.DataFrame]
@@ -79,9 +80,7 @@ def _points(axes: "Axes", chart: Curves, rows: pd.DataFrame, marks: dict[str, An
     if not chart.ticks and not chart.fits:
         axes.plot(x, y, color=marks["color"], linewidth=0.5, alpha=0.6)
     shown = ~marked & np.isfinite(y)
-    spacing = (
-        None if len(x) <= MOST_MARKERS else 0.04
-    )  # of the panel's diagonal, so that steep parts keep their markers
+    spacing = None if len(x) <= MOST_MARKERS else MARKER_SPACING
     axes.plot(x[shown], y[shown], linestyle="", markevery=spacing, gid="points", **marks)
     if chart.hollow and marked.any():
         hollow: dict[str, Any] = marks | {"ms": marks["ms"] + 1.5, "mfc": "white", "mew": 0.9}

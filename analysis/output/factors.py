@@ -52,4 +52,5 @@ def _image(figure: "Figure", axes: "Axes", matrix: Array, name: str, colours: st
     image = axes.imshow(matrix, "RdBu_r" if signed else colours, vmin=-top if signed else 0, vmax=top, aspect="auto")
     axes.set(title=rf"{name}, ${matrix.shape[0]} \times {matrix.shape[1]}$", xticks=[], yticks=[])
     axes.spines[:].set_visible(True)
-    figure.colorbar(image, cax=axes.inset_axes((0, -0.11, 1, 0.06)), orientation="horizontal", ticks=MaxNLocator(3))
+    ticks = [tick for tick in MaxNLocator(3).tick_values(*image.get_clim()) if abs(tick) <= top]
+    figure.colorbar(image, cax=axes.inset_axes((0, -0.11, 1, 0.06)), orientation="horizontal", ticks=ticks)

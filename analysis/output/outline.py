@@ -34,10 +34,20 @@ class Outline:
     def skeleton(self, name: str | None) -> pd.DataFrame:
         """A table's keys, with a row for each cell that it tells apart. Its other columns are empty."""
         view, cells = named("table", name, self.tables), self._cells
-        listed, variables = [*view.columns, *view.others], variables_of(cells)
-        kept = [key for key in cells if key in listed or key in variables.values()]
-        absent = [key for key in view.columns if key in QUESTION_KEYS and key not in view.others and len(cells)]
-        return cells[kept].assign(**{column: np.nan for column in listed if column not in (*kept, *absent)})
+        listed = [*view.columns, *view.others]
+        keys = [key for key in cells if key in listed or key in variables_of(cells).values()]
+        # A view lists every key that its table may have. This run has those of its cells.
+        optional = [key for key in QUESTION_KEYS if key not in view.others] if len(cells) else []
+        return cells[keys].assign(**{column: np.nan for column in listed if column not in (*keys, *optional)})
+
+    @cached_property
+    def _drawable(self) -> pd.DataFrame:
+        """The cells, with an empty column for each result that a figure's formulas can read."""
+        listed = (name for view in self.tables.values() for name in (*view.columns, *view.others))
+        results = [name for name in listed if name not in (*self._cells, *QUESTION_KEYS)]
+        if "N" not in self._cells and "N" in self.skeleton(None):  # the trials choose the N of a whole curve
+            results.append("N")
+        return self._cells.assign(**dict.fromkeys(results, np.nan))
 
     def check_table(self, keys: TableKeys) -> None:
         if keys == TableKeys():
@@ -47,7 +57,8 @@ class Outline:
         for column in keys.columns or ():
             if column not in table:
                 raise unknown("column in table.columns", column, list(table))
-        if keys.pivot and keys.pivot not in (known := [key for key in table if key in (*NAMES, *key_columns(table))]):
+        known = [key for key in table if key in (*NAMES, *key_columns(table))]
+        if keys.pivot and keys.pivot not in known:
             raise unknown("key in table.pivot", keys.pivot, known)
 
     def check_figure(self, keys: FigureKeys) -> None:
@@ -61,10 +72,8 @@ class Outline:
             if getattr(keys, key):
                 raise InputError(f"the figure {keys.of or next(iter(self.figures))} does not take figure.{key}")
         check_look(keys)
-        listed = (name for view in self.tables.values() for name in (*view.columns, *view.others))
-        table = self._cells.assign(**{name: np.nan for name in listed if name not in (*self._cells, *QUESTION_KEYS)})
-        table = table if "N" in table or "N" not in self.skeleton(None) else table.assign(N=np.nan)  # of a whole curve
-        swept = [*swept_keys(self._cells), *(key for key in table if key in NAMES)] if len(table) else []
+        table = self._drawable
+        swept = [*swept_keys(table), *(key for key in table if key in NAMES)] if "at" in table else []
         for name in "series", "panels":
             for key in getattr(keys, name) or ():
                 if key not in swept:

@@ -23,6 +23,7 @@ from .tables import readable, readable_column
 PAGE_WIDTH, GAP = 345, 9  # points: the text of LaTeX's article class, and the space between two columns
 LONG_TEXT, NARROWEST = 110, 48  # a column of text is broken into lines where it is wider, down to this width
 PAGE_LINES = 40
+RAGGED = 1.3  # how much more room a text takes once it is broken into lines
 HEADERS = {
     **{f"N{level}": f"$N_{{{level}}}$" for level in (50, 90, 95, 99)},
     **{f"N{level}_bound": f"bound on $N_{{{level}}}$" for level in (50, 95, 99)},
@@ -63,7 +64,8 @@ def as_latex(name: str, table: pd.DataFrame, view: View, keys: TableKeys) -> tup
     widths = _widths(columns)
     total = sum(widths) + GAP * (len(widths) - 1)
     feet = [f"{len(rows)} of {len(table):,} rows; see {name}.csv."] if len(rows) < len(table) else []
-    feet += [r"† See the remark in the CSV file."] if any(r"\dagger" in "".join(each.cells) for each in columns) else []
+    if any(r"\dagger" in cell for each in columns for cell in each.cells):
+        feet.append("† See the remark in the CSV file.")
     said = ", ".join(f"{key}={readable(table[key].iloc[0])}" for key in constant if table[key].notna().all())
     comment = f"% In every row: {' '.join(said.split())}\n" if said else ""
     notes = [
@@ -100,9 +102,11 @@ def _is_redundant(table: pd.DataFrame, key: str, keys: list[str]) -> bool:
 
 def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[Column], pd.DataFrame]:
     keys, results = _usual(table, view, constant)
-    needed = 1 + next((place for place, name in enumerate(results[:3]) if name in intervals_of(table)), 0)
+    main = next((name for name in results[:3] if name in intervals_of(table)), results[0] if results else None)
+    # A fitted parameter means little without the test of its law.
+    needed = max((place + 1 for place, name in enumerate(results) if name in (main, "p_value")), default=0)
     rows = _thinned(table, PAGE_LINES)
-    made = {name: _column(rows, name, is_main=name in results[needed - 1 : needed]) for name in (*keys, *results)}
+    made = {name: _column(rows, name, is_main=name == main) for name in (*keys, *results)}
 
     def is_too_wide() -> bool:
         widths = (made[name].width for name in (*keys, *results) if not made[name].is_text)
@@ -115,14 +119,19 @@ def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[
         if is_too_wide() and _is_redundant(table, key, keys):
             keys.remove(key)
     columns = [made[name] for name in (*keys, *results)]
+    if (height := _count_lines(columns)) > PAGE_LINES:
+        rows = _thinned(table, max(1, int(0.9 * len(rows) * PAGE_LINES / height)))
+        columns = [_column(rows, name, is_main=name == main) for name in (*keys, *results)]
+    return columns, rows
+
+
+def _count_lines(columns: list[Column]) -> float:
+    """A row is as high as its most broken text."""
     lines = [
-        np.ceil([1.3 * latex.width(cell) / width if width < each.width else 1 for cell in each.cells])
+        np.ceil([RAGGED * latex.width(cell) / width if width < each.width else 1 for cell in each.cells])
         for each, width in zip(columns, _widths(columns), strict=True)
     ]
-    if (height := np.max(lines, axis=0, initial=1).sum()) > PAGE_LINES:
-        rows = _thinned(table, max(1, int(0.9 * len(rows) * PAGE_LINES / height)))
-        columns = [_column(rows, name, is_main=name in results[needed - 1 : needed]) for name in (*keys, *results)]
-    return columns, rows
+    return float(np.max(lines, axis=0, initial=1).sum())
 
 
 def _thinned(table: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -147,10 +156,8 @@ def _pivoted(table: pd.DataFrame, view: View, keys: TableKeys, pivot: str, const
     down.remove(pivot)
 
     starts = [_column(table, key) for key in down]
-    across, rows = (
-        _column(table, pivot).cells,
-        list(zip(*(each.cells for each in starts), strict=True)) or [()] * len(table),
-    )
+    across = _column(table, pivot).cells
+    rows = [tuple(each.cells[place] for each in starts) for place in range(len(table))]
     places = {pair: place for place, pair in enumerate(zip(rows, across, strict=True))}
     if len(places) < len(table):
         raise InputError(f"with table.pivot={pivot}, several rows would share one place")
@@ -159,11 +166,8 @@ def _pivoted(table: pd.DataFrame, view: View, keys: TableKeys, pivot: str, const
     for value in (_column(table, name) for name in values):
         for head in dict.fromkeys(across):
             cells = [value.cells[places[row, head]] if (row, head) in places else "" for row in rows]
-            header = (
-                f"{_header(table, pivot)} = {head}".replace("$ = $", " = ")
-                if head.startswith("$") and pivot != "field"
-                else head
-            )
+            is_name = pivot == "field" or not head.startswith("$")
+            header = head if is_name else f"{_header(table, pivot)} = {head}".replace("$ = $", " = ")
             columns.append(Column(header, cells, value.is_text, value.header))
     return columns
 

@@ -113,7 +113,8 @@ class Result:
         starts = public(make_table(cell.labels for cell in cells))
         frames = [cell.frame() for cell in cells]
         repeated = starts.loc[starts.index.repeat([len(frame) for frame in frames])].reset_index(drop=True)
-        return repeated.join(pd.concat(frames, ignore_index=True), lsuffix="_key")
+        values = pd.concat(frames, ignore_index=True)
+        return repeated.rename(columns={name: f"{name}_key" for name in values}).join(values)
 
     def __repr__(self) -> str:
         tables, figures = ", ".join(self.tables), ", ".join(plot.name for plot in self.plots)

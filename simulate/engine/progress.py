@@ -68,8 +68,9 @@ class Progress:
         if now - self._latest > SILENT_SECONDS and (running := self._running[:1]):
             words.append(f"at work on {running[0].first.description}")
         elif self.is_last_round and (timed := self._timed_from) and now - timed[0] > TIMED_SECONDS:
-            done = timed[1] - self.seconds_left
-            words += [f"about {_clock(self.seconds_left * (self._latest - timed[0]) / done)} left"] if done > 0 else []
+            since, left_then = timed
+            if (done := left_then - self.seconds_left) > 0:
+                words.append(f"about {_clock(self.seconds_left * (self._latest - since) / done)} left")
         return ", ".join(words)
 
     def _tick(self) -> None:

@@ -124,8 +124,8 @@ class Scheduler:
         """So its kernels are compiled once, and workers then load them from the cache."""
         if not self._may_run_here(block):
             self._run_in_pool([block])
-            return
-        self._keep(run_block(self.progress.start(block)))
+        else:
+            self._keep(run_block(self.progress.start(block)))
 
     def _run_all(self, blocks: Iterator[Block]) -> None:
         for block in blocks:

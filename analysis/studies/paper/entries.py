@@ -35,7 +35,8 @@ def read_entries(settings: Settings) -> list[Entry]:
     entries, owners = [], dict[str, str]()
     for name, keys in read_yaml(settings["file"] or OURS).items():
         with blamed(f"entry {name}"):
-            entries.append(entry := _entry(name, keys, settings))
+            entry = _entry(name, keys, settings)
+            entries.append(entry)
             claimed = [f"figure {each.lower()}" for each in entry.figures]
             for what in *claimed, *(f"number {each.name}" for each in entry.numbers):
                 if what in owners:
@@ -49,36 +50,40 @@ def read_entries(settings: Settings) -> list[Entry]:
 def _entry(name: str, typed: Any, paper: Settings) -> Entry:
     keys = with_dots(_mapping(typed, "it"))
     quick = with_dots(_mapping(keys.pop("quick", {}), "quick"))
-    keys |= quick if paper["preset"] == "quick" else {}
-    lists = {group: keys.pop(key, None) for group, key in LISTS.items()}
-    numbers, says = _mapping(keys.pop("numbers", {}), "numbers"), keys.pop("says", "")
-    for group in keys.keys() & LISTS.keys():
-        _mapping(keys.pop(group), group)
-    settings = _settings(keys, paper)
+    if paper["preset"] == "quick":
+        keys |= quick
+    settings = _settings(_run_keys(keys), paper)
     plan = study_plan(settings)
     if (outline := plan.outline) is None:
         raise InputError(f"study={settings.study} cannot be an entry")
-    if quick and paper["preset"] != "quick":  # only to find its misspelt keys
-        with blamed("quick"):
-            make_settings(
-                {"study": settings.study} | {key: quick[key] for key in quick.keys() - {*LISTS.values(), "numbers"}}
-            )
+    with blamed("quick"):  # a misspelt key is refused even where it is not used
+        make_settings({"study": settings.study} | _run_keys(quick))
 
-    figures = _listed("figure", name, lists["figure"], outline.figures, settings, paper)
-    tables = _listed("table", name, lists["table"], outline.tables, settings, paper)
-    shaped = {each: FigureKeys.read(layout) for each, layout in figures.items()}
-    printed = {each: TableKeys.read(layout) for each, layout in tables.items()}
-    for figure in shaped.values():
-        outline.check_figure(figure)
-    for table in printed.values():
-        outline.check_table(table)
-    optional = [*(figures if lists["figure"] == ALL else ()), *(tables if lists["table"] == ALL else ())]
-    usual = (
-        TableKeys.read(settings.layout).of
-        if lists["table"] in (None, ALL)
-        else next((each.of for each in printed.values()), None)
-    )
-    return Entry(name, plan, outline, shaped, printed, optional, read_numbers(numbers, says, usual, outline), str(says))
+    figures, tables, optional = {}, {}, list[str]()
+    for each, layout in _layouts("figure", name, keys.get("figures"), outline.figures, settings, paper).items():
+        figures[each] = FigureKeys.read(layout)
+        outline.check_figure(figures[each])
+    for each, layout in _layouts("table", name, keys.get("tables"), outline.tables, settings, paper).items():
+        tables[each] = TableKeys.read(layout)
+        outline.check_table(tables[each])
+    if keys.get("figures") == ALL:
+        optional += figures
+    if keys.get("tables") == ALL:
+        optional += tables
+        first_table = TableKeys.read(settings.layout).of
+    else:
+        first_table = next((table.of for table in tables.values()), None)
+    if not isinstance(says := keys.get("says", ""), str):
+        raise InputError("says must be text")
+    numbers = read_numbers(_mapping(keys.get("numbers", {}), "numbers"), says, first_table, outline)
+    return Entry(name, plan, outline, figures, tables, optional, numbers, says)
+
+
+def _run_keys(keys: dict[str, Any]) -> dict[str, Any]:
+    """Those that the command line would take too."""
+    for group in LISTS:  # one that is left here had no keys to be written with dots
+        _mapping(keys.get(group, {}), group)
+    return {key: value for key, value in keys.items() if key not in (*LISTS, *LISTS.values(), "numbers", "says")}
 
 
 def _mapping(value: Any, what: str) -> dict[str, Any]:
@@ -92,8 +97,8 @@ def _mapping(value: Any, what: str) -> dict[str, Any]:
 def _settings(keys: dict[str, Any], paper: Settings) -> Settings:
     """A seed on the command line replaces that of every entry that takes one."""
     settings = make_settings(keys)
-    for key in (settings.given.keys() & OF_THE_RUN) - {"trial"}:
-        raise InputError(f"{key} is for the whole paper: give it on the command line")
+    if misplaced := (settings.given.keys() & OF_THE_RUN) - {"trial"}:
+        raise InputError(f"{min(misplaced)} is for the whole paper: give it on the command line")
     if "trial" in settings.given and defaults(settings.study)["trial"] is None:
         raise InputError("trial= shows one trial, and gives no figure")
     if "seed" in paper.given and "seed" in defaults(settings.study):
@@ -101,21 +106,19 @@ def _settings(keys: dict[str, Any], paper: Settings) -> Settings:
     return settings
 
 
-def _listed(
+def _layouts(
     group: str, entry: str, listed: Any, offered: Collection[str], settings: Settings, paper: Settings
 ) -> dict[str, Mapping[str, Any]]:
     """The layout keys of each figure, or each table. An item's own replace its entry's, and the command line both."""
     if listed == ALL:
         listed = list(offered)
-    items = (
-        dict.fromkeys(listed, "")
-        if isinstance(listed, list) and all(isinstance(each, str) for each in listed)
-        else listed
-    )
+    if isinstance(listed, list) and all(isinstance(each, str) for each in listed):
+        listed = dict.fromkeys(listed, "")
+    items = {entry: ""} if listed is None else _mapping(listed, LISTS[group])
     found: dict[str, Mapping[str, Any]] = {}
-    for name, own in ({entry: ""} if items is None else _mapping(items, LISTS[group])).items():
+    for name, own in items.items():
         if not re.fullmatch(r"\w[\w.+-]{0,100}", name):
             raise InputError(f"{name!r} is the name of a file, so it takes letters, digits and _ . + - alone")
-        of = {f"{group}.of": name} if items is not None and name in offered else {}
+        of = {f"{group}.of": name} if listed is not None and name in offered else {}
         found[name] = settings.layout | of | make_settings({group: _mapping(own, name)}).layout | paper.layout
     return found

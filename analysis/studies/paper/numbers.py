@@ -40,24 +40,29 @@ class Number:
         differing = [key for key in key_columns(rows) if rows[key].nunique(dropna=False) > 1]
         return InputError(f"{len(rows)} rows fit, and one must: give {' or '.join(differing) or 'more of its columns'}")
 
-    def check(self, outline: Outline) -> None:
-        table, view = outline.skeleton(self.table), named("table", self.table, outline.tables)
+    def require_columns(self, table: pd.DataFrame) -> None:
         for column in self.column, *self.where:
             if column not in (*table, *variables_of(table)):
                 raise unknown("column", column, list(table))
+
+    def check(self, outline: Outline) -> None:
+        """Before any trial, it must pick one cell, as far as the keys of the cells can tell."""
+        table, view = outline.skeleton(self.table), named("table", self.table, outline.tables)
+        self.require_columns(table)
         filled = [key for key in key_columns(table) if table[key].notna().any() or key == "k"]  # k follows from p
         known = [key for key in filled if key in (*view.columns, *self.where)]
+        if not known:
+            return
         rows = self.rows(table, [key for key in self.where if key in (*known, *variables_of(table))])
-        cells = rows.drop_duplicates(known) if known else rows[:1]
-        if known and (rows.empty or (view.has_cells and len(cells) > 1 and set(self.where) <= {*key_columns(table)})):
-            raise self.not_one(cells[known])
+        cells = rows[known].drop_duplicates()
+        keys_decide = view.has_cells and set(self.where) <= set(key_columns(table))
+        if cells.empty or (keys_decide and len(cells) > 1):
+            raise self.not_one(cells)
 
     def found(self, tables: dict[str, pd.DataFrame]) -> "Found":
         with blamed(f"number {self.name}"):
             table = public(named("table", self.table, tables))
-            for column in self.column, *self.where:
-                if column not in (*table, *variables_of(table)):
-                    raise unknown("column", column, list(table))
+            self.require_columns(table)
             if len(rows := self.rows(table, list(self.where))) != 1:
                 raise self.not_one(rows)
         return Found.of(self.name, rows, self.column if self.column in rows else variables_of(rows)[self.column])
@@ -116,7 +121,7 @@ def _in_mathematics(digits: str) -> str:
     return digits if re.fullmatch(r"[\d.]+", digits) else rf"\ensuremath{{{digits}}}"
 
 
-def read_numbers(listed: dict[str, Any], says: Any, usual_table: str | None, outline: Outline) -> list[Number]:
+def read_numbers(listed: dict[str, Any], says: str, usual_table: str | None, outline: Outline) -> list[Number]:
     numbers = []
     for name, keys in listed.items():
         with blamed(f"number {name}"):
@@ -127,8 +132,6 @@ def read_numbers(listed: dict[str, Any], says: Any, usual_table: str | None, out
             where = {key: text for key, text in keys.items() if key not in ("table", "column")}
             numbers.append(Number(name, keys.get("table", usual_table), keys["column"], where))
             numbers[-1].check(outline)
-    if not isinstance(says, str):
-        raise InputError("says must be text")
     for name in MENTION.findall(says):
         if name not in listed:
             raise unknown("number in says", name, listed)

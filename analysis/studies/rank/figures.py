@@ -108,13 +108,11 @@ def _phase(table: pd.DataFrame, histograms: list[tuple[Design, Histogram]]) -> l
     for design, needed in histograms:
         N = np.floor(heights * design.n)
         shares.append(np.where(needed.undecided(N) > 0, np.nan, needed.at_most(N) / needed.trials))
-    table = table.assign(shares=shares)[
-        [not design.rows and design.pattern.takes_a_density() for design, _ in histograms]
-    ]
-    if (
-        table.empty
-        or min(len(panel[()]) for panel in facets(table, "p", [], AS_IT_IS).panels.values()) < PHASE_DENSITIES
-    ):
+    has_curve = [not design.rows and design.pattern.takes_a_density() for design, _ in histograms]
+    table = table.assign(shares=shares)[has_curve]
+    if table.empty:
+        return []
+    if any(len(panel[()]) < PHASE_DENSITIES for panel in facets(table, "p", [], AS_IT_IS).panels.values()):
         return []
     return [_phase_plot(table.assign(_x=table["p"]), heights, AS_IT_IS)]
 

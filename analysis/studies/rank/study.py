@@ -51,9 +51,8 @@ def plan(settings: Settings) -> Plan:
     groups: dict[tuple[Any, ...], list[Point]] = {}
     for point in grid.points:
         variables = [point[name] for name in sorted(point.own - grid.of_rows)]
-        groups.setdefault((point.design, point.get("entries"), point["field"], point["seed"], *variables), []).append(
-            point
-        )
+        cell = point.design, point.get("entries"), point["field"], point["seed"], *variables
+        groups.setdefault(cell, []).append(point)
     _require_room_for_tables(list(groups.values()))
     curves = [_curve(points, grid.of_rows) for points in groups.values()]
     return Plan(

@@ -315,6 +315,7 @@ def test_a_damaged_or_unwritable_cache_is_compiled_again_and_that_is_said_once(t
     def compilations(cache):
         script = "from learnopt.simulate import sample; print(sample('bernoulli', 3, 2).sum())"
         env = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+        del env["LEARNOPT_RUN"]  # or it would count as a worker of this process
         done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True, check=True)
         assert float(done.stdout) == sample("bernoulli", 3, 2).sum()
         return done.stderr.count("compiling")

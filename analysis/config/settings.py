@@ -44,7 +44,9 @@ class Settings:
     @property
     def out(self) -> Path:
         is_usual = self["preset"] == read_key("preset", defaults(self.study).get("preset"))
-        name = self.study if is_usual else f"{self.study}-{self['preset']}"
+        name = Path(self["file"]).stem if self.study == "paper" and self["file"] else self.study
+        if not is_usual:
+            name += f"-{self['preset']}"
         return Path(self["out"] or f"outputs/{name}").expanduser()
 
     def apart_from(self, *keys: str) -> tuple[dict[str, Text], dict[str, Text]]:

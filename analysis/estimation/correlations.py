@@ -30,7 +30,8 @@ class Sampled:
     def by_batch(self, store: Store, edges: Array) -> Array:
         trials = min(self.trials, CHUNK)
         influences = sum(sign * statistic.influences(store, trials) for sign, statistic in self.terms)
-        return unit_vector(np.diff(np.append(0, np.cumsum(influences))[np.minimum(edges, trials)]))
+        running_sums = np.append(0, np.cumsum(influences))
+        return unit_vector(np.diff(running_sums[np.minimum(edges, trials)]))
 
 
 def correlations(estimates: Sequence[Sampled | None], store: Store) -> Array | None:

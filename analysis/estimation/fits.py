@@ -1,6 +1,6 @@
 """`fit=`: which names of a typed law are its parameters, and which points each of its fits takes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ from ..formulas.vectors import exact_if_constant, in_floats
 from .correlations import Sampled, correlations
 from .least_squares import Fit, Problem, fit
 
-EXACT_ERROR = 1e-9  # relative to the largest value, where all points are exact
+EXACT_ERROR = 1e-9  # relative, where all points are exact
 EXACT_WEIGHT = 100  # among others, an exact point counts as this many times more precise than the best of them
 
 
@@ -40,6 +40,7 @@ class Datum:
     above: float = 0.0
     sampled: Sampled | None = None
     is_doubtful: bool = False
+    shared: float = 0.0  # the standard deviation of a further error, which all points have in common
 
 
 @dataclass(frozen=True)
@@ -55,20 +56,29 @@ class Model:
         names = [name for name in self.law.names if self.places[0].values.get(name) is not None]
         return {name: np.array([as_float(place.values[name]) for place in places]) for name in names}
 
-    def problem(self, places: Sequence[Place], data: Sequence[Datum], store: Store) -> Problem:
+    def values_at(self, places: Sequence[Place]) -> Callable[[Array], Array]:
+        """From rows of parameters to rows of the law's values."""
         scope = {name: exact_if_constant(values) for name, values in self.scope(places).items()}
-        y, below, above = np.array([(datum.value, datum.below, datum.above) for datum in data]).T
 
         def law(rows: Array) -> Array:
             parameters = {name: rows[:, [place]] for place, name in enumerate(self.parameters)}
-            return np.broadcast_to(in_floats(self.law, scope | parameters), (len(rows), len(y)))
+            return np.broadcast_to(in_floats(self.law, scope | parameters), (len(rows), len(places)))
 
+        return law
+
+    def problem(self, places: Sequence[Place], data: Sequence[Datum], store: Store) -> Problem:
+        y, below, above, shared = np.array([(each.value, each.below, each.above, each.shared) for each in data]).T
         errors = np.maximum(below, above)
-        floor = errors[errors > 0].min() / EXACT_WEIGHT if errors.any() else EXACT_ERROR * (np.abs(y).max() or 1)
-        below, above = (np.where(side > 0, side, np.maximum(errors, floor)) for side in (below, above))
-        return Problem(
-            law, len(self.parameters), y, below, above, correlations([datum.sampled for datum in data], store)
-        )
+        if errors.any():
+            errors = np.maximum(errors, errors[errors > 0].min() / EXACT_WEIGHT)
+        else:
+            errors = EXACT_ERROR * np.where(y != 0, np.abs(y), np.abs(y).max() or 1)
+        below, above = (np.hypot(np.where(side > 0, side, errors), shared) for side in (below, above))
+        R = correlations([datum.sampled for datum in data], store)
+        if shared.any():
+            own, common = np.array([errors, shared]) / np.hypot(errors, shared)
+            R = np.outer(own, own) * (np.eye(len(y)) if R is None else R) + np.outer(common, common)
+        return Problem(self.values_at(places), len(self.parameters), y, below, above, R)
 
     def fitted(self, data: dict[Place, Datum | None], store: Store) -> Fit:
         known = {place: datum for place in self.places if (datum := data[place])}
@@ -105,8 +115,7 @@ def _checked(model: Model, read: list[str]) -> Model:
     for name in read:
         if any(place.values.get(name) is None for place in model.places):
             raise InputError(f"in {model.law.text}: {name} is a key that has no value here, so it cannot be fitted")
-    scope = {name: exact_if_constant(values) for name, values in model.scope(model.places).items()}
-    in_floats(model.law, scope | {name: np.ones(1) for name in model.parameters})
+    model.values_at(model.places)(np.ones((1, len(model.parameters))))
     return model
 
 

@@ -21,6 +21,7 @@ TRIED_STARTS, REFINED_STARTS = 2000, 4
 UNDEFINED = 1e100  # stands for the residual where the law has no value
 DEPENDENT = 1e-6  # a singular value of J, whose columns have length 1
 PROFILE_STEPS = 25
+WIDE_SPAN = 100  # the largest point over the least
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,8 @@ class Problem:
             changes = np.nan_to_num(up - down, posinf=0, neginf=0).reshape(*steps.shape, -1)
             is_seen = (np.abs(changes) > 1e-8 * np.abs(middle)).any(axis=2)
             chosen = is_seen.argmax(axis=0), np.arange(len(x))
-            slopes = (
-                changes[chosen].T / (2 * steps[chosen]) / np.where(middle < self.y, self.below, self.above)[:, None]
-            )
+            errors = np.where(middle < self.y, self.below, self.above)
+            slopes = changes[chosen].T / (2 * steps[chosen]) / errors[:, None]
         bounded: Array = np.nan_to_num(slopes).clip(-UNDEFINED, UNDEFINED)
         return bounded
 
@@ -92,18 +92,33 @@ class Problem:
                 lambda free: self.jacobian(whole(free))[:, is_free],
                 method="lm",
                 x_scale="jac",
-                **{"ftol": 1e-10, "xtol": 1e-14, "gtol": 1e-14, "max_nfev": 600},
+                ftol=1e-10,
+                xtol=1e-14,
+                gtol=1e-14,
+                max_nfev=600,
             )
         return whole(found.x)
 
     def best(self) -> Array:
+        """Of mirror images, such as a and −a in a**N where all N are even, the positive one."""
+        found = self._minima()
+        if 0 < WIDE_SPAN * self.y.min() < self.y.max():  # a law far below the small points feels no pull from them
+            ones = np.ones(len(self.y))
+            in_logs = Problem(lambda rows: np.log(self.law(rows)), self.count, np.log(self.y), ones, ones, None)
+            found.append(self.refined(min(in_logs._minima(), key=in_logs.squares)))
+        nearly_least = min(map(self.squares, found)) * (1 + 1e-6) + 1e-6
+        x = next(x for x in found if self.squares(x) <= nearly_least)
+        for flipped in (x < 0, *np.diag(x < 0)):
+            if self.squares(mirrored := np.where(flipped, np.abs(x), x)) <= nearly_least:
+                x = mirrored
+        return x
+
+    def _minima(self) -> list[Array]:
         """From all ones, and from the best of many fixed starts of every sign and size."""
         rng, shape = np.random.default_rng(0), (TRIED_STARTS, self.count)
         starts = rng.choice([-1, 1], shape) * 10 ** rng.normal(0, rng.choice([0.5, 3], shape))
         order = np.square(self.residuals(starts)).sum(axis=1).argsort(kind="stable")
-        found = [self.refined(start) for start in (np.ones(self.count), *starts[order[:REFINED_STARTS]])]
-        least = min(map(self.squares, found))
-        return next(x for x in found if self.squares(x) <= least * (1 + 1e-6) + 1e-6)  # of mirror images, the first
+        return [self.refined(start) for start in (np.ones(self.count), *starts[order[:REFINED_STARTS]])]
 
 
 def fit(problem: Problem, confidence: float) -> Fit:

@@ -25,7 +25,13 @@ def curves(name: str, caption: str, table: pd.DataFrame, chart: Curves, keys: Fi
     chart = _as_asked(table, chart, keys)
     table, chart = _placed(table, chart)
     split = facets(table, chart.x, _colour(table, chart), keys)
-    return Plot(name, caption, partial(draw_curves, chart, split, keys), keys, redraw, split.note)
+    notes = [split.note]
+    if chart.ticks and (keys.overlay or "x" in (keys.log or "")):
+        notes.append("Its horizontal axis shows names, so it takes no overlay and no logarithmic scale.")
+        keys = replace(keys, log=keys.log and keys.log.removeprefix("x"))
+    elif chart.log_x and (lost := int((table["_x"] <= 0).sum())):
+        notes.append(f"{lost} of {len(table)} points lie at x ≤ 0, which a logarithmic axis cannot show.")
+    return Plot(name, caption, partial(draw_curves, chart, split, keys), keys, redraw, " ".join(filter(None, notes)))
 
 
 def _as_asked(table: pd.DataFrame, chart: Curves, keys: FigureKeys) -> Curves:

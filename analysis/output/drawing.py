@@ -11,7 +11,7 @@ from ..config.layout import FigureKeys
 from . import style
 from .chart import Curves
 from .facets import At, Facets
-from .overlays import are_equal, draw_overlays
+from .overlays import Axis, are_equal, draw_overlays
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +22,7 @@ STUBS = {"exact": "_", "bound": "$--$", "upper": r"$-\cdot$", "reference": r"$\c
 MOST_MARKERS = 48
 MARKER_SPACING = 0.04  # of more than those: a share of the panel's diagonal, so that steep parts keep their markers
 NESTED_SIZES = 2.8, 5, 7, 8.5  # of the markers of curves that lie on each other, from the top one down
-LOG_STEPS = {2.5: (1,), 1.1: (1, 2, 5), 0.6: (1, 2, 3, 5, 7), 0: range(1, 10)}  # of ticks, by the decades of an axis
+LOG_STEPS = {2.5: (1,), 1.1: (1, 2, 5), 0.6: (1, 2, 3, 5, 7)}  # of ticks, by the decades of an axis
 Series = dict[At, pd.DataFrame]
 Styles = dict[At, dict[str, Any]]
 
@@ -37,6 +37,8 @@ def draw_curves(chart: Curves, split: Facets, keys: FigureKeys, figure: "Figure"
     for at, marks in styles.items():
         name = style.describe(dict(at)) or chart.measured
         grid[0].plot([], [], linestyle="", label=f" {name}" if name.startswith("_") else name, **marks)
+    every = pd.concat(rows for series in panels for rows in series.values())
+    taken = [DASHES[kind] for name, (kind, _) in chart.theory.items() if every[name].notna().any()]
     for axes, series in zip(grid, panels, strict=True):
         for at, rows in series.items():
             _points(axes, chart, rows, styles[at])
@@ -44,8 +46,8 @@ def draw_curves(chart: Curves, split: Facets, keys: FigureKeys, figure: "Figure"
         _theory(axes, chart, series, styles)
         _x_ticks(axes, chart, np.unique(np.concatenate([rows["_x"] for rows in series.values()])))
         if not chart.ticks:
-            axis = (chart.position, chart.x) if chart.position else None
-            draw_overlays(axes, [*chart.fits, *chart.overlays], series, styles, keys.xlim, axis)
+            overlays = [*chart.fits, *chart.overlays]
+            draw_overlays(axes, overlays, series, styles, keys.xlim, Axis(chart.x, chart.position), taken)
     for group in [grid] if chart.share_y else [[axes] for axes in grid]:
         _heights(group, chart)
     xlabel = style.axis_label(chart.x) if chart.xlabel is None else chart.xlabel
@@ -143,9 +145,10 @@ def _x_ticks(axes: "Axes", chart: Curves, places: Array) -> None:
 
 def _plain_numbers(axis: Any, decades: float) -> None:
     """On a log axis, in place of powers of ten."""
-    from matplotlib.ticker import LogLocator, NullLocator
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-    axis.set_major_locator(LogLocator(subs=next(steps for least, steps in LOG_STEPS.items() if decades >= least)))
+    steps = next((steps for least, steps in LOG_STEPS.items() if decades >= least), None)
+    axis.set_major_locator(LogLocator(subs=steps) if steps else MaxNLocator(5, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(_plain_number)
     axis.set_minor_locator(NullLocator())
 

@@ -106,7 +106,7 @@ def rounded(value: Any, low: Any, high: Any) -> Rounded:
     has_value = known[0] is not None and math.isfinite(value)
     middle = value if has_value else (low + high) / 2
     reach = max(min(gap for gap in (middle - low, high - middle, high - low) if gap > 0), (high - low) / 10)
-    place = math.floor(math.log10(reach / 3))
+    place = math.floor(math.log10(reach) - math.log10(3))
     size = math.floor(math.log10(max(abs(low), abs(high))))
     place = max(place, 0 if is_whole else size - 16)
     exponent = size if not -4 < size < 7 else 0

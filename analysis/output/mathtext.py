@@ -6,26 +6,7 @@ from collections.abc import Mapping
 
 from ..formulas.formula import Formula
 
-GREEK = (
-    "alpha",
-    "beta",
-    "gamma",
-    "delta",
-    "epsilon",
-    "eta",
-    "theta",
-    "kappa",
-    "mu",
-    "nu",
-    "phi",
-    "omega",
-    "xi",
-    "zeta",
-    "pi",
-    "rho",
-    "sigma",
-    "tau",
-)
+GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu phi omega xi zeta pi rho sigma tau".split()  # noqa: SIM905
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a text binds
 SIGNS = {ast.Lt: "<", ast.LtE: r"\leq", ast.Gt: ">", ast.GtE: r"\geq", ast.Eq: "=", ast.NotEq: r"\neq"}
 AROUND = {"sqrt": r"\sqrt{%s}", "ceil": r"\lceil %s \rceil", "floor": r"\lfloor %s \rfloor", "abs": "|%s|"}
@@ -57,13 +38,26 @@ def symbol(name: str) -> str:
     return name if len(name) == 1 else r"\mathrm{%s}" % name.replace("_", r"\ ")  # noqa: UP031
 
 
+def is_symbol(name: str) -> bool:
+    return name in GREEK or (len(name) == 1 and name.isascii() and name.isalpha())
+
+
+def _ends_in_a_divisor(node: ast.expr) -> bool:
+    match node:
+        case ast.BinOp(op=ast.Div()):
+            return True
+        case ast.BinOp(op=ast.Mult(), right=last) | ast.UnaryOp(operand=last):
+            return _ends_in_a_divisor(last)
+    return False
+
+
 class _Writer:
     def __init__(self, formula: Formula, symbols: Mapping[str, str]) -> None:
         self.formula, self.symbols = formula, symbols
 
     def text(self, node: ast.expr, least: int) -> str:
         text, binding = self._bare(node)
-        return text if binding >= least else f"({text})"
+        return text if least <= (SUM if text.startswith("-") else binding) else f"({text})"
 
     def _bare(self, node: ast.expr) -> tuple[str, int]:
         match node:
@@ -79,7 +73,7 @@ class _Writer:
                     return number[1], ATOM
                 return rf"{number[1]} \cdot 10^{{{number[2]}{number[3]}}}".removeprefix(r"1 \cdot "), PRODUCT
             case ast.UnaryOp(op=ast.USub(), operand=operand):
-                return f"-{self.text(operand, PRODUCT)}", SUM
+                return f"-{self.text(operand, PRODUCT)}", PRODUCT
             case ast.BinOp(left=left, op=operator, right=right):
                 return self._operation(left, operator, right)
             case ast.Compare(left=left, ops=[sign], comparators=[right]):
@@ -106,9 +100,10 @@ class _Writer:
 
     def _factor(self, node: ast.expr) -> str:
         """One that another follows, and so must not end in a divisor or in the argument of a logarithm."""
-        text = self.text(node, SUM if isinstance(node, ast.UnaryOp) else PRODUCT)
-        is_quotient = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div)
-        return f"({text})" if is_quotient else re.sub(r"\\log (\w)$", r"\\log(\1)", text)
+        text, binding = self._bare(node)
+        if binding < PRODUCT or _ends_in_a_divisor(node):
+            return f"({text})"
+        return re.sub(r"\\log (\w)$", r"\\log(\1)", text)
 
     def _call(self, name: str, arguments: list[ast.expr]) -> tuple[str, int]:
         inside = ", ".join(self.text(argument, SUM) for argument in arguments)

@@ -8,19 +8,20 @@ import numpy as np
 import pandas as pd
 
 from ...simulate.designs.registry import DESIGNS
-from ...simulate.errors import InputError
+from ...simulate.errors import InputError, blamed
 from ...simulate.optimize.registry import OPTIMIZERS
+from ..config.keys import DENSITIES
 from ..config.layout import TableKeys
 from ..config.objectives import BUILT_IN
 from ..formulas.formula import parse
 from . import latex
 from .columns import intervals_of, key_columns, variables_of
 from .facets import as_swept, once_in_each_series
-from .mathtext import GREEK, mathtext, symbol
+from .mathtext import is_symbol, mathtext, symbol
 from .result import View, public
 from .tables import readable, readable_column
 
-PAGE_WIDTH, GAP = 345, 9  # points: the text of LaTeX's article class, and the space between two columns
+TEXT_WIDTH, GAP = 345, 9  # points: the text of LaTeX's article class, and the space between two columns
 LONG_TEXT, NARROWEST = 110, 48  # a column of text is broken into lines where it is wider, down to this width
 PAGE_LINES = 40
 RAGGED = 1.3  # how much more room a text takes once it is broken into lines
@@ -54,24 +55,30 @@ def as_latex(name: str, table: pd.DataFrame, view: View, keys: TableKeys) -> tup
     for column in (*(keys.columns or ()), *filter(None, [keys.pivot])):
         if column not in public(table):
             raise InputError(f"the table {name} has no column {column!r}: choose from {', '.join(public(table))}")
+    pivot = keys.pivot
+    if pivot and "at" in table:
+        pivot = as_swept(pivot, table)
+        table = _as_typed(table, pivot, keys.columns or ())
     constant = [key for key in key_columns(table) if table[key].nunique(dropna=False) == 1 and key not in view.kept]
-    if keys.pivot:
-        columns, rows = _pivoted(table, view, keys, keys.pivot, constant), table
+    feet = []
+    if pivot:
+        with blamed(f"table {name}"):
+            columns = _pivoted(table, view, keys, pivot, constant)
     elif keys.columns:
-        columns, rows = [_column(table, each) for each in _without_ends(table, keys.columns)], table
+        columns = [_column(table, each) for each in _without_ends(table, keys.columns)]
     else:
-        columns, rows = _fitted(table, view, constant)
+        columns, left_out = _fitted(table, view, constant)
+        feet = [f"{'; '.join(left_out)}; see {name}.csv."] if left_out else []
     widths = _widths(columns)
     total = sum(widths) + GAP * (len(widths) - 1)
-    feet = [f"{len(rows)} of {len(table):,} rows; see {name}.csv."] if len(rows) < len(table) else []
     if any(r"\dagger" in cell for each in columns for cell in each.cells):
         feet.append("† See the remark in the CSV file.")
     said = ", ".join(f"{key}={readable(table[key].iloc[0])}" for key in constant if table[key].notna().all())
     comment = f"% In every row: {' '.join(said.split())}\n" if said else ""
     notes = [
-        f"tables/{name}.tex is about {total:.0f} pt wide, and a page has {PAGE_WIDTH}: choose fewer table.columns."
+        f"tables/{name}.tex is about {total:.0f} pt wide, and a page has {TEXT_WIDTH}: choose fewer table.columns."
     ]
-    return _tabular(columns, widths, feet) + comment, notes if total > PAGE_WIDTH + 1 else []
+    return _tabular(columns, widths, feet) + comment, notes if total > TEXT_WIDTH + 1 else []
 
 
 # Which columns and rows
@@ -100,8 +107,13 @@ def _is_redundant(table: pd.DataFrame, key: str, keys: list[str]) -> bool:
     return bool(others) and len(table[others].drop_duplicates()) == len(table[keys].drop_duplicates())
 
 
-def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[Column], pd.DataFrame]:
+def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[Column], list[str]]:
+    """Those that fit the page, and words for the rows and keys that they leave out."""
     keys, results = _usual(table, view, constant)
+    if not keys and not results:
+        keys = [key for key in constant if table[key].notna().all()]
+    if "point" in keys and _is_redundant(table, "point", keys):  # it only repeats the keys
+        keys.remove("point")
     main = next((name for name in results[:3] if name in intervals_of(table)), results[0] if results else None)
     # A fitted parameter means little without the test of its law.
     needed = max((place + 1 for place, name in enumerate(results) if name in (main, "p_value")), default=0)
@@ -111,18 +123,23 @@ def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[
     def is_too_wide() -> bool:
         widths = (made[name].width for name in (*keys, *results) if not made[name].is_text)
         texts = (min(made[name].width, LONG_TEXT) for name in (*keys, *results) if made[name].is_text)
-        return sum(widths) + sum(texts) + GAP * (len(keys) + len(results) - 1) > PAGE_WIDTH
+        return sum(widths) + sum(texts) + GAP * (len(keys) + len(results) - 1) > TEXT_WIDTH
 
     while is_too_wide() and len(results) > needed:
         results.pop()
-    for key in dict.fromkeys([*(key for key in ("p", "point") if key in keys), *reversed(keys)]):
+    dropped = []
+    for key in sorted(keys[::-1], key=lambda key: key != "p"):
         if is_too_wide() and _is_redundant(table, key, keys):
             keys.remove(key)
+            dropped.append(key)
     columns = [made[name] for name in (*keys, *results)]
     if (height := _count_lines(columns)) > PAGE_LINES:
         rows = _thinned(table, max(1, int(0.9 * len(rows) * PAGE_LINES / height)))
         columns = [_column(rows, name, is_main=name == main) for name in (*keys, *results)]
-    return columns, rows
+    left_out = [f"{len(rows)} of {len(table):,} rows"] if len(rows) < len(table) else []
+    if dropped:
+        left_out.append(f"{len(dropped)} of the keys left out")
+    return columns, left_out
 
 
 def _count_lines(columns: list[Column]) -> float:
@@ -138,22 +155,22 @@ def _thinned(table: pd.DataFrame, most: int) -> pd.DataFrame:
     return table if len(table) <= most else table.iloc[np.linspace(0, len(table) - 1, most).round().astype(int)]
 
 
+def _as_typed(table: pd.DataFrame, pivot: str, asked: Collection[str]) -> pd.DataFrame:
+    """A key that was typed as a formula, such as N = 2*n, has that as its value. Of p and k, the typed one stays."""
+    table = once_in_each_series(table)
+    typed = {key: [at.get(key) for at in table["at"]] for key in key_columns(table)}
+    formulas = {key: texts for key, texts in typed.items() if key == pivot or _has_formula(table, key, texts)}
+    given = [key for key in DENSITIES if any(typed.get(key, ()))]
+    implied = [key for key in DENSITIES if given and key in table and key not in (*given, *asked)]
+    return table.assign(**formulas).drop(columns=implied)
+
+
 def _pivoted(table: pd.DataFrame, view: View, keys: TableKeys, pivot: str, constant: list[str]) -> list[Column]:
-    """A key that was typed as a formula, such as N = 2*n, keeps that as its value."""
+    """Every other key that varies has a column, so that unlike results never share a row."""
     usual, results = _usual(table, view, constant)
-    if "at" in table:
-        pivot, table = as_swept(pivot, table), once_in_each_series(table)
-        typed = {key: [at.get(key) for at in table["at"]] for key in key_columns(table)}
-        table = table.assign(
-            **{key: texts for key, texts in typed.items() if key == pivot or _has_formula(table, key, texts)}
-        )
     chosen = [name for name in _without_ends(table, keys.columns or ()) if name != pivot]
     values = [name for name in chosen if name not in key_columns(table)] or results[:1]
-    down = list(dict.fromkeys([*(name for name in chosen if name not in values), *usual, pivot]))
-    for key in reversed(list(down)):
-        if key not in (*chosen, pivot) and _is_redundant(table, key, down):
-            down.remove(key)
-    down.remove(pivot)
+    down = [name for name in dict.fromkeys([*chosen, *usual]) if name not in (*values, pivot)]
 
     starts = [_column(table, key) for key in down]
     across = _column(table, pivot).cells
@@ -167,7 +184,7 @@ def _pivoted(table: pd.DataFrame, view: View, keys: TableKeys, pivot: str, const
         for head in dict.fromkeys(across):
             cells = [value.cells[places[row, head]] if (row, head) in places else "" for row in rows]
             is_name = pivot == "field" or not head.startswith("$")
-            header = head if is_name else f"{_header(table, pivot)} = {head}".replace("$ = $", " = ")
+            header = (head or "any") if is_name else f"{_header(table, pivot)} = {head}".replace("$ = $", " = ")
             columns.append(Column(header, cells, value.is_text, value.header))
     return columns
 
@@ -182,7 +199,7 @@ def _has_formula(table: pd.DataFrame, key: str, texts: list[str | None]) -> bool
 def _header(table: pd.DataFrame, column: str) -> str:
     variables = {own: name for name, own in variables_of(table).items()}
     name = variables.get(column, column)
-    if name in GREEK or (len(name) == 1 and name.isascii() and name.isalpha()):
+    if is_symbol(name):
         return f"${symbol(name)}$"
     return HEADERS[name] if name in HEADERS and column not in variables else latex.text(name.replace("_", " "))
 
@@ -195,9 +212,11 @@ def _column(table: pd.DataFrame, name: str, is_main: bool | None = None) -> Colu
         triples = zip(*(table[each].tolist() for each in (name, *ends)), strict=True)
         cells = [latex.rounded(*triple).with_interval for triple in triples]
     elif is_number:
-        cells = list(map(latex.number, readable_column(column)))
+        cells = list(map(latex.number, readable_column(table, name)))
     else:
-        return Column(_header(table, name), [_words(name, words, table) for words in readable_column(column)], True)
+        return Column(
+            _header(table, name), [_words(name, words, table) for words in readable_column(table, name)], True
+        )
     if is_main or (is_main is None and ends):
         cells = [cell + r"{}^\dagger" if has else cell for cell, has in zip(cells, has_remark(table), strict=True)]
     return Column(_header(table, name), [f"${cell}$" if cell else "" for cell in cells], False)
@@ -225,12 +244,12 @@ def _words(column: str, words: str, table: pd.DataFrame) -> str:
 def _widths(columns: list[Column]) -> list[float]:
     """Columns of text share the room that the others leave."""
     widths = [column.width for column in columns]
-    room = PAGE_WIDTH - GAP * (len(columns) - 1)
+    room = TEXT_WIDTH - GAP * (len(columns) - 1)
 
     def capped(cap: float) -> list[float]:
         return [min(width, cap) if each.is_text else width for each, width in zip(columns, widths, strict=True)]
 
-    return capped(next((cap for cap in range(PAGE_WIDTH, NARROWEST, -1) if sum(capped(cap)) <= room), NARROWEST))
+    return capped(next((cap for cap in range(TEXT_WIDTH, NARROWEST, -1) if sum(capped(cap)) <= room), NARROWEST))
 
 
 def _tabular(columns: list[Column], widths: list[float], feet: list[str]) -> str:

@@ -67,8 +67,8 @@ def _cells(table: pd.DataFrame, columns: list[str], rows: int) -> dict[str, Any]
     def ends(name: str) -> list[str]:
         if name not in intervals:
             return [""] * len(head)
-        pairs = zip(*(readable_column(head[end]) for end in intervals[name]), strict=True)
+        pairs = zip(*(readable_column(head, end) for end in intervals[name]), strict=True)
         return [f"[{low or '?'}, {high or '?'}]" if low or high else "" for low, high in pairs]
 
-    cells = (zip(readable_column(head[name]), ends(name), strict=True) for name in columns)
+    cells = (zip(readable_column(head, name), ends(name), strict=True) for name in columns)
     return {"columns": columns, "rows": list(zip(*cells, strict=True)), "total": len(table)}

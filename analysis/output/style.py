@@ -14,7 +14,7 @@ from ...simulate.optimize.registry import OPTIMIZERS
 from ...simulate.rnnsvd import SOLVERS
 from ..config.objectives import BUILT_IN
 from ..formulas.formula import Formula, parse
-from .mathtext import GREEK, mathtext, symbol
+from .mathtext import is_symbol, mathtext, symbol
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,8 +50,7 @@ def formula(typed: Formula) -> str:
 
 
 def name_label(key: str) -> str:
-    is_symbol = key in GREEK or (len(key) == 1 and key.isascii())
-    return f"${symbol(key)}$" if is_symbol else plain(key.replace("_", " "))
+    return f"${symbol(key)}$" if is_symbol(key) else plain(key.replace("_", " "))
 
 
 def axis_label(key: str | Formula) -> str:

@@ -34,10 +34,14 @@ def readable(value: Any) -> str:
     return f"{number:.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.{digits}g}"
 
 
-def readable_column(column: pd.Series) -> list[str]:
-    """A logarithm has its digits after the point, however large it is."""
-    is_logarithm = str(column.name).startswith("log10_")
-    return [f"{value:.3f}" if is_logarithm and abs(value) >= 1 else readable(value) for value in column.tolist()]
+def readable_column(table: pd.DataFrame, name: str) -> list[str]:
+    """A logarithm has its digits after the point, however large it is. Values of a key never look alike."""
+    values, is_logarithm = table[name].tolist(), name.startswith("log10_")
+    texts = [f"{value:.3f}" if is_logarithm and abs(value) >= 1 else readable(value) for value in values]
+    is_key = name in KEYS or name in table.attrs.get("variables", {}).values()
+    if is_key and pd.api.types.is_float_dtype(table[name]) and len(set(texts)) < table[name].nunique(dropna=False):
+        return ["" if pd.isna(value) else f"{value:.15g}" for value in values]
+    return texts
 
 
 def as_terminal(name: str, table: pd.DataFrame, view: View) -> str:
@@ -58,7 +62,7 @@ def as_terminal(name: str, table: pd.DataFrame, view: View) -> str:
     varying = [column for column in columns if column not in fixed]
     whole = len(table) <= view.most_rows
     rows = table if whole else table.iloc[np.linspace(0, len(table) - 1, THINNED_ROWS).round().astype(int)]
-    texts = (_bracketed(rows, name) if name in view.bracketed else readable_column(rows[name]) for name in varying)
+    texts = (_bracketed(rows, name) if name in view.bracketed else readable_column(rows, name) for name in varying)
     cells = zip(*texts, strict=True)
     sides = ["right" if pd.api.types.is_numeric_dtype(table[column]) else "left" for column in varying]
     body = tabulate(list(cells), varying, disable_numparse=True, colalign=sides if len(rows) else None)
@@ -77,4 +81,4 @@ def _bracketed(table: pd.DataFrame, name: str) -> list[str]:
             return ""
         return f"{value} [{low}, {high}]" if high else f"not known, >= {low}"
 
-    return list(map(text, *(readable_column(table[column]) for column in (name, f"{name}_low", f"{name}_high"))))
+    return list(map(text, *(readable_column(table, column) for column in (name, f"{name}_low", f"{name}_high"))))

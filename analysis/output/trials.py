@@ -10,6 +10,7 @@ import pandas as pd
 from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.store import Store
 from ...simulate.kernels import Array
+from ...simulate.quantities.rank import ROWS_NEEDED
 from ..estimation.estimator import Estimator
 from ..estimation.rare_failures import RareEstimator
 
@@ -31,6 +32,8 @@ class CellTrials:
             for name, values in _columns(estimator, self.store, count):
                 if len(values) >= len(columns.get(name, ())):
                     columns[name] = pd.Series(values)
+        if ROWS_NEEDED.name in columns:  # pandas would pass over such a trial in silence
+            columns["censored"] = columns[ROWS_NEEDED.name].isna()
         return pd.DataFrame(columns).rename_axis("trial").reset_index()
 
 

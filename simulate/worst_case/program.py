@@ -83,7 +83,7 @@ class Program:
         """A set is a union of ⌈|S|/budget⌉ sets that are each worth at most 1."""
         least = np.zeros(self.places.size, int)
         least[self.best] = 1
-        return least, -(-self.counts.sum(axis=1) // self.budget)
+        return least, np.ceil(self.counts.sum(axis=1) / self.budget).astype(int)
 
     @cached_property
     def submodularity(self) -> sparse.csr_array:
@@ -103,7 +103,7 @@ class Program:
         rows = np.full((len(self.groups), self.places.size), fmpq(0))
         for row, single in zip(rows, self.singletons, strict=True):
             row[single] += 1 - rational(self.curvature)
-            row[-1 - single] += 1
+            row[-1 - single] += 1  # Ω is the last place
             row[-1] -= 1
         return rows
 

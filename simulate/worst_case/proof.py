@@ -53,6 +53,8 @@ def solve(program: Program) -> Solution | None:
     bounds = [*zip(*program.ranges, strict=True), (0, None)]
     with warnings.catch_warnings(action="ignore", category=OptimizeWarning):  # scipy hands the last option on to HiGHS
         found = linprog(cost, constraints, most, bounds=bounds, method="highs-ipm", options=options)
+    if found.status != 0:  # the simplex method is slower, but copes where the optimum is below the tolerances
+        found = linprog(cost, constraints, most, bounds=bounds, method="highs-ds")
     if found.status != 0:
         return None
     duals = np.maximum(-found.ineqlin.marginals, 0)

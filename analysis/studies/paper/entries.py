@@ -9,7 +9,7 @@ from ....conf import FOLDER
 from ....simulate.errors import InputError, blamed
 from ....simulate.files import read_yaml
 from ...config.layout import FigureKeys, TableKeys
-from ...config.settings import OF_THE_RUN, Settings, defaults, make_settings, with_dots
+from ...config.settings import OF_THE_RUN, Settings, Text, defaults, make_settings, with_dots
 from ...output.outline import Outline
 from ...plan import Plan, study_plan
 from .numbers import Number, read_numbers
@@ -29,10 +29,15 @@ class Entry:
     optional: Collection[str]  # the figures and tables that were not asked for by name, and that a run may lack
     numbers: list[Number]
     says: str
+    confidence: Text  # as it was typed
+
+    def kind_of(self, table: str) -> str:
+        """The study's own name for it."""
+        return self.tables[table].of or next(iter(self.outline.tables))
 
 
 def read_entries(settings: Settings) -> list[Entry]:
-    entries, owners = [], dict[str, str]()
+    entries, owners, joins = [], dict[str, str](), dict[str, tuple[Entry, str]]()
     for name, keys in read_yaml(settings["file"] or OURS).items():
         with blamed(f"entry {name}"):
             entry = _entry(name, keys, settings)
@@ -42,9 +47,25 @@ def read_entries(settings: Settings) -> list[Entry]:
                 if what in owners:
                     raise InputError(f"the {what} is in entry {owners[what]} too")
                 owners[what] = name
+            for table in entry.tables:
+                _require_alike(*joins.setdefault(table.lower(), (entry, table)), entry, table)
     if not entries:
         raise InputError(f"{settings['file']} holds no entry")
     return entries
+
+
+def _require_alike(first: Entry, first_name: str, entry: Entry, name: str) -> None:
+    """Tables of one name are joined, so their columns must mean the same."""
+    differences = {
+        "the case of its name": (first_name, name),
+        "kind": (first.kind_of(first_name), entry.kind_of(name)),
+        "confidence": (first.confidence, entry.confidence),
+    }
+    for what, (theirs, ours) in differences.items():
+        if theirs != ours:
+            raise InputError(
+                f"the table {name} differs in {what} from that of entry {first.name}: give it another name"
+            )
 
 
 def _entry(name: str, typed: Any, paper: Settings) -> Entry:
@@ -76,7 +97,7 @@ def _entry(name: str, typed: Any, paper: Settings) -> Entry:
     if not isinstance(says := keys.get("says", ""), str):
         raise InputError("says must be text")
     numbers = read_numbers(_mapping(keys.get("numbers", {}), "numbers"), says, first_table, outline)
-    return Entry(name, plan, outline, figures, tables, optional, numbers, says)
+    return Entry(name, plan, outline, figures, tables, optional, numbers, says, settings.values.get("confidence"))
 
 
 def _run_keys(keys: dict[str, Any]) -> dict[str, Any]:

@@ -95,11 +95,11 @@ class Found:
         triple = next((each for each in triples if column in each), None)
         note = f"its row has a remark: {row.iloc[0].get('remark', 'not reliable')}" if has_remark(row).all() else ""
         if pd.isna(value):
-            return Found(name, UNKNOWN, "", f"it is not known, and reads {UNKNOWN}. {note.capitalize()}".strip(". "))
+            return Found(name, UNKNOWN, "", f"it is not known, and reads {UNKNOWN}; {note}".strip("; "))
         if not pd.api.types.is_numeric_dtype(row[column]) or pd.api.types.is_bool_dtype(row[column]):
             return Found(name, latex.text(str(value)), "", note)
         if triple is None:
-            return Found(name, _in_mathematics(latex.number(readable_column(row[column])[0])), repr(value), note)
+            return Found(name, _in_mathematics(latex.number(readable_column(row, column)[0])), repr(value), note)
         values = [row[each].tolist()[0] for each in triple]
         digits = latex.rounded(*values)
         is_open = column == triple[0] and not (digits.low and digits.high)
@@ -134,5 +134,5 @@ def read_numbers(listed: dict[str, Any], says: str, usual_table: str | None, out
             numbers[-1].check(outline)
     for name in MENTION.findall(says):
         if name not in listed:
-            raise unknown("number in says", name, listed)
+            raise InputError(f"unknown number \\{name} in says, which is plain text that can quote its entry's numbers")
     return numbers

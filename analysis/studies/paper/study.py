@@ -19,10 +19,12 @@ from .numbers import MENTION, Found
 
 def plan(settings: Settings) -> Plan:
     entries = read_entries(settings)
-    return Plan([request for entry in entries for request in entry.plan.requests], partial(_summarise, entries))
+    heading = "% Made with preset=quick: these numbers are rough.\n" if settings["preset"] == "quick" else ""
+    requests = [request for entry in entries for request in entry.plan.requests]
+    return Plan(requests, partial(_summarise, entries, heading))
 
 
-def _summarise(entries: list[Entry], store: Store, counts: Counts) -> Result:
+def _summarise(entries: list[Entry], heading: str, store: Store, counts: Counts) -> Result:
     parts, numbers = [], list[Found]()
     for entry in entries:
         with blamed(f"entry {entry.name}"):
@@ -37,7 +39,7 @@ def _summarise(entries: list[Entry], store: Store, counts: Counts) -> Result:
         [plot for part in parts for plot in part.plots],
         [note for part in parts for note in part.notes],
         {name: view for part in parts for name, view in part.views.items()},
-        files | {"numbers.tex": "".join(f"{number.line}\n" for number in numbers).encode()},
+        files | {"numbers.tex": "".join([heading, *(f"{number.line}\n" for number in numbers)]).encode()},
         {name: cells for name in names if (cells := [cell for part in parts for cell in part.sources.get(name, ())])},
         {name: next(part.printed[name] for part in parts if name in part.printed) for name in names},
         _joined_leads([part.lead for part in parts if part.lead]),

@@ -17,7 +17,7 @@ from ...output.columns import variables_of
 from ...output.curves import curves
 from ...output.facets import Facets, facets, sweep, varies
 from ...output.outline import CURVES, MAP, PICTURE
-from ...output.overlays import Overlay, draw_overlays
+from ...output.overlays import Axis, Overlay, draw_overlays
 from ...output.result import AS_IT_IS, Plot
 from ...output.style import RANK_COLOURS
 
@@ -138,7 +138,7 @@ def _draw_phase(heights: np.ndarray, split: Facets, overlays: list[Overlay], fig
         axes.yaxis.set_minor_formatter(NullFormatter())
         axes.grid(False)
         axes.set_ylim(axes.get_ylim())
-        draw_overlays(axes, overlays, series, {}, None)
+        draw_overlays(axes, overlays, series, {}, None, Axis("p"))
     figure.colorbar(mesh, ax=grid, label=r"$\Pr[\mathrm{rank}(A) = n]$", aspect=30)
     style.label(figure, grid, style.AXIS_LABELS["p"], "rows per column $N/n$", style.describe(split.shared))
 

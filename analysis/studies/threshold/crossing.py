@@ -13,7 +13,10 @@ from ...formulas.printing import Number, show
 from .node import Node, excess
 from .search import Search, crossings
 
-ROUNDING_VARIANCE = 1 / 12  # a law is smooth, and a whole threshold is rounded
+# A law is smooth, and a whole threshold is rounded. All are rounded one way, and a law may allow for that or not.
+ROUNDING_VARIANCE, ROUNDING_SHIFT = 1 / 12, 1 / 2
+EXACT_TRIALS = 10**15  # the weight of an exact value
+NOT_MONOTONE = "the measurement, less its bound, is not monotone"
 
 
 def threshold(search: Search) -> Interval:
@@ -21,9 +24,14 @@ def threshold(search: Search) -> Interval:
         return Interval()
     (low, high), zero = search.ends, _zero(search, *search.bracket)
     if not search.is_whole:
-        return Interval(zero, low, high).map(float)
+        return Interval(None if _is_too_near_zero(search) else zero, low, high).map(float)
     rounded = math.floor(zero) if search.bracket[0].holds else math.ceil(zero)
     return Interval(min(max(rounded, low), high), low, high).map(int)
+
+
+def _is_too_near_zero(search: Search) -> bool:
+    """Exact values give any other threshold to the precision."""
+    return all(node.is_exact and node.holds is not None for node in search.tried) and not search.is_precise
 
 
 def _inside(search: Search, low: Node, high: Node) -> list[Node]:
@@ -37,7 +45,7 @@ def _zero(search: Search, low: Node, high: Node) -> Fraction:
     if low not in known or high not in known or known[low] == known[high]:
         return (low.value + high.value) / 2
     scale = max(map(abs, known.values()))
-    weights = [node.trials or 10**15 for node in known]
+    weights = [node.trials or EXACT_TRIALS for node in known]
     heights = optimize.isotonic_regression([float(gap / scale) for gap in known.values()], weights=weights).x
     places = [float((node.value - low.value) / (high.value - low.value)) for node in known]
     distinct, level_of = np.unique(heights, return_inverse=True)
@@ -47,20 +55,22 @@ def _zero(search: Search, low: Node, high: Node) -> Fraction:
 
 def datum(search: Search) -> Datum | None:
     """For a fit. Each end lies where a look first decides, which is that look's number of standard errors away."""
-    if search.bracket is None:
+    if search.bracket is None or (value := threshold(search).value) is None:
         return None
-    (low, high), value = search.bracket, threshold(search).value
-    rounding = ROUNDING_VARIANCE if search.is_whole else 0.0
+    low, high = search.bracket
+    rounding, shift = (ROUNDING_VARIANCE, ROUNDING_SHIFT) if search.is_whole else (0.0, 0.0)
     nearest = max(_inside(search, low, high), key=lambda node: (node.trials, -abs(node.value - value)))
     if nearest.is_exact:
-        return Datum(value, math.sqrt(rounding), math.sqrt(rounding))
+        return Datum(value, math.sqrt(rounding), math.sqrt(rounding), shared=shift)
 
-    [(_, large, _)], rises = nearest.statement.inequalities, high.holds  # a larger excess then means a lower threshold
-    terms = [(-1 if (each is nearest.sides[large]) == rises else 1, each) for each in nearest.sampled]
+    # Where the inequality starts to hold, an error that raises its larger side lowers the threshold.
+    [(_, large, _)] = nearest.statement.inequalities
+    sign = -1 if high.holds else 1
+    terms = [(sign if each is nearest.sides[large] else -sign, each) for each in nearest.sampled]
     first, last = search.ends
     error = math.sqrt((float(last - first) / 2 / special.ndtri((1 - search.confidence) / 2)) ** 2 + rounding)
     is_doubtful = bool(low.latest.doubt or high.latest.doubt or _turn(search.tried))
-    return Datum(value, error, error, Sampled(terms, nearest.trials), is_doubtful)
+    return Datum(value, error, error, Sampled(terms, nearest.trials), is_doubtful, shift)
 
 
 def remarks(search: Search, key: str) -> list[str]:
@@ -71,11 +81,15 @@ def remarks(search: Search, key: str) -> list[str]:
         found.append("it holds up to this value")
     if len(changes := crossings(tried)) > 1:
         others = " and ".join(f"from {show(low.value)} to {show(high.value)}" for low, high in changes[:-1][:3])
-        found.append(f"the measurement is not monotone: this is the last crossing, and another lies {others}")
+        found.append(f"{NOT_MONOTONE}: this is the last crossing, and another lies {others}")
     elif turn := _turn(tried):
-        found.append(f"the measurement is not monotone: it turns near {key} = {show(turn.value)}")
+        found.append(f"{NOT_MONOTONE}: it turns near {key} = {show(turn.value)}")
     if search.bracket:
-        if not search.is_precise:
+        if _is_too_near_zero(search):
+            found.append(
+                "the precision is not reached: the threshold is 0, or so near it that between must be narrowed"
+            )
+        elif not search.is_precise:
             obstacles = (node.obstacle for node in _inside(search, *search.bracket) if node.holds is None)
             found.append(f"the precision is not reached: {next(filter(None, obstacles), 'raise trials')}")
         found += dict.fromkeys(node.latest.doubt for node in search.bracket if node.latest.doubt)

@@ -96,7 +96,8 @@ class Search:
             yield from self._decide(store, most, rungs)
             seeming = [node.seems_to_hold for node in rungs]
             is_stuck = rungs[-1].holds is None and rungs[-1].obstacle and rungs[-1].latest.doubt
-            if count == len(self.rungs) or is_stuck or (len(set(seeming)) == 2 and seeming[-1] == seeming[-2]):
+            is_past_a_change = len(set(seeming)) == 2 and seeming[-1] == seeming[-2]
+            if count == len(self.rungs) or is_stuck or is_past_a_change:
                 return rungs
             count += 1
 

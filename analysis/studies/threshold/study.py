@@ -131,7 +131,9 @@ def _first_value(key: str, ends: list[Formula], usual: dict[str, Text], given: d
 
 def _require_variable(key: str, keys: Keys, used: set[str], usual: dict[str, Text]) -> None:
     if key not in used and key not in usual:
-        raise unknown("key, or unused variable, to vary", key, [name for name in keys.numbers if name != key])
+        raise unknown(
+            "key, or unused variable, to vary", key, [name for name in keys.numbers if name not in (key, *ALWAYS)]
+        )
     if key not in used:
         raise InputError(f"the check does not depend on {key}: name another key in vary=")
     for other in filter(keys.is_axis, used - {key}):
@@ -159,7 +161,8 @@ def _search(statement: Statement, keys: Keys, point: Point, key: str, ends: list
             errors.append(error)
     if len(nodes) < 2:
         raise errors[0]
-    return Search(point, make_node, list(nodes), max(2, sum(SURE_ROWS * point["n"] >= N for N in nodes)), True, nodes)
+    first_rungs = max(2, len([N for N in nodes if SURE_ROWS * point["n"] >= N]))
+    return Search(point, make_node, list(nodes), first_rungs, is_whole, nodes)
 
 
 def _range(ends: list[Formula], point: Point, is_whole: bool) -> tuple[Fraction, Fraction]:

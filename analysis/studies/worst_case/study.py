@@ -51,6 +51,10 @@ class Outcome:
         return Outcome(point, min(1.0, *(each["low"] for each in found.values())), function, found[worst]["high"])
 
     @property
+    def is_settled(self) -> bool:
+        return self.function is not None and self.high - self.low <= AGREEMENT * self.high
+
+    @property
     def path(self) -> str:
         return f"objectives/worst_{_cases(self.point)[0].identity[:10]}.yaml"
 
@@ -58,14 +62,15 @@ class Outcome:
     def heading(self) -> str:
         point = self.point
         keys = " ".join(f"{key}={float(point[key]):g}" for key in ("budget", "curvature", "margin"))
-        return f"The worst function for {point.design.description} {keys}"
+        found = "" if self.is_settled else "that was found "
+        return f"The worst function {found}for {point.design.description} {keys}"
 
     @property
     def row(self) -> dict[str, Any]:
         point, ratio, remark = self.point, None, None
         if self.function is None:
             remark = "no function was found that has this margin"
-        elif self.high - self.low > AGREEMENT * self.high:
+        elif not self.is_settled:
             remark = "the ratio is only known to lie between low and high"
         else:
             ratio = _shortest_between(self.low, self.high)
@@ -122,8 +127,9 @@ def _plot(table: pd.DataFrame) -> Plot:
         xlabel=(CHOICE_LABELS | {"curvature": "curvature $c$"}).get(x),
         log_y=bool(len(highs)) and 0 < 30 * highs.min() < highs.max(),
         share_y=False,
+        hollow=("_is_open", "only an upper bound"),
         measured="worst case",
         overlays=lines if table["curvature"].min() < 1 else lines[1:],
     )
     caption = "The least ratio of ranking by average weight, with endless samples, on any monotone submodular function."
-    return curves("worst_case", caption, table, chart)
+    return curves("worst_case", caption, table.assign(_is_open=table["ratio"].isna() & table["high"].notna()), chart)

@@ -89,6 +89,9 @@ def test_the_collapse(ran):
     ("keys", "x", "overlay", "truth"),
     [
         ({"n": [4, 32], "k": 2}, "n", "p*n**2", lambda x: 2 * x),
+        ({"n": [4, 32], "N": "n+2"}, "n", "1 - 2**(n-N)", lambda x: 0.75 + 0 * x),
+        ({"n": [4, 32], "N": "n+ceil(log(n))"}, "n", "N - n", lambda x: np.ceil(np.log(x))),
+        ({"n": 4, "x": [1, 2], "N": "4*x"}, "N", "x", lambda x: x / 4),
         ({"n": [4, 8, 32], "N": "n+3"}, "log(n)", "N", lambda x: np.exp(x) + 3),
         (
             {"n": 4, "N": [4, 9]},
@@ -103,6 +106,19 @@ def test_an_overlay_is_its_formula_between_the_points_too(ran, keys, x, overlay,
     result = ran("measure", of="P(full_rank)", field="F2", trials=10, figure={"x": x, "overlay": overlay}, **keys)
     [line] = drawn(result.figure().axes[0], "overlay")
     np.testing.assert_allclose(line[:, 1], truth(line[:, 0]))
+
+
+def test_an_overlay_does_not_look_like_the_exact_line_and_is_not_dropped_in_silence(ran):
+    keys = {"of": "P(full_rank)", "trials": 10, "figure": {"overlay": "0.3", "log": "x"}}
+    lines = ran("measure", n=[4, 5], field="F2", **keys).figure().axes[0].lines
+    assert len({line.get_linestyle() for line in lines if line.get_gid() in ("exact", "overlay")}) == 2
+    assert "takes no overlay" in ran("measure", n=4, field=["R", "F2"], **keys).notes[-1]
+
+
+def test_a_short_log_axis_has_ticks_to_read_it_by(ran):
+    [axes] = ran("measure", of="E(rank)", n=[12, 14, 18], field="R", trials=10, figure={"log": "y"}).figure().axes
+    low, high = axes.get_ylim()
+    assert sum(low <= tick <= high for tick in axes.get_yticks()) >= 3
 
 
 def test_an_overlay_on_a_histogram(ran):

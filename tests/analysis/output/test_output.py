@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import suppress
+from fractions import Fraction
 
 import pandas as pd
 import pytest
@@ -13,7 +15,9 @@ from matplotlib.figure import Figure
 
 from learnopt.analysis import run
 from learnopt.analysis.config.layout import TableKeys
+from learnopt.analysis.formulas.formula import parse
 from learnopt.analysis.output import latex, printed
+from learnopt.analysis.output.mathtext import mathtext
 from learnopt.analysis.output.result import View, make_table
 from learnopt.analysis.output.tables import as_csv, readable
 
@@ -79,6 +83,7 @@ def test_small_numbers_and_those_near_one_keep_their_digits():
         ((None, 0.41, 0.83), r"[0.41, 0.83]"),
         ((140, 120, None), r"\geq 120"),
         ((64, 64, 64), "64"),
+        ((0.0, 0.0, 5e-324), r"0\;[0, 5] \times 10^{-324}"),
     ],
 )
 def test_an_estimate_has_the_digits_that_its_interval_supports(numbers, text):
@@ -106,6 +111,40 @@ def test_a_pivot_puts_each_value_under_its_key(tmp_path):
     rows = (tmp_path / "tables" / "rank.tex").read_text().splitlines()
     assert r"$n$ & $N = n$ & $N = 2\,n$ \\" in rows
     assert rf"$2$ & ${3 / 8}$ & ${210 / 256:.4f}$ \\" in rows
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_table_hides_no_key_that_varies(tmp_path):
+    def tex(**keys):
+        run("measure", trials=5, out=tmp_path, **keys)
+        return (tmp_path / "tables" / "measure.tex").read_text()
+
+    assert r"\mathrm{zero\ rows}" in tex(of="P(full_rank),E(zero_rows)", n=[3, 4], table={"pivot": "field"})
+    assert re.findall(r"(?m)^\$([\d.]+)\$", tex(of="P(rank >= t)", t="3.00001,2.99999", n=4, field="R")) == [
+        "3.00001",
+        "2.99999",
+    ]
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_table_with_no_result_is_printed_as_its_keys(tmp_path):
+    run("rank", design="fixed_column", n=6, N=8, field="F2", trials=5, out=tmp_path)
+    assert "fixed column" in (tmp_path / "tables" / "rows_needed.tex").read_text()
+
+
+@given(
+    st.recursive(
+        st.sampled_from("abc2"),
+        lambda parts: st.builds("({}){}({})".format, parts, st.sampled_from("+-*/"), parts) | parts.map("-({})".format),
+        max_leaves=6,
+    )
+)
+def test_a_typeset_formula_reads_as_the_typed_one(typed):
+    typeset = mathtext(parse(typed)).replace(r"\,", "*").replace(r" \cdot ", "*")
+    assert not re.search(r"[-+*/] ?-|/\w\*", typeset)  # a reader would take `a -b` and `a/b c` otherwise
+    values = {"a": Fraction(3, 7), "b": Fraction(-11, 5), "c": Fraction(13, 3), "two": Fraction(2)}
+    with suppress(ZeroDivisionError):
+        assert eval(typeset.replace("2", "two"), values) == eval(typed.replace("2", "two"), values)
 
 
 @needs("pdflatex")

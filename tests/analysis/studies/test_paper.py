@@ -109,6 +109,9 @@ def test_numbers_are_cells_of_the_table_and_what_is_unknown_does_not_read_as_one
         ("figures: {Zeroth: }", "in entry zeroth too"),
         ("table: {columns: [men], of: rows_needed}", "did you mean mean"),
         ("quick: {figure: {wide: 3}}", "quick: unknown key"),
+        ("tables: {zeroth: {of: rows_needed}}", "differs in kind"),
+        ("tables: {Zeroth: }", "differs in the case"),
+        ("tables: {zeroth: }\n  confidence: 0.5", "differs in confidence"),
         ("out: there", "whole paper"),
         ("numbers: {N95: {column: exact}}", "letters alone"),
         ("numbers: {A: {column: exat}}", "number A: unknown column"),
@@ -143,6 +146,9 @@ def test_trials_are_those_of_the_table_and_of_sample(tmp_path):
     trials = curve.trials("rank")
     assert trials["trial"].tolist() == list(range(30))
     assert [(trials["rows_needed"] <= N).sum() for N in (9, 10)] == curve.tables["rank"]["successes"].tolist()
+
+    trials = run("rank", n=9, field="F2", max_rows=9, trials=30, out=tmp_path).trials()
+    assert 30 - trials["censored"].sum() == curve.tables["rank"]["successes"][0]
 
     trials = run("measure", of="E(corank),P(rank > t)", n=5, t=[3, 4], field="R", trials=20, out=tmp_path).trials()
     ranks = [rank(sample("bernoulli", 5, 5, trial=trial)) for trial in range(20)]

@@ -176,3 +176,29 @@ def test_repeating_a_point_gains_nothing(tables, of):
     keys = {"of": of, "n": 6, "N": "4 + 0*t", "p": 0.3, "trials": 2000, "fit": "C + 0*t"}
     once, often = (tables("measure", t=t, **keys)["fit"].iloc[0] for t in (1, range(9)))
     assert often[["ci_low", "ci_high"]].tolist() == pytest.approx(once[["ci_low", "ci_high"]].tolist(), rel=0.003)
+
+
+def test_a_tiny_exact_point_counts_as_much_as_a_large_one(tables):
+    keys = {"of": "P(not full_rank)", "n": 8, "field": "F2", "N": [60, 100, 140], "trials": 1000}
+    table = tables("measure", fit=["D*3**-N", "C*a**N"], **keys)["fit"].set_index("parameter")
+    assert table["p_value"][["D", "a"]].tolist() == pytest.approx([0, 1], abs=0.01)
+    assert table["estimate"][["C", "a"]].tolist() == pytest.approx([2**8 - 1, 1 / 2])
+
+
+def test_of_two_parameters_that_give_the_same_values_the_positive_one_is_taken(tables):
+    keys = {"of": SEEN, "n": 20, "p": 0.1, "N": range(60, 120, 4), "trials": 200, "seed": range(6)}
+    assert (tables("measure", fit="(1 - a**N)**n", **keys)["fit"]["estimate"] > 0).all()
+
+
+def test_a_law_of_whole_thresholds_may_leave_out_their_rounding(tables):
+    keys = {"check": "P(not full_rank) <= d", "d": "geomspace(1e-20,1e-4,12)", "n": 30, "field": "F2"}
+    table = tables("threshold", fit=["n + a*log2(1/d)", "n + log2(1/d) + 1/2", "n + log2(1/d) + 3"], **keys)["fit"]
+    assert (table["p_value"] > 0.01).tolist() == [True, True, False]
+    assert table["ci_low"][0] < 1 < table["ci_high"][0]
+
+
+def test_an_exact_threshold_too_near_zero_has_only_its_interval(tables):
+    keys = {"check": "P(full_rank) >= 1e-200", "vary": "p", "between": [0, 0.5], "n": 3, "N": 3, "field": "F2"}
+    [row] = tables("threshold", **keys)["threshold"].to_dict("records")
+    assert (pd.isna(row["estimate"]), "trials" in row["remark"]) == (True, False)
+    assert row["ci_low"] < (1e-200 / 6) ** (1 / 3) < row["ci_high"]

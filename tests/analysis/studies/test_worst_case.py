@@ -114,3 +114,8 @@ def test_a_table_that_is_no_objective_is_refused(cli, tmp_path, values, cause):
     (tmp_path / "f.yaml").write_text(f"kind: groups\nsizes: [2]\nvalues: {values}")
     code, _, error = cli("study=optimize objective=f.yaml k=1")
     assert (code, cause in error) == (2, True)
+
+
+def test_a_ratio_below_the_solvers_tolerance_is_not_taken_for_a_large_one(tables):
+    [row] = tables("worst_case", p=0.7, n=30, budget=1)["worst_case"].to_dict("records")
+    assert row["low"] <= 0.3**28 <= row["high"] < 1e-5

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from ..conf import FOLDER
 from ..conf.schema import KEYS, LAYOUT_KEYS
 from ..simulate.designs.registry import OWN_KEYS
-from ..simulate.errors import STOPPED, InputError, PluginError
+from ..simulate.errors import STOPPED, InputError, PluginError, say
 from ..simulate.files import read_yaml
 from .config.run_file import user_config
 from .config.settings import DEFAULT_STUDY, STUDIES, Settings, as_text, defaults, make_settings, read_key, study_config
@@ -48,15 +48,12 @@ def main(arguments: list[str] | None = None) -> int:
     """Exits with the study's own code, which is 0 unless it says otherwise, and with 2 on bad input or a failure."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a letter of a user's names
-    warnings.showwarning = lambda message, *_, **__: print(f"learnopt: warning: {message}", file=sys.stderr)
+    warnings.showwarning = lambda message, *_, **__: say(f"learnopt: warning: {message}")
     try:
         return _dispatch(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
-        print(STOPPED, file=sys.stderr)
+        say(STOPPED)
         return 130
-    except BrokenPipeError:
-        sys.stdout = None
-        return 0
     except PluginError as error:
         message = str(error)
     except InputError as error:
@@ -66,9 +63,9 @@ def main(arguments: list[str] | None = None) -> int:
     except MemoryError:
         message = "out of memory: lower jobs=, n or N. Finished trials are kept"
     except Exception as error:  # Python would exit with 1, which stands for a refuted claim
-        traceback.print_exc()
+        say(traceback.format_exc(), end="")
         message = f"this {type(error).__name__} is a fault of learnopt. Finished trials are kept"
-    print(f"learnopt: error: {message}", file=sys.stderr)
+    say(f"learnopt: error: {message}")
     return 2
 
 
@@ -76,16 +73,23 @@ def _dispatch(arguments: list[str]) -> int:
     options = _parse(arguments)
     keys = _keys(options)
     if options.version:
-        print(f"learnopt {version('learnopt')}")
+        _show(f"learnopt {version('learnopt')}")
     elif options.help and "study" in keys:
-        print(_study_help(make_settings({"study": keys["study"]}).study))
+        _show(_study_help(make_settings({"study": keys["study"]}).study))
     elif options.help or not arguments:
-        print(_help())
+        _show(_help())
     elif options.cfg:
-        print(make_settings(keys).as_yaml(), end="")
+        _show(make_settings(keys).as_yaml().removesuffix("\n"))
     else:
         return _run(make_settings(keys))
     return 0
+
+
+def _show(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # a reader such as `head` has seen enough
+        sys.stdout = None
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
@@ -136,7 +140,7 @@ def _run(settings: Settings) -> int:
         parts.append(f"Tables, figures and report.html are in {result.folder}")
     elif result.folder:
         parts.append(f"The trials are in {result.folder / 'trials'}")
-    print("\n\n".join(filter(None, parts)), flush=True)
+    _show("\n\n".join(filter(None, parts)))
     return result.exit_code
 
 

@@ -8,11 +8,10 @@ be ended at any moment.
 import mmap
 import os
 import signal
-import sys
 from contextlib import suppress
 
 from ..simulate.engine.lifeline import end_with
-from ..simulate.errors import STOPPED
+from ..simulate.errors import STOPPED, say
 
 STOPS = {signal.SIGINT, signal.SIGTERM}
 UNFINISHED = 255
@@ -51,12 +50,12 @@ def _wait_for(child: int, exit_code: mmap.mmap) -> int:
         _end_family(child)
         ending = -signal.SIGTERM
     if ending == -signal.SIGTERM:
-        print(STOPPED, file=sys.stderr)
+        say(STOPPED)
         return 130
     if exit_code[0] != UNFINISHED:
         return exit_code[0]
     causes = "too little memory, or a crash in a plug-in"
-    print(f"learnopt: error: the run ended abruptly: {causes}. Finished trials are kept", file=sys.stderr)
+    say(f"learnopt: error: the run ended abruptly: {causes}. Finished trials are kept")
     return 2
 
 

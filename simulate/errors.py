@@ -1,10 +1,20 @@
 """The failures that a user can mend. The command line prints their message and exits with 2."""
 
+import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
 STOPPED = "\nlearnopt: stopped. Finished trials are kept: run the same command again to resume."
+
+
+def say(text: str, end: str = "\n") -> None:
+    """To standard error. A log that is closed or full must not end the run, or change its exit code."""
+    try:
+        print(text, end=end, file=sys.stderr, flush=True)
+    except OSError:
+        sys.stderr = open(os.devnull, "w")  # noqa: PTH123, SIM115
 
 
 class InputError(ValueError):

@@ -34,7 +34,7 @@ def require_columns(n: int) -> None:
     if n > COLUMNS:
         raise InputError(
             f"n is {n:,}, past the limit of {COLUMNS:,}. "
-            f"Only the rank over F2, of rows of size 2 to {SPARSE_ROW}, goes up to n = {SPARSE_COLUMNS:,}"
+            f"Only field=F2, for fixed_size or at_most_k with k from 2 to {SPARSE_ROW}, goes up to {SPARSE_COLUMNS:,}"
         )
 
 

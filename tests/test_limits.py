@@ -31,7 +31,7 @@ FILES = {
 CAUSES = {
     "n=1e9": "n must be from 1 to 100,000",
     "n=20000": "n is 20,000, past the limit of 16,384",
-    "design=fixed_size k=3 n=20000": "Only the rank over F2",
+    "design=fixed_size k=3 n=20000": "Only field=F2",
     "study=tail design=fixed_size k=3 n=20000 N=1e5 field=F2": "past the limit of 16,384",
     "study=optimize design=fixed_size k=3 n=20000 optimizer=average_weight": "past the limit of 16,384",
     "N=9**9**9": "past the limit of 2^",

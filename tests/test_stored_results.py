@@ -49,7 +49,8 @@ def test_its_trials_come_out_again(name, tmp_path):
     ("study", "entry"), [("rank", "square"), ("tail", "depth"), ("spectrum", "by_rows"), ("optimize", "counterexample")]
 )
 def test_the_committed_paper_is_current(root, tmp_path, study, entry):
-    run(study, **read_yaml(root / "conf" / "paper" / f"{study}.yaml")[entry]["keys"], out=tmp_path, jobs=1)
+    typed = read_yaml(root / "conf" / "paper.yaml")[f"{study}_{entry}"]
+    run(**{key: typed[key] for key in typed.keys() - {"quick", "figures", "tables"}}, out=tmp_path, jobs=1)
     found, paper = pd.read_csv(tmp_path / "tables" / f"{study}.csv"), pd.read_csv(PAPER / f"{study}.csv")
     keys = [key for key in ("objective", "design", "n", "k", "field", "N", "optimizer", "quantity") if key in found]
     cells = found.assign(p=found["p"].round(9))[[*keys, "p", "trials"]]

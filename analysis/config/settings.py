@@ -44,7 +44,8 @@ class Settings:
     @property
     def out(self) -> Path:
         is_usual = self["preset"] == read_key("preset", defaults(self.study).get("preset"))
-        name = Path(self["file"]).stem if self.study == "paper" and self["file"] else self.study
+        has_presets = "preset" in self.values  # its file is then a list of runs, of which a user may have several
+        name = Path(self["file"]).stem if has_presets and self["file"] else self.study
         if not is_usual:
             name += f"-{self['preset']}"
         return Path(self["out"] or f"outputs/{name}").expanduser()

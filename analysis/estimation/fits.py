@@ -74,11 +74,11 @@ class Model:
         else:
             errors = EXACT_ERROR * np.where(y != 0, np.abs(y), np.abs(y).max() or 1)
         below, above = (np.hypot(np.where(side > 0, side, errors), shared) for side in (below, above))
-        R = correlations([datum.sampled for datum in data], store)
+        found = correlations([datum.sampled for datum in data], store)
         if shared.any():
             own, common = np.array([errors, shared]) / np.hypot(errors, shared)
-            R = np.outer(own, own) * (np.eye(len(y)) if R is None else R) + np.outer(common, common)
-        return Problem(self.values_at(places), len(self.parameters), y, below, above, R)
+            found = np.outer(own, own) * (np.eye(len(y)) if found is None else found) + np.outer(common, common)
+        return Problem(self.values_at(places), len(self.parameters), y, below, above, found)
 
     def fitted(self, data: dict[Place, Datum | None], store: Store) -> Fit:
         known = {place: datum for place in self.places if (datum := data[place])}

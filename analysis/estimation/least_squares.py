@@ -156,11 +156,11 @@ class _Minimum:
     @cached_property
     def _moments(self) -> list[float]:
         """Σλ, Σλ² and Σλ³."""
-        U, R = self._decomposed[0], self.problem.correlations
-        if R is None:
+        U, _, _ = self._decomposed
+        if self.problem.correlations is None:
             return [float(len(U) - U.shape[1])] * 3
         across = np.eye(len(U)) - U @ U.T
-        eigenvalues = np.linalg.eigvalsh(across @ R @ across)
+        eigenvalues = np.linalg.eigvalsh(across @ self.problem.correlations @ across)
         return [float(np.sum(eigenvalues**power)) for power in (1, 2, 3)]
 
     @cached_property
@@ -180,14 +180,15 @@ class _Minimum:
         U, W, is_determined = self._decomposed
         if not is_determined[place]:
             return Interval()
-        R, tail = self.problem.correlations, (1 - confidence) / 2
+        tail = (1 - confidence) / 2
         direction = U @ W[place] / np.linalg.norm(W[place])
         if self.p_value is not None and self.p_value < REJECTED:  # the scatter about the law stands for the errors
             reach = -special.stdtrit(self._moments[0] ** 2 / self._moments[1], tail)
             reach *= math.sqrt(self.squares / self._moments[0])
         else:
             reach = -special.ndtri(tail)
-        reach *= 1 if R is None else math.sqrt(direction @ R @ direction)
+        if self.problem.correlations is not None:
+            reach *= math.sqrt(direction @ self.problem.correlations @ direction)
         step = reach * W @ W[place] / np.linalg.norm(W[place])
         return Interval(float(self.x[place]), self._end(place, -step, reach), self._end(place, step, reach))
 

@@ -148,7 +148,7 @@ def _plain_numbers(axis: Any, decades: float) -> None:
     from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
     steps = next((steps for least, steps in LOG_STEPS.items() if decades >= least), None)
-    axis.set_major_locator(LogLocator(subs=steps) if steps else MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(LogLocator(subs=steps) if steps else MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=3))
     axis.set_major_formatter(_plain_number)
     axis.set_minor_locator(NullLocator())
 

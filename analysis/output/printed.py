@@ -128,7 +128,7 @@ def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[
     while is_too_wide() and len(results) > needed:
         results.pop()
     dropped = []
-    for key in sorted(keys[::-1], key=lambda key: key != "p"):
+    for key in sorted(keys, key=lambda key: (key != "p", -keys.index(key))):  # p, and then from the last
         if is_too_wide() and _is_redundant(table, key, keys):
             keys.remove(key)
             dropped.append(key)

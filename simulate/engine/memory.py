@@ -1,5 +1,7 @@
 """How many workers fit in this machine's memory."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -7,12 +9,22 @@ import psutil
 from ..errors import InputError
 
 WORKER_BYTES = 250e6  # before it has begun a trial
-CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")  # of a container or a batch job
+OWN_GROUPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # by controller, in versions 2 and 1
 
 
 def available_bytes() -> float:
-    limit = CGROUP_LIMIT.read_text().strip() if CGROUP_LIMIT.is_file() else ""
-    return float(min(psutil.virtual_memory().available, int(limit) if limit.isdigit() else float("inf")))
+    return float(min([psutil.virtual_memory().available, *_group_limits()]))
+
+
+def _group_limits() -> Iterator[int]:
+    """Linux sets them for a container or a batch job, on this process's control group or one above it."""
+    for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.is_file() else ():
+        _, controller, path = line.split(":", 2)
+        group = Path(path.lstrip("/"))
+        for each in (group, *group.parents) if controller in LIMIT_FILES else ():
+            with suppress(OSError, ValueError):  # a group with no limit says `max`
+                yield int((GROUPS / controller / each / LIMIT_FILES[controller]).read_text())
 
 
 def require_memory(what: str, size: float, remedy: str) -> None:

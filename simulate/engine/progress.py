@@ -7,6 +7,7 @@ import time
 import warnings
 from datetime import timedelta
 
+from ..errors import say
 from .blocks import Block, Identities, Outcome
 
 GUESSED_SECONDS = 0.5  # of a cell whose rate is not known yet
@@ -21,6 +22,10 @@ class Progress:
         self.rates: dict[Identities, float] = {}  # trials a second, on one worker
         self.seconds_left = 0.0  # of one worker
         self.is_last_round = False  # whether no more trials can be requested after these
+        self.expected: dict[
+            str, int
+        ] = {}  # trials in all, of experiments that run until they are precise, and are not timed yet
+        self._seconds_expected = 0.0  # of those that are timed
         self._units: dict[Identities, float] = {}  # the rates by which the work left is counted
         self._trials_left: dict[Identities, int] = {}
         self._running: list[Block] = []
@@ -53,11 +58,16 @@ class Progress:
         for block in list(self._running):
             if block.trials.start == outcome.trials.start and block.identities == cell:
                 self._running.remove(block)
-        if self.seconds_left > DAY * workers and not self._has_warned:
-            self._has_warned, days = True, self.seconds_left / DAY / workers
-            warnings.warn(
-                f"at this rate the run takes at least {days:,.1f} days. It can be stopped and resumed", stacklevel=1
-            )
+        self._warn_of_days(cell, workers)
+
+    def _warn_of_days(self, cell: Identities, workers: int) -> None:
+        if self.rates[cell]:
+            self._seconds_expected += self.expected.pop(cell[0], 0) / self.rates[cell]
+        surely, possibly = (seconds / DAY / workers for seconds in (self.seconds_left, self._seconds_expected))
+        if max(surely, possibly) > 1 and not self._has_warned:
+            self._has_warned = True
+            length = f"takes at least {surely:,.1f}" if surely > 1 else f"may take {possibly:,.1f}"
+            warnings.warn(f"at this rate the run {length} days. It can be stopped and resumed", stacklevel=1)
 
     def close(self) -> None:
         self._is_over.set()
@@ -77,13 +87,13 @@ class Progress:
         if not sys.stderr.isatty():
             pause = FIRST_LOG_SECONDS
             while not self._is_over.wait(pause):
-                print(f"learnopt: {self.line(time.monotonic())}", file=sys.stderr, flush=True)
+                say(f"learnopt: {self.line(time.monotonic())}")
                 pause = LOG_SECONDS
             return
         while not self._is_over.wait(TERMINAL_SECONDS):
             line = self.line(time.monotonic())[: shutil.get_terminal_size().columns - 1]
-            print(f"\033[K{line}", end="\r", file=sys.stderr, flush=True)
-        print("\033[K", end="", file=sys.stderr, flush=True)
+            say(f"\033[K{line}", end="\r")
+        say("\033[K", end="")
 
     def _seconds(self, cell: Identities) -> float:
         rate = self._units[cell]

@@ -20,6 +20,7 @@ class TrialRequest:
     checkpoints: tuple[int, ...]
     settled: Callable[[Store, int], bool] = lambda store, count: False
     everywhere: bool = False  # whether every shard needs all of it, to settle other requests
+    expected: int = 0  # the trials that may well be needed to settle it, if that is known
 
     def gaps(self, trials: range) -> list[Gap]:
         return [(experiment, trials) for experiment in self.experiments]
@@ -78,6 +79,9 @@ def collect(
 
     walks = [steps(request, place % m == i - 1) for place, request in enumerate(requests)]
     with closing(Scheduler(store, backend, jobs, scheduler)) as runner:
+        for request in requests:
+            if isinstance(request, TrialRequest):
+                runner.progress.expected |= {each.identity: request.expected for each in request.experiments}
         while wanted := [gap for walk in walks for gap in next(walk, [])]:
             runner.compute(wanted, is_last=not deciding)
     return counts

@@ -5,7 +5,8 @@ import math
 from ..kernels.sampler import SMALL_SUBSETS, SUBSETS, RowSampler
 
 SIDE_BY_SIDE_COLUMNS = 24  # at most
-PEELED_COLUMNS = {1: 128, 2: 128, 3: 512, 4: 512, 5: 1024, 6: 2048, 7: 1024}  # at least, by the ones in a row
+# At least, by the ones in a row. These are measured, which is why they do not rise steadily.
+PEELED_COLUMNS = {1: 128, 2: 128, 3: 512, 4: 512, 5: 1024, 6: 2048, 7: 1024}
 
 
 def goes_side_by_side(n: int, N: int) -> bool:

@@ -54,7 +54,8 @@ def incidence(table: Array, n: int) -> Incidence:
 @kernel
 def peel(table: Array, n: int) -> Peeled:
     """A symbol is taken from a row with two unknowns, if there is one, since it then solves the other at once."""
-    (starts, rows), unknown = incidence(table, n), np.zeros((len(table), 2), np.int32)
+    starts, rows = incidence(table, n)
+    unknown = np.zeros((len(table), 2), np.int32)
     waiting, counts = np.empty((3, len(table) + 1), np.int32), np.zeros(3, np.int64)  # rows, by their unknowns
     for row in range(len(table)):
         for column in table[row]:
@@ -154,7 +155,8 @@ def sparse_kernel(table: Array, n: int) -> tuple[Array, Array, int]:
     for column in peeled.order:
         if peeled.solvers[column] >= 0:
             is_unused[peeled.solvers[column]] = False
-    sums, unused, first = in_symbols(table, n, peeled), np.nonzero(is_unused)[0], peeled.symbols + SPARE_ROWS
+    sums = in_symbols(table, n, peeled)
+    unused, first = np.nonzero(is_unused)[0], peeled.symbols + SPARE_ROWS
     if peeled.symbols == 0:
         return sums, np.zeros((0, 0), np.uint64), len(peeled.order)
     basis = kernel_basis(dense_rows(table, unused[:first], sums), peeled.symbols)
@@ -206,10 +208,9 @@ def sparse_ranks(sampler: RowSampler, key: Array, trials: Array, N: int) -> Arra
 def until_covered(sampler: RowSampler, stream: Array, max_rows: int) -> Array:
     """The fewest rows that number at least n and leave no column zero. None at all, if that is more than `max_rows`."""
     n = sampler.n
-    table, is_seen = (
-        np.empty((int(n * (1 + (np.log(n) + 2) / sampler.k)), sampler.k), np.int32),
-        np.zeros(n + 1, np.bool_),
-    )
+    room = int(n + n * (np.log(n) + 2) / sampler.k)  # n·(log n + c)/k rows are enough with probability exp(−exp(−c))
+    table = np.empty((room, sampler.k), np.int32)
+    is_seen = np.zeros(n + 1, np.bool_)
     is_seen[n], unseen = True, n
     for row in range(max_rows):
         if row == len(table):

@@ -121,7 +121,8 @@ class RealField(Field):
         if goes_side_by_side(sampler.n, max_rows):
             needed[prove_trials(sampler, key, first_trial, len(needed))] = sampler.n
         elif is_peeled_over_R(sampler):
-            needed[~sparse_trials(sampler, key, first_trial, max_rows, needed)] = UNDECIDED
+            holds_over_R = sparse_trials(sampler, key, first_trial, max_rows, needed)
+            needed[~holds_over_R] = UNDECIDED
         real_trials(sampler, key, first_trial, max_rows, needed)
 
 

@@ -14,12 +14,14 @@ from ..kernels.sampler import RowSampler
 from ..kernels.streams import new_stream, rewind
 
 WIDTH = 32  # matrices at once
+LEAST_SHARE = 0.25  # where fewer are proved, the general kernel alone is faster
 PRIME, INVERSE = np.float32(2039), np.float32(1 / 2039)
 ROUNDER = np.float32(1.5 * 2**23)  # a float32 of this size has no fraction
 
 
 @inlined
 def residue(x: float) -> float:
+    """The one nearest to 0, so that products stay small."""
     return x - (x * INVERSE + ROUNDER - ROUNDER) * PRIME  # type: ignore[return-value]
 
 
@@ -77,7 +79,7 @@ def prove_stack(stack: Array, n: int) -> Array:
                 is_invertible &= matrices[j, j, lane] != 0
             is_proved[first + lane] = is_invertible
             proved += is_invertible
-        if 4 * proved < first + count:
+        if proved < LEAST_SHARE * (first + count):
             break
     return is_proved
 
@@ -96,6 +98,6 @@ def prove_trials(sampler: RowSampler, key: Array, first_trial: int, count: int) 
         for index in range(size):
             is_proved[first + index] = found[index]
             proved += found[index]
-        if 4 * proved < size:
+        if proved < LEAST_SHARE * size:
             break
     return is_proved

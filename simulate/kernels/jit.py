@@ -4,8 +4,10 @@ numba does not notice a change to a callee in another file. So each module's cac
 source and the source of every module whose kernels it imports. For that, import kernels by name.
 """
 
+import gzip
 import hashlib
 import os
+import pickle
 import sys
 import tempfile
 from collections.abc import Callable
@@ -17,8 +19,9 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from llvmlite import binding as llvm
-from numba.core.caching import FunctionCache, NullCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 
+from ..errors import say
 from . import LOADED, RUN
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -49,6 +52,16 @@ def _compiled(function: Function, **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """With gzip's checksum. One flipped bit of machine code could change every trial."""
+
+    def _save_data(self, name: str, data: Any) -> None:
+        super()._save_data(name, gzip.compress(self._dump(data), compresslevel=1))
+
+    def _load_data(self, name: str) -> Any:
+        return pickle.loads(gzip.decompress(super()._load_data(name)))
+
+
 class _Cache(NullCache):  # type: ignore[misc]
     """numba's own, except that one which is damaged or cannot be written only makes it compile again."""
 
@@ -65,9 +78,11 @@ class _Cache(NullCache):  # type: ignore[misc]
             return NullCache()
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(self.folder)
         try:
-            return FunctionCache(self.function)
+            found = FunctionCache(self.function)
         finally:
             numba.config.CACHE_DIR = usual
+        found._cache_file.__class__ = _CheckedFiles
+        return found
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         LOADED.append(self.function.__name__)
@@ -102,7 +117,7 @@ def _announce() -> None:
         if (_root() / "announced").read_text() == RUN:
             return
     if RUN.startswith(f"{os.getpid()} ") or os.access(_root(), os.W_OK):
-        print("learnopt: compiling kernels for this machine, which may take a minute", file=sys.stderr, flush=True)
+        say("learnopt: compiling kernels for this machine, which may take a minute")
     with suppress(OSError):
         (_root() / "announced").write_text(RUN)
 

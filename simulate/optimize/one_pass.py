@@ -33,11 +33,10 @@ def sums_at(Ns: Sequence[int], f: SetFunction, design: Design, noise: float, see
     for N in Ns:
         while drawn < N:
             rows = next_rows(sampler, stream, min(batch, N - drawn))
-            b = (
-                f.apply_concave(weights_of_rows(rows, f.w))
-                if isinstance(f, Weighted)
-                else f(from_packed(rows, design.n))
-            )
+            if isinstance(f, Weighted):
+                b = f.apply_concave(weights_of_rows(rows, f.w))
+            else:
+                b = f(from_packed(rows, design.n))
             if noise:
                 b = b + noise * draws.next_noise(noises, len(b))
             add_to_elements(rows, b, of_elements, counts)
@@ -58,17 +57,17 @@ class _Total:
         first = drawn - len(recent)
         try:
             while self._piece.stop <= drawn:
-                self._piece = self._halving.send(
-                    float(recent[self._piece.start - first : self._piece.stop - first].sum())
-                )
+                values = recent[self._piece.start - first : self._piece.stop - first]
+                self._piece = self._halving.send(float(values.sum()))
         except StopIteration as end:
             self.value = end.value
 
 
 def _halving(places: range, longest: int) -> Generator[range, float, float]:
+    """It yields each piece in turn, is sent that piece's sum, and returns the total."""
     if len(places) <= longest:
         return (yield places)
-    half = len(places) // 16 * 8
+    half = len(places) // 16 * 8  # NumPy cuts at a multiple of 8
     return (yield from _halving(places[:half], longest)) + (yield from _halving(places[half:], longest))
 
 

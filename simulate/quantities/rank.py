@@ -33,7 +33,11 @@ class RowsNeeded(Experiment):
 
     @property
     def memory(self) -> float:
-        return rank_memory(self.design, self.field, self.design.rows or 3 * self.design.n)
+        design, N = self.design, 3.0 * self.design.n
+        if design.sampler is None and design.density is not None:  # all rows are held, until no column is constant
+            rarer = max(1e-9, float(min(design.density, 1 - design.density)))
+            N = max(N, min(self.max_rows, 2 * math.log(design.n) / rarer))
+        return rank_memory(design, self.field, design.rows or int(N))
 
     def run(self, trials: range) -> Columns:
         design, needed = self.design, np.full(len(trials), UNDECIDED, np.int32)

@@ -88,7 +88,7 @@ def test_help_lists_studies_and_keys_without_loading_the_heavy_libraries(cli):
         listed = re.findall(r"^  (\w+)", cli(f"study={study} --help")[1], re.MULTILINE)
         assert set(defaults(study)) <= set(listed)
     script = "import sys; from learnopt.analysis.cli import main; main(['study=rank', '-h']); print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()[-1].split()
     assert not {"numba", "pandas", "matplotlib", "torch"} & set(loaded)
 
 

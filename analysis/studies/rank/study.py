@@ -95,9 +95,8 @@ def _curve(points: list[Point], of_rows: frozenset[str]) -> Curve:
     experiments = *estimator.experiments, *causes
     precision, alpha = last["precision"], 1 - float(last["confidence"])
     if precision is None:
-        return Curve(
-            points, of_rows, estimator, causes, TrialRequest(experiments, (last["trials"] or TRIALS,)), 1 - alpha
-        )
+        request = TrialRequest(experiments, (last["trials"] or TRIALS,))
+        return Curve(points, of_rows, estimator, causes, request, 1 - alpha)
 
     if last["max_rows"] and max(given, default=0) > last["max_rows"]:
         raise InputError("precision needs max_rows of at least N: no number of censored trials narrows an interval")
@@ -111,7 +110,8 @@ def _curve(points: list[Point], of_rows: frozenset[str]) -> Curve:
         low, high = needed.band(given or [0, *needed.values], confidence)
         return bool((high - low).max() / 2 <= precision)
 
-    return Curve(points, of_rows, estimator, causes, TrialRequest(experiments, checkpoints, settled), confidence)
+    request = TrialRequest(experiments, checkpoints, settled, expected=checkpoints[-1])
+    return Curve(points, of_rows, estimator, causes, request, confidence)
 
 
 def _summarise(curves: list[Curve], notes: list[str], store: Store, counts: Counts) -> Result:

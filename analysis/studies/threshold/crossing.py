@@ -24,7 +24,7 @@ def threshold(search: Search) -> Interval:
         return Interval()
     (low, high), zero = search.ends, _zero(search, *search.bracket)
     if not search.is_whole:
-        return Interval(None if _is_too_near_zero(search) else zero, low, high).map(float)
+        return Interval(None if _is_too_near_zero(search) else float(zero), float(low), float(high))
     rounded = math.floor(zero) if search.bracket[0].holds else math.ceil(zero)
     return Interval(min(max(rounded, low), high), low, high).map(int)
 

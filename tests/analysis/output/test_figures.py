@@ -91,7 +91,7 @@ def test_the_collapse(ran):
         ({"n": [4, 32], "k": 2}, "n", "p*n**2", lambda x: 2 * x),
         ({"n": [4, 32], "N": "n+2"}, "n", "1 - 2**(n-N)", lambda x: 0.75 + 0 * x),
         ({"n": [4, 32], "N": "n+ceil(log(n))"}, "n", "N - n", lambda x: np.ceil(np.log(x))),
-        ({"n": 4, "x": [1, 2], "N": "4*x"}, "N", "x", lambda x: x / 4),
+        ({"n": [4, 8], "x": 3, "N": "n*x"}, "N", "x", lambda x: 3 + 0 * x),
         ({"n": [4, 8, 32], "N": "n+3"}, "log(n)", "N", lambda x: np.exp(x) + 3),
         (
             {"n": 4, "N": [4, 9]},

@@ -120,10 +120,8 @@ def test_a_table_hides_no_key_that_varies(tmp_path):
         return (tmp_path / "tables" / "measure.tex").read_text()
 
     assert r"\mathrm{zero\ rows}" in tex(of="P(full_rank),E(zero_rows)", n=[3, 4], table={"pivot": "field"})
-    assert re.findall(r"(?m)^\$([\d.]+)\$", tex(of="P(rank >= t)", t="3.00001,2.99999", n=4, field="R")) == [
-        "3.00001",
-        "2.99999",
-    ]
+    near = ["2.99999", "3.00001"]
+    assert re.findall(r"(?m)^\$([\d.]+)\$", tex(of="P(rank >= t)", t=near, n=4, field="R")) == near
 
 
 @pytest.mark.usefixtures("undrawn")

@@ -201,6 +201,16 @@ def test_a_write_that_fails_gets_one_line_and_leaves_no_broken_part(home, tmp_pa
     assert not list(tmp_path.glob("trials/rank/*"))
 
 
+@pytest.mark.parametrize(
+    ("keys", "code"), [(["n=0"], 2), (["study=claims", "check=P(full_rank) >= 0.9", "n=4", "N=4", "strict=true"], 1)]
+)
+def test_a_closed_pipe_does_not_change_the_exit_code(tmp_path, keys, code):
+    with running("learnopt", *keys, cwd=tmp_path) as process:
+        process.stdout.close()
+        process.stderr.close()
+        assert process.wait(120) == code
+
+
 def free_address():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -326,4 +336,9 @@ def test_a_damaged_or_unwritable_cache_is_compiled_again_and_that_is_said_once(t
     for path in folder.rglob("*.nb?"):
         path.write_bytes(path.read_bytes()[:20])
     assert [compilations(tmp_path), compilations(tmp_path)] == [1, 0]
+    for path in folder.rglob("*.nbc"):
+        damaged = bytearray(path.read_bytes())
+        damaged[len(damaged) // 2] ^= 1
+        path.write_bytes(damaged)
+    assert compilations(tmp_path) == 1
     assert compilations(folder / "announced" / "below_a_file") == 1

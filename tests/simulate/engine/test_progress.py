@@ -49,10 +49,26 @@ def test_a_run_of_days_says_so_after_its_first_block():
             shown.record(Outcome(CELL, range(100), [], 1, 100, None), workers=1)
 
 
+@pytest.mark.filterwarnings("error:at this rate")
+def test_a_precision_that_may_take_days_says_so_at_once(tables):
+    with pytest.raises(UserWarning, match="may take"):
+        tables("rank", n=256, N="n", field="F2", precision=1e-6, trials=1e12)
+
+
+def test_the_memory_limit_of_a_batch_job_is_found(monkeypatch, tmp_path):
+    (tmp_path / "job" / "step").mkdir(parents=True)
+    for path, text in {"own": "1:cpu:/\n0::/job/step", "job/memory.max": "4096", "job/step/memory.max": "max"}.items():
+        (tmp_path / path).write_text(f"{text}\n")
+    monkeypatch.setattr(memory, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "GROUPS", tmp_path)
+    assert memory.available_bytes() == 4096
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
         ("design=fixed_size k=2 n=range(200,1300) seed=range(10)", "tables of about"),
+        ("study=measure of=P(full_rank) entries=signs field=R n=8000 p=1e-5 N=100*n trials=1", "a trial of rank"),
         ("study=spectrum n=2000 N=1e5 trials=1", "a trial of spectrum"),
         ("study=optimize optimizer=inversion n=10000 k=2000 N=40000 trials=1", "a trial of optimize"),
     ],

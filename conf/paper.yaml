@@ -16,7 +16,7 @@ samples_ratio:
   fit: a*n + b
   quick: {n: [12, 64], trials: 16}
   figure: {log: none}
-  tables: all
+  tables: {samples_ratio: {of: threshold}, samples_ratio_fit: {of: fit}}
   numbers:
     RatioInversion: {column: estimate, n: 64, optimizer: inversion}
     RatioAverage: {column: estimate, n: 64, optimizer: average_weight}
@@ -31,7 +31,7 @@ samples_inversion:
   precision: 0.1
   fit: C*n**a
   quick: {n: 64, k: 8, trials: 64}
-  tables: all
+  tables: {samples_inversion: {of: threshold}, samples_inversion_fit: {of: fit}}
   numbers:
     OptimalInversion: {column: estimate, n: 64, k: 8}
 
@@ -48,7 +48,7 @@ samples_average_weight:
   precision: 0.2
   fit: C*n**a
   quick: {n: [10, 12, 14], trials: 64}
-  tables: all
+  tables: {samples_average_weight: {of: threshold}, samples_average_weight_fit: {of: fit}}
   numbers:
     AveragePower: {table: fit, column: estimate, parameter: a}
 
@@ -61,7 +61,6 @@ samples_average_weight_k:
   k: [4, 8, 12]
   precision: 0.2
   quick: {k: [4, 8], trials: 16}
-  tables: all
 
 # The rank threshold for rows of size k.
 
@@ -92,7 +91,6 @@ designs_samples:
   precision: 0.1
   quick: {k: 8, trials: 16}
   figure: {series: design, log: xy}
-  tables: all
   numbers:
     BernoulliAverage: {column: estimate, k: 8, design: bernoulli, optimizer: average_weight}
     FixedAverage: {column: estimate, k: 8, design: fixed_size, optimizer: average_weight}
@@ -111,7 +109,6 @@ designs_rank:
   trials: 1e5
   quick: {N: [32, 48], trials: 500}
   figure: {ylabel: "Pr[full rank]: fixed size less Bernoulli"}
-  tables: all
   numbers:
     RankGap: {column: estimate, N: 32, k: 4}
 

@@ -8,6 +8,7 @@ from .overlays import Overlay
 
 EXACT, EULER = ("exact", "exact"), ("reference", "Euler bound")
 LOWER, UPPER = ("bound", "lower bound"), ("upper", "upper bound")
+SPREAD = "middle 90% of trials"
 SHARES = -0.03, 1.03  # the limits of an axis from 0 to 1, with room for markers
 
 
@@ -28,6 +29,7 @@ class Curves:
     limits: tuple[float | None, float | None] = (None, None)
     hollow: tuple[str, str] | None = None  # (column, label): points to mark, such as unreliable ones
     measured: str = "measured"  # the legend's name for the points, where no key has the colours
+    band_label: str | None = None  # the legend's name for a band that is not a confidence interval
     share_y: bool = True
     has_bars: bool = False  # in place of a band, where the intervals of neighbours are not alike
     overlays: Sequence[Overlay] = ()  # built-in ones

@@ -100,8 +100,12 @@ def _intervals(axes: "Axes", chart: Curves, rows: pd.DataFrame, colour: str) -> 
             reaches_zero = np.isfinite(_column(rows, chart.y, chart)) & (rows[chart.band[0]].astype(float) <= 0)
             low = np.where(reaches_zero, np.finfo(float).tiny, low)
         axes.vlines(x, low, high, color=colour, linewidth=0.8, gid="bars")
+        if chart.band_label:
+            axes.plot([], [], "|", color="0.3", markersize=8, label=chart.band_label)
     else:
         axes.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0, gid="band")
+        if chart.band_label:
+            axes.plot([], [], color="0.3", alpha=0.22, linewidth=6, solid_capstyle="butt", label=chart.band_label)
     zeros = np.flatnonzero((rows[chart.y].to_numpy(float, na_value=np.nan) == 0) & np.isfinite(high))
     if chart.log_y and len(zeros):
         zeros = zeros[:: -(-len(x) // MOST_MARKERS)]

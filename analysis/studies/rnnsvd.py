@@ -24,7 +24,7 @@ from ..estimation.measurement import Measurement
 from ..estimation.sample import Sample
 from ..formulas.formula import parse
 from ..output import style
-from ..output.chart import SHARES, Curves
+from ..output.chart import SHARES, SPREAD, Curves
 from ..output.columns import with_ends
 from ..output.curves import curves
 from ..output.facets import sweep
@@ -107,6 +107,7 @@ def _plots(table: pd.DataFrame) -> list[Plot]:
         chart = replace(chart, position=parse("N/n"), xlabel="rows per column $N/n$")
     bound = {"error_bound": ("bound", "lower bound")} if table["error_bound"].any() else {}
     exact = replace(chart, y="exact_fits", ylabel="share of exact fits", band=("exact_fits_low", "exact_fits_high"))
+    chart = replace(chart, band_label=SPREAD)
     spread = replace(chart, y="entropy", ylabel="entropy of $U$ (nats)", band=("_entropy_q05", "_entropy_q95"))
     below_zero = -0.03 * table["error"].max()  # room for the markers of exact fits
     error = replace(chart, theory=bound, limits=(below_zero, None))

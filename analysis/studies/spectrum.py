@@ -18,7 +18,7 @@ from ..estimation.estimator import Estimator
 from ..estimation.intervals import remark_on
 from ..estimation.measurement import Measurement
 from ..formulas.formula import parse
-from ..output.chart import Curves
+from ..output.chart import SPREAD, Curves
 from ..output.curves import curves
 from ..output.facets import sweep
 from ..output.outline import CURVES, Outline
@@ -65,7 +65,8 @@ def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
     for name, (_, symbol, meaning) in MEASURED.items():
         if len(rows := table[table["quantity"] == name]):
             colour, log_x, log_y = ("p", "k", "n", "design", "N"), x in ("N", "n"), name == "deviation"
-            chart = Curves(x, "median", symbol, colour, ("q05", "q95"), log_x=log_x, log_y=log_y, measured="median")
+            chart = Curves(x, "median", symbol, colour, ("q05", "q95"), log_x=log_x, log_y=log_y)
+            chart = replace(chart, measured="median", band_label=SPREAD)
             caption = f"{meaning} Points are medians, and bands hold the middle 90% of trials."
             plots.append(curves(name, caption, rows, chart))
     unknown = [point.design.name for point in grid.points if point.design.second_moment is None]

@@ -237,3 +237,14 @@ def test_a_mistake_gets_one_line_before_any_trial(cli, tmp_path, line, cause):
     code, _, error = cli(line)
     assert (code, error.count("\n"), cause in error) == (2, 1, True), error
     assert not list(tmp_path.iterdir())
+
+
+def test_a_band_that_is_not_a_confidence_interval_is_named_in_the_legend(ran):
+    spectrum = ran("spectrum", n=4, N=[8, 16, 32], trials=40)
+    figure, table = spectrum.figure("sigma_min"), spectrum.tables["spectrum"].query("quantity == 'sigma_min'")
+    assert "middle 90% of trials" in legend(figure)
+    for row in table.itertuples():
+        assert band_at(figure.axes[0], row.N) == pytest.approx((row.q05, row.q95))
+    fits = ran("rnnsvd", n=4, N=[4, 8], trials=3)
+    assert "middle 90% of trials" in legend(fits.figure("error"))
+    assert "middle 90% of trials" not in legend(fits.figure("exact_fits"))

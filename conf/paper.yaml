@@ -89,7 +89,7 @@ designs_samples:
   n: 64
   k: [4, 8, 16]
   precision: 0.1
-  quick: {k: 8, trials: 16}
+  quick: {k: 8, trials: 64}
   figure: {series: design, log: xy}
   numbers:
     BernoulliAverage: {column: estimate, k: 8, design: bernoulli, optimizer: average_weight}

@@ -31,6 +31,8 @@ def curves(name: str, caption: str, table: pd.DataFrame, chart: Curves, keys: Fi
         keys = replace(keys, log=keys.log and keys.log.removeprefix("x"))
     elif chart.log_x and (lost := int((table["_x"] <= 0).sum())):
         notes.append(f"{lost} of {len(table)} points lie at x ≤ 0, which a logarithmic axis cannot show.")
+    if chart.log_y and (lost := int((table[chart.y].astype(float) < 0).sum())):
+        notes.append(f"{lost} of {len(table)} points lie at y < 0, which a logarithmic axis cannot show.")
     return Plot(name, caption, partial(draw_curves, chart, split, keys), keys, redraw, " ".join(filter(None, notes)))
 
 

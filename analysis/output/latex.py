@@ -96,8 +96,8 @@ def rounded(value: Any, low: Any, high: Any) -> Rounded:
 
     The last digit is the first of the distance to the nearer end, or the second if that starts with 1 or 2.
 
-    >>> rounded(0.28878, 0.2799, 0.2977).with_interval
-    '0.289\\;[0.279, 0.298]'
+    >>> print(rounded(0.28878, 0.2799, 0.2977).with_interval)
+    0.289\\;[0.279, 0.298]
     """
     known = [None if pd.isna(each) else each for each in (value, low, high)]
     if any(end is None or not math.isfinite(end) for end in known[1:]) or not low < high:

@@ -100,9 +100,7 @@ def _styled(styles: Sequence[str]) -> Iterator[None]:
 def _apply(keys: FigureKeys, figure: Figure, panels: list[Axes]) -> None:
     for axes in panels:
         for axis in "xy" if keys.log is not None else ():
-            scale = "log" if axis in (keys.log or "") else "linear"
-            if getattr(axes, f"get_{axis}scale")() != scale:
-                axes.set(**{f"{axis}scale": scale})
+            _set_scale(axes, axis, "log" if axis in (keys.log or "") else "linear")
         for name, ends in ("xlim", keys.xlim), ("ylim", keys.ylim):
             if ends:
                 axes.set(**{name: ends})
@@ -113,6 +111,16 @@ def _apply(keys: FigureKeys, figure: Figure, panels: list[Axes]) -> None:
         (figure.supylabel if figure.get_supylabel() else panels[0].set_ylabel)(keys.ylabel)
     if keys.title is not None:
         figure.suptitle(keys.title).set_in_layout(bool(keys.title))
+
+
+def _set_scale(axes: Axes, axis: str, scale: str) -> None:
+    sharing = getattr(axes, f"get_shared_{axis}_axes")().get_siblings(axes)
+    if scale == "log" and not any(math.isfinite(getattr(each.dataLim, f"minpos{axis}")) for each in sharing):
+        axes.set(**{f"{axis}lim": (1, 10)})  # matplotlib finds no range by itself
+        if not axes.texts:
+            axes.text(0.5, 0.5, "no value above 0", transform=axes.transAxes, ha="center", color="0.4")
+    if getattr(axes, f"get_{axis}scale")() != scale:
+        axes.set(**{f"{axis}scale": scale})
 
 
 def _shape(panels: list[Axes]) -> tuple[int, int]:

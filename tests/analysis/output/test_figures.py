@@ -121,6 +121,28 @@ def test_a_short_log_axis_has_ticks_to_read_it_by(ran):
     assert sum(low <= tick <= high for tick in axes.get_yticks()) >= 3
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(
+    ("study", "keys", "log"),
+    [
+        ("threshold", {"check": "P(full_rank) >= 0.9", "between": "1,3"}, {"log": "xy"}),
+        ("measure", {"of": "E(0*rank)"}, {"log": "y"}),
+        ("measure", {"of": "E(-rank)"}, {"log": "y"}),
+        ("measure", {"of": "E(rank)"}, {"log": "x", "x": "-n"}),
+    ],
+)
+def test_a_log_axis_with_nothing_to_show_says_so(ran, study, keys, log):
+    figure = ran(study, n=[8, 16], field="R", trials=20, figure=log, **keys).figure()
+    assert figure.as_bytes("png").startswith(b"\x89PNG")
+    assert [text.get_text() for text in figure.axes[0].texts] == ["no value above 0"]
+
+
+def test_negative_points_are_missed_on_a_log_axis(ran):
+    result = ran("measure", of="E(rank - 6)", n=[4, 16], field="R", trials=20, figure={"log": "y"})
+    assert "1 of 2 points lie at y < 0" in result.plots[0].note
+    assert not result.figure().axes[0].texts
+
+
 def test_an_overlay_on_a_histogram(ran):
     result = ran("measure", of="sigma_min", n=4, trials=500, figure={"of": "distribution", "overlay": "n*exp(-x)"})
     [line] = drawn(result.figure("distribution").axes[0], "overlay")

@@ -10,8 +10,8 @@ from scipy import stats
 
 from learnopt.analysis import run
 from learnopt.analysis.estimation.sample import Sample
-from learnopt.analysis.output import style
 from learnopt.analysis.output.factors import factors_plot
+from learnopt.analysis.output.page import files_of
 from learnopt.simulate import sample
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.rnnsvd.fit import fit
@@ -96,4 +96,4 @@ def test_entropy_and_distance_agree_with_their_definitions():
 @pytest.mark.parametrize("A", [np.zeros((2, 2)), np.array([[1.0, -2, 3]])], ids=["zero", "signed"])
 @pytest.mark.filterwarnings("error")
 def test_degenerate_matrices_have_a_picture(A):
-    assert style.render(factors_plot(A, fit(A)))["png"].startswith(b"\x89PNG")
+    assert files_of(factors_plot(A, fit(A)))["png"].startswith(b"\x89PNG")

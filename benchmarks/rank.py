@@ -90,11 +90,11 @@ def m4ri() -> Callable[[int, int, int], float]:
 
 def rank_seconds(design: Design, convert: Callable[[np.ndarray], object], rank: Callable[..., object]) -> float:
     """The mean over the first trials' square matrices. Converting them is not timed."""
-    spent, count = 0.0, 0
-    while spent < PEER_SECONDS and count < 200:
-        matrix = convert(design.matrix(0, count, design.n))
-        spent, count = spent + seconds(partial(rank, matrix)), count + 1
-    return spent / count
+    once = seconds(partial(rank, convert(design.matrix(0, 0, design.n))))
+    count = min(200, math.ceil(PEER_SECONDS / once))
+    matrices = [convert(design.matrix(0, trial, design.n)) for trial in range(count)]
+    # One reading of the clock for all: a reading costs about as much as a small rank.
+    return seconds(lambda: list(map(rank, matrices))) / count
 
 
 def peer_seconds(design: Design, field: str) -> float:

@@ -16,6 +16,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import psutil
+from scipy.stats import theilslopes
 from tabulate import tabulate
 
 LEARNOPT = Path(sys.executable).with_name("learnopt")
@@ -32,26 +33,28 @@ LARGE_CELL, TRIALS = "n=128 field=R N=n", ("1e6", "8e6")
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
-    parent_seconds: float  # of CPU, in the coordinator alone
-    blocks: int
+    cpu_by_blocks: dict[int, float]  # the coordinator's CPU time when so many blocks were stored
 
 
 def cost(line: str, folder: str | None = None, watch_memory: bool = True) -> Cost:
+    """It watches either the memory or the blocks."""
     with tempfile.TemporaryDirectory() as empty:
-        began, peak, parent_seconds = time.perf_counter(), 0, 0.0
+        began, peak, cpu_by_blocks = time.perf_counter(), 0, {}
         process = psutil.Popen([LEARNOPT, *line.split()], cwd=folder or empty, **SILENT)
         while process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                family = [process, *process.children(recursive=True)] if watch_memory else []
-                peak = max(peak, sum(each.memory_full_info().pss for each in family))
-                for coordinator in process.children():  # the program forks once, as it starts
-                    parent_seconds = sum(coordinator.cpu_times()[:2])
+                if watch_memory:
+                    family = [process, *process.children(recursive=True)]
+                    peak = max(peak, sum(each.memory_full_info().pss for each in family))
+                elif blocks := len(list(Path(empty).rglob("*.parquet"))):
+                    for coordinator in process.children():  # the program forks once, as it starts
+                        cpu_by_blocks.setdefault(blocks, sum(coordinator.cpu_times()[:2]))
             with suppress(psutil.TimeoutExpired):
                 process.wait(0.2)
         seconds = time.perf_counter() - began
         if process.wait() not in (0, 1):  # 1 is a refuted claim
             raise SystemExit(f"learnopt {line} failed")
-        return Cost(seconds, peak / 1e6, parent_seconds, len(list(Path(empty).rglob("*.parquet"))))
+        return Cost(seconds, peak / 1e6, cpu_by_blocks)
 
 
 def show(header: list[str], rows: list[list[str]]) -> None:
@@ -89,8 +92,9 @@ def cores() -> None:
     alone = costs("jobs=1")
     rows = [["jobs=1", *(f"{each.seconds:.0f} s" for each in alone), ""]]
     for keys in "jobs=2", "jobs=2 backend=dask":
-        short, long = both = costs(keys)
-        per_block = (long.parent_seconds - short.parent_seconds) / (long.blocks - short.blocks)
+        both = costs(keys)
+        blocks, cpu = zip(*both[-1].cpu_by_blocks.items(), strict=True)
+        per_block = theilslopes(cpu, blocks).slope  # a median, which the start and the figures do not move
         times = (f"{two.seconds:.0f} s, {one.seconds / two.seconds:.2f}×" for one, two in zip(alone, both, strict=True))
         rows.append([keys, *times, f"{1e3 * per_block:.0f} ms"])
     show([LARGE_CELL, *(f"trials={trials}" for trials in TRIALS), "coordinator's CPU time a block"], rows)

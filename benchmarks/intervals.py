@@ -139,7 +139,7 @@ def row(case: Case, store: Store) -> list[str]:
     elif "p_value" in table:
         marked = table["p_value"] < 0.01
     elif "remark" in table:
-        marked = table["remark"].fillna("").astype(str).str.contains(f"(?:{case.column}|the interval) is doubtful")
+        marked = table["remark"].map(str).str.contains(f"(?:{case.column}|the interval) is doubtful")
     rest = covers[~marked]
     is_met = (~rest).sum() <= (1 - TARGET) * (len(rest) if len(rest) >= LEAST_UNMARKED else case.seeds)
     cell = f"`{case.keys.removeprefix('study=')}`: {case.only or case.column}"

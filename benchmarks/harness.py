@@ -52,7 +52,7 @@ def cost(line: str, folder: str | None = None, watch_memory: bool = True) -> Cos
             with suppress(psutil.TimeoutExpired):
                 process.wait(0.2)
         seconds = time.perf_counter() - began
-        if process.wait() not in (0, 1):  # 1 is a refuted claim
+        if process.wait():
             raise SystemExit(f"learnopt {line} failed")
         return Cost(seconds, peak / 1e6, cpu_by_blocks)
 

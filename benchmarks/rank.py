@@ -93,7 +93,7 @@ def rank_seconds(design: Design, convert: Callable[[np.ndarray], object], rank: 
     once = seconds(partial(rank, convert(design.matrix(0, 0, design.n))))
     count = min(200, math.ceil(PEER_SECONDS / once))
     matrices = [convert(design.matrix(0, trial, design.n)) for trial in range(count)]
-    # One reading of the clock for all: a reading costs about as much as a small rank.
+    # In one go, so that neither drawing nor the clock comes between the peer's calls.
     return seconds(lambda: list(map(rank, matrices))) / count
 
 

@@ -14,7 +14,7 @@ samples_ratio:
   k: 8
   precision: 0.1
   fit: a*n + b
-  quick: {n: [12, 64], trials: 16}
+  quick: {n: [12, 64], trials: 256}
   figure: {log: none}
   tables: {samples_ratio: {of: threshold}, samples_ratio_fit: {of: fit}}
   numbers:
@@ -30,7 +30,7 @@ samples_inversion:
   k: [4, 8]
   precision: 0.1
   fit: C*n**a
-  quick: {n: 64, k: 8, trials: 64}
+  quick: {n: 64, k: 8, trials: 256}
   tables: {samples_inversion: {of: threshold}, samples_inversion_fit: {of: fit}}
   numbers:
     OptimalInversion: {column: estimate, n: 64, k: 8}
@@ -47,7 +47,7 @@ samples_average_weight:
   k: 8
   precision: 0.2
   fit: C*n**a
-  quick: {n: [10, 12, 14], trials: 64}
+  quick: {n: [10, 12, 14], trials: 256}
   tables: {samples_average_weight: {of: threshold}, samples_average_weight_fit: {of: fit}}
   numbers:
     AveragePower: {table: fit, column: estimate, parameter: a}
@@ -60,7 +60,7 @@ samples_average_weight_k:
   n: 16
   k: [4, 8, 12]
   precision: 0.2
-  quick: {k: [4, 8], trials: 16}
+  quick: {k: [4, 8], trials: 256}
 
 # The rank threshold for rows of size k.
 
@@ -89,7 +89,7 @@ designs_samples:
   n: 64
   k: [4, 8, 16]
   precision: 0.1
-  quick: {k: 8, trials: 64}
+  quick: {k: 8, trials: 256}
   figure: {series: design, log: xy}
   numbers:
     BernoulliAverage: {column: estimate, k: 8, design: bernoulli, optimizer: average_weight}

@@ -21,10 +21,17 @@ SOURCES = {
 LAYERS = [
     *("simulate.errors", "simulate.limits", "simulate.files"),
     *("simulate.plugins", "simulate.registry"),
-    *("simulate.kernels", "simulate.theory", "simulate.engine", "simulate.fields", "simulate.designs"),
+    *(
+        "simulate.kernels",
+        "simulate.theory",
+        "simulate.formulas",
+        "simulate.engine",
+        "simulate.fields",
+        "simulate.designs",
+    ),
     *("simulate.tail", "simulate.optimize", "simulate.rnnsvd", "simulate.worst_case"),
     *("simulate.quantities", "simulate.__init__", "conf"),
-    *("analysis.formulas", "analysis.readers", "analysis.config", "analysis.estimation", "analysis.output"),
+    *("analysis.readers", "analysis.config", "analysis.estimation", "analysis.output"),
     *("analysis.plan", "analysis.studies", "analysis.execute", "analysis.precompile"),
     *("analysis.cli", "analysis.launch", "analysis.__init__"),
 ]

@@ -14,12 +14,12 @@ from ...simulate.designs.sizes import Sizes
 from ...simulate.engine.experiment import name_of
 from ...simulate.errors import InputError, blamed
 from ...simulate.fields.registry import find_field
+from ...simulate.formulas.arithmetic import CONSTANTS
+from ...simulate.formulas.formula import Formula, called, parse
+from ...simulate.formulas.printing import show
 from ...simulate.optimize.registry import load_optimizer
 from ...simulate.plugins.plugin import is_plugin, load_plugin
 from ...simulate.theory.reals import Rounded
-from ..formulas.arithmetic import CONSTANTS
-from ..formulas.formula import Formula, called, parse
-from ..formulas.printing import show
 from .objectives import load_objective
 from .settings import Text, read_key
 

@@ -12,8 +12,8 @@ from ...conf.schema import KEYS
 from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS, design_class
 from ...simulate.errors import EmptyDesignError, FieldError, InputError
-from ..formulas.formula import Formula, parse
-from ..formulas.printing import show
+from ...simulate.formulas.formula import Formula, parse
+from ...simulate.formulas.printing import show
 from .axes import Axis, NameAxis, NumberAxis
 from .keys import DENSITIES, Keys, require_used
 from .point import Point

@@ -12,8 +12,8 @@ from ...simulate.designs.design import Design
 from ...simulate.designs.registry import DESIGNS, design_class
 from ...simulate.errors import InputError, unknown
 from ...simulate.fields.registry import find_field
+from ...simulate.formulas.formula import Formula
 from ...simulate.plugins.plugin import Plugin
-from ..formulas.formula import Formula
 from .axes import LAWS, NAMED, Axis, formulas_in, make_axis
 from .settings import Text, can_name_a_variable, read_key
 

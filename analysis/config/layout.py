@@ -7,8 +7,8 @@ from typing import Any
 
 from ...simulate import limits
 from ...simulate.errors import InputError, blamed, unknown
-from ..formulas.formula import Formula, parse
-from ..formulas.printing import as_float
+from ...simulate.formulas.formula import Formula, parse
+from ...simulate.formulas.printing import as_float
 from .settings import FLAGS, Text, as_in_formulas
 
 Ends = tuple[float | None, float | None]

@@ -18,13 +18,13 @@ from ...conf import FOLDER
 from ...simulate import limits
 from ...simulate.errors import InputError, blamed, unknown
 from ...simulate.files import read_bytes, read_yaml
+from ...simulate.formulas.arithmetic import CONSTANTS
+from ...simulate.formulas.formula import Formula, parse
+from ...simulate.formulas.printing import show
 from ...simulate.kernels import Array
 from ...simulate.optimize.draws import LAWS
 from ...simulate.optimize.objectives import Additive, Facilities, Groups, Objective, PluggedIn
 from ...simulate.plugins.plugin import is_plugin, load_plugin
-from ..formulas.arithmetic import CONSTANTS
-from ..formulas.formula import Formula, parse
-from ..formulas.printing import show
 from ..readers.common import what_was_read
 from ..readers.networks import neighbourhoods, read_coverage
 

@@ -12,8 +12,8 @@ from ...simulate.designs.design import Design
 from ...simulate.designs.entries import ENTRIES, usual_p
 from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS, design_class, make_design
 from ...simulate.engine.experiment import Labels, name_of
-from ..formulas.formula import Formula, parse
-from ..formulas.printing import as_float, format_exact
+from ...simulate.formulas.formula import Formula, parse
+from ...simulate.formulas.printing import as_float, format_exact
 from .axes import names_read
 from .keys import DENSITIES, SMALL_K
 

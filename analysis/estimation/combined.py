@@ -11,12 +11,12 @@ import numpy as np
 
 from ...simulate.engine.store import Store
 from ...simulate.errors import InputError
+from ...simulate.formulas.formula import Formula
+from ...simulate.formulas.printing import Number, as_float
+from ...simulate.formulas.spans import Span
 from ...simulate.kernels import Array
 from ...simulate.theory.reals import Rounded, Work
 from ..config.point import Point
-from ..formulas.formula import Formula
-from ..formulas.printing import Number, as_float
-from ..formulas.spans import Span
 from .combination import Combination
 from .derived import Difference, Quantile, Variance
 from .estimator import Estimator

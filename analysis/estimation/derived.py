@@ -9,10 +9,10 @@ import numpy as np
 
 from ...simulate.engine.store import Store
 from ...simulate.errors import InputError
+from ...simulate.formulas.formula import Formula
+from ...simulate.formulas.printing import Number, as_float, show
 from ...simulate.kernels import Array
 from ...simulate.theory.reals import Imprecise, computed
-from ..formulas.formula import Formula
-from ..formulas.printing import Number, as_float, show
 from .estimator import Estimator
 from .intervals import Estimate
 from .statistic import NO_CONSTANTS, Constants, Limits, Mean, Statistic, unit_vector, why_too_few, why_unknown

@@ -12,16 +12,16 @@ import numpy as np
 from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.store import Store
 from ...simulate.errors import InputError
+from ...simulate.formulas.discrete import Discrete
+from ...simulate.formulas.floats import Floats
+from ...simulate.formulas.formula import parse
+from ...simulate.formulas.printing import Number
+from ...simulate.formulas.spans import Span
 from ...simulate.kernels import Array
 from ...simulate.quantities.quantity import Quantity
 from ...simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
 from ...simulate.theory.reals import one_less
 from ..config.point import Point
-from ..formulas.discrete import Discrete
-from ..formulas.floats import Floats
-from ..formulas.formula import parse
-from ..formulas.printing import Number
-from ..formulas.spans import Span
 from .closed_forms import RankExpression, exact_mean
 from .histogram import Histogram
 from .intervals import Estimate, Interval, binomial_interval

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from ...simulate.formulas.printing import Number
 from ...simulate.theory.reals import one_less
-from ..formulas.printing import Number
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from functools import cache, cached_property
 from typing import Any
 
 from ...simulate.errors import InputError
+from ...simulate.formulas.formula import Formula, called, parse
 from ...simulate.quantities.quantity import Quantity
 from ..config.keys import Keys
 from ..config.point import Point
-from ..formulas.formula import Formula, called, parse
 from .overrides import Overrides
 
 STATISTICS = "P", "E", "Var", "Q"

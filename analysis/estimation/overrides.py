@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS
 from ...simulate.errors import InputError, unknown
+from ...simulate.formulas.formula import Formula
 from ..config.axes import LAWS, NAMED, Axis, make_axis
 from ..config.keys import DENSITIES, Keys
 from ..config.point import Point
-from ..formulas.formula import Formula
 
 OVERRIDABLE = {*DESIGN_KEYS, *NAMED, "N", "seed", "budget", "noise", "element"}
 

@@ -9,14 +9,14 @@ import numpy as np
 from ...simulate.engine.experiment import Columns
 from ...simulate.engine.store import Store
 from ...simulate.errors import InputError
+from ...simulate.formulas.discrete import Discrete
+from ...simulate.formulas.floats import Floats
+from ...simulate.formulas.formula import Formula
+from ...simulate.formulas.spans import Span
 from ...simulate.kernels import Array
 from ...simulate.quantities.quantity import Quantity
 from ...simulate.theory.reals import Work
 from ..config.point import Point
-from ..formulas.discrete import Discrete
-from ..formulas.floats import Floats
-from ..formulas.formula import Formula
-from ..formulas.spans import Span
 from .measurement import Measurement
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from ...simulate.errors import InputError
+from ...simulate.formulas.formula import Formula
 from ...simulate.theory.reals import one_less
 from ..config.point import Point
-from ..formulas.formula import Formula
 from .combined import statistic_at
 from .estimator import Estimator
 from .rare_failures import VISIBLE, RareEstimator, for_its_size

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import cast
 
 from ...simulate.errors import InputError
+from ...simulate.formulas.formula import Formula
 from ...simulate.quantities.quantity import Quantity
 from ..config.keys import Keys
-from ..formulas.formula import Formula
 from .combination import Combination, read_side
 from .measurement import Measurement
 

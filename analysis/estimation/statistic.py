@@ -11,9 +11,9 @@ import numpy as np
 from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.runner import TrialRequest
 from ...simulate.engine.store import Store
+from ...simulate.formulas.floats import NARROW, TINY
+from ...simulate.formulas.printing import Number
 from ...simulate.kernels import Array
-from ..formulas.floats import NARROW, TINY
-from ..formulas.printing import Number
 from .intervals import Estimate, Interval
 from .sample import LARGEST, SMALLEST, Sample
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
+from ...simulate.formulas.printing import Number
 from ...simulate.theory.balls import ball
 from ...simulate.theory.reals import Rounded, one_less, sign_of_gap
-from ..formulas.printing import Number
 from .intervals import Estimate
 from .statement import Statement
 

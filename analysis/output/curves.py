@@ -8,9 +8,9 @@ import pandas as pd
 
 from ...simulate.designs.registry import OWN_KEYS
 from ...simulate.errors import InputError, blamed
+from ...simulate.formulas.formula import Formula
 from ..config.keys import DENSITIES
 from ..config.layout import FigureKeys
-from ..formulas.formula import Formula
 from . import style
 from .chart import Curves
 from .columns import column_of, in_each_row, numbers_in, variables_of

@@ -3,9 +3,9 @@
 import ast
 import re
 
+from ...simulate.formulas.formula import Formula
 from ..estimation.combination import Combination
 from ..estimation.measurement import Measurement
-from ..formulas.formula import Formula
 from . import style
 from .mathtext import mathtext
 

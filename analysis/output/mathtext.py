@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Mapping
 
-from ..formulas.formula import Formula
+from ...simulate.formulas.formula import Formula
 
 GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu phi omega xi zeta pi rho sigma tau".split()  # noqa: SIM905
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a text binds
@@ -22,7 +22,7 @@ def mathtext(formula: Formula, symbols: Mapping[str, str] | None = None) -> str 
 
     `symbols` has the mathematics that stands for some names.
 
-    >>> from learnopt.analysis.formulas.formula import parse
+    >>> from learnopt.simulate.formulas.formula import parse
     >>> print(mathtext(parse("k*N/n - 2*log(n)**2")))
     k\,N/n - 2\,(\log n)^{2}
     """

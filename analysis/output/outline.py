@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ...simulate.errors import InputError, blamed, unknown
+from ...simulate.formulas.formula import Formula
 from ..config.layout import FigureKeys, TableKeys
-from ..formulas.formula import Formula
 from .columns import ROW_NAMES, column_of, evaluated, key_columns, names_read, numbers_in, variables_of
 from .facets import swept_keys
 from .result import QUESTION_KEYS, View, make_table, named

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ...simulate.errors import InputError, blamed
+from ...simulate.formulas.formula import Formula, parse
+from ...simulate.formulas.vectors import exact_if_constant, in_floats
 from ...simulate.kernels import Array
-from ..formulas.formula import Formula, parse
-from ..formulas.vectors import exact_if_constant, in_floats
 from . import style
 from .columns import column_of, evaluated, names_read, variables_of
 from .facets import At

@@ -9,11 +9,11 @@ import pandas as pd
 
 from ...simulate.designs.registry import DESIGNS
 from ...simulate.errors import InputError, blamed
+from ...simulate.formulas.formula import parse
 from ...simulate.optimize.registry import OPTIMIZERS
 from ..config.keys import DENSITIES
 from ..config.layout import TableKeys
 from ..config.objectives import BUILT_IN
-from ..formulas.formula import parse
 from . import latex
 from .columns import intervals_of, key_columns, variables_of
 from .facets import as_swept, once_in_each_series

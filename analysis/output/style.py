@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 from ...simulate.designs.registry import DESIGNS, OWN_KEYS
 from ...simulate.errors import InputError
 from ...simulate.fields.registry import FIELDS, find_field
+from ...simulate.formulas.formula import Formula, parse
 from ...simulate.optimize.draws import LAWS
 from ...simulate.optimize.registry import OPTIMIZERS
 from ...simulate.rnnsvd import SOLVERS
 from ..config.objectives import BUILT_IN
-from ..formulas.formula import Formula, parse
 from .mathtext import is_symbol, mathtext, symbol
 
 if TYPE_CHECKING:

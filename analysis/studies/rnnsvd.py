@@ -11,6 +11,7 @@ from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS, OWN_NUMBERS
 from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
+from ...simulate.formulas.formula import parse
 from ...simulate.quantities.fit import ERROR, OfFit
 from ...simulate.rnnsvd.fit import check_solver
 from ...simulate.rnnsvd.stopping import EXACT
@@ -22,7 +23,6 @@ from ..estimation.estimator import Estimator
 from ..estimation.intervals import Interval
 from ..estimation.measurement import Measurement
 from ..estimation.sample import Sample
-from ..formulas.formula import parse
 from ..output import style
 from ..output.chart import SHARES, SPREAD, Curves
 from ..output.columns import with_ends

@@ -10,6 +10,7 @@ from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS
 from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
+from ...simulate.formulas.formula import parse
 from ...simulate.quantities.registry import QUANTITIES
 from ..config.grid import Grid, make_grid
 from ..config.point import Point
@@ -17,7 +18,6 @@ from ..config.settings import Settings
 from ..estimation.estimator import Estimator
 from ..estimation.intervals import remark_on
 from ..estimation.measurement import Measurement
-from ..formulas.formula import parse
 from ..output.chart import SPREAD, Curves
 from ..output.curves import curves
 from ..output.facets import sweep

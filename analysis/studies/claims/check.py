@@ -7,12 +7,12 @@ from functools import cached_property
 from ....simulate import limits
 from ....simulate.engine.runner import TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
+from ....simulate.formulas.formula import Formula
 from ...config.point import Point
 from ...estimation.intervals import Estimate
 from ...estimation.sides import Side, bound_at, sides_at, statistics_of
 from ...estimation.statistic import LEAST_TRIALS, Constants, Statistic, affordable
 from ...estimation.verdicts import PointVerdict
-from ...formulas.formula import Formula
 from .ledger import Claim
 
 SECONDS = 30  # about what a point that never settles may cost, unless `trials` says otherwise

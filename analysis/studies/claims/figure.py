@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
+from ....simulate.formulas.formula import Formula
+from ....simulate.formulas.printing import Number, as_float, log10
 from ...estimation.combination import Combination
 from ...estimation.intervals import Estimate, Interval
 from ...estimation.statement import Statement
-from ...formulas.formula import Formula
-from ...formulas.printing import Number, as_float, log10
 from ...output import style
 from ...output.chart import Curves
 from ...output.curves import curves

@@ -8,6 +8,7 @@ from ....conf import FOLDER
 from ....conf.schema import KEYS
 from ....simulate.errors import InputError, blamed, unknown
 from ....simulate.files import read_yaml
+from ....simulate.formulas.formula import parse
 from ....simulate.quantities.registry import RESERVED
 from ...config.grid import Grid
 from ...config.keys import DENSITIES, Keys, require_used
@@ -22,7 +23,6 @@ from ...config.settings import (
 )
 from ...estimation.question import ask, known_quantities
 from ...estimation.statement import Statement, read_statement
-from ...formulas.formula import parse
 
 LEDGER = FOLDER / "ledger.yaml"
 TYPED = "check"  # the name of a claim that is typed on the command line

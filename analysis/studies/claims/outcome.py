@@ -7,10 +7,10 @@ from functools import cached_property
 
 from ....conf.schema import KEYS
 from ....simulate.engine.store import Store
+from ....simulate.formulas.printing import show
 from ...config.point import Point
 from ...estimation.intervals import Interval
 from ...estimation.verdicts import PointVerdict
-from ...formulas.printing import show
 from .check import ANY_CONSTANT, PointCheck
 from .ledger import Claim
 from .smallest import least_constant

@@ -3,10 +3,10 @@
 import math
 from fractions import Fraction
 
+from ....simulate.formulas.printing import show
 from ...config.settings import Text, command, defaults
 from ...estimation.intervals import Estimate
 from ...estimation.verdicts import PointVerdict
-from ...formulas.printing import show
 from .check import ANY_CONSTANT
 from .outcome import PointOutcome
 

@@ -6,10 +6,10 @@ from functools import cache
 
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
+from ....simulate.formulas.printing import Number
 from ...estimation.intervals import Interval
 from ...estimation.search import SIZES, least
 from ...estimation.verdicts import PointVerdict
-from ...formulas.printing import Number
 from .check import PointCheck
 
 HOLDS = "holds", "vacuous"

@@ -4,9 +4,9 @@ from fractions import Fraction
 from typing import Any
 
 from ....simulate.engine.experiment import name_of
+from ....simulate.formulas.printing import Number, as_float, log10
 from ...estimation.intervals import Estimate, Interval
 from ...estimation.verdicts import PointVerdict, overall
-from ...formulas.printing import Number, as_float, log10
 from .outcome import PointOutcome
 from .remarks import advice, command_for, describe_witness, sufficient_constant
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from ....simulate.formulas.printing import Number, as_float, log10
 from ...config.layout import FigureKeys
 from ...estimation.intervals import Estimate
-from ...formulas.printing import Number, as_float, log10
 from ...output import style
 from ...output.chart import Curves
 from ...output.estimates import estimates_plot

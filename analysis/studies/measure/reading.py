@@ -9,6 +9,7 @@ from typing import Any
 from ....simulate import limits
 from ....simulate.engine.runner import TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
+from ....simulate.formulas.printing import Number, as_float, log10, show
 from ...config.point import Point
 from ...estimation.combination import Combination
 from ...estimation.combined import statistic_at
@@ -17,7 +18,6 @@ from ...estimation.fits import Datum, Place
 from ...estimation.intervals import Estimate
 from ...estimation.rare_failures import RareEstimator, for_its_size
 from ...estimation.statistic import NO_CONSTANTS, NORMAL_95, Statistic, affordable
-from ...formulas.printing import Number, as_float, log10, show
 from ...output.result import cell_columns
 
 TRIALS, SECONDS = 10_000, 10  # by default: this many, unless they would take longer

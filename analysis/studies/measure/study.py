@@ -8,6 +8,7 @@ from ....simulate import limits
 from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
+from ....simulate.formulas.formula import Formula
 from ...config.axes import distinct_formulas
 from ...config.keys import Keys, require_used
 from ...config.settings import Settings
@@ -16,7 +17,6 @@ from ...estimation.fits import Model, models, variables_in
 from ...estimation.measurement import read_measurement
 from ...estimation.question import ask, known_quantities
 from ...estimation.statistic import reference_requests
-from ...formulas.formula import Formula
 from ...output.fits import FIT_VIEW, fit_notes, fit_table
 from ...output.outline import CURVES, HISTOGRAM, Outline
 from ...output.result import QUESTION_KEYS, Result, View, cell_columns, question_table

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ....simulate.errors import InputError, blamed, unknown
-from ...formulas.formula import parse
+from ....simulate.formulas.formula import parse
 from ...output import latex
 from ...output.columns import column_of, in_each_row, intervals_of, key_columns, numbers_in, variables_of
 from ...output.outline import Outline

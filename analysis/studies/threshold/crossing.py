@@ -6,10 +6,10 @@ from fractions import Fraction
 import numpy as np
 from scipy import optimize, special
 
+from ....simulate.formulas.printing import Number, show
 from ...estimation.correlations import Sampled
 from ...estimation.fits import Datum
 from ...estimation.intervals import Interval
-from ...formulas.printing import Number, show
 from .node import Node, excess
 from .search import Search, crossings
 

@@ -10,6 +10,8 @@ from ....simulate import limits
 from ....simulate.engine.runner import checkpoints_between
 from ....simulate.engine.scheduler import Gap
 from ....simulate.engine.store import Store
+from ....simulate.formulas.formula import Formula
+from ....simulate.formulas.printing import Number
 from ...config.point import Point
 from ...estimation.intervals import Estimate
 from ...estimation.rare_failures import UNRELIABLE, RareEstimator
@@ -17,8 +19,6 @@ from ...estimation.sides import Side, bound_at, sides_at, statistics_of
 from ...estimation.statement import Statement
 from ...estimation.statistic import NO_CONSTANTS, Statistic, affordable
 from ...estimation.verdicts import Comparison
-from ...formulas.formula import Formula
-from ...formulas.printing import Number
 
 MOST_TRIALS, SECONDS = 10**6, 600  # at one value, unless `trials` says otherwise
 FIRST_SECONDS = 0.04  # about what the first trials at a value may cost

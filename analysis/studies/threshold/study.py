@@ -11,6 +11,8 @@ from ....simulate import limits
 from ....simulate.engine.runner import Counts, SearchRequest
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError, blamed, unknown
+from ....simulate.formulas.formula import Formula, parse
+from ....simulate.formulas.printing import show
 from ...config.axes import distinct_formulas, formulas_in
 from ...config.grid import require_fine_precision, with_value
 from ...config.keys import Keys, require_used
@@ -21,8 +23,6 @@ from ...estimation.question import ask, known_quantities
 from ...estimation.sides import bound_at
 from ...estimation.statement import Statement, read_statement
 from ...estimation.statistic import NO_CONSTANTS
-from ...formulas.formula import Formula, parse
-from ...formulas.printing import show
 from ...output import style
 from ...output.chart import Curves
 from ...output.estimates import estimates_plot

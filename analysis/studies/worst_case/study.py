@@ -11,11 +11,11 @@ import pandas as pd
 from ....simulate.designs.registry import DESIGN_KEYS
 from ....simulate.engine.runner import Counts, TrialRequest
 from ....simulate.engine.store import Store
+from ....simulate.formulas.formula import parse
 from ....simulate.worst_case.experiment import WorstCase, worst_cases
 from ...config.grid import Grid, make_grid
 from ...config.point import Point
 from ...config.settings import Settings
-from ...formulas.formula import parse
 from ...output.chart import Curves
 from ...output.curves import curves
 from ...output.facets import sweep

@@ -15,11 +15,11 @@ from matplotlib.figure import Figure
 
 from learnopt.analysis import run
 from learnopt.analysis.config.layout import TableKeys
-from learnopt.analysis.formulas.formula import parse
 from learnopt.analysis.output import latex, printed
 from learnopt.analysis.output.mathtext import mathtext
 from learnopt.analysis.output.result import View, make_table
 from learnopt.analysis.output.tables import as_csv, readable
+from learnopt.simulate.formulas.formula import parse
 
 NAMES = [
     "p_hat",

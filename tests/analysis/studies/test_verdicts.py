@@ -11,9 +11,9 @@ import yaml
 from matplotlib.figure import Figure
 
 from learnopt.analysis import run
-from learnopt.analysis.formulas.formula import parse
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.fields.real import R
+from learnopt.simulate.formulas.formula import parse
 from learnopt.simulate.quantities.rank import RowsNeeded
 
 pytestmark = pytest.mark.usefixtures("undrawn")

@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from ...simulate.theory.reals import Rounded, one_less
+from ..theory.reals import Rounded, one_less
 
 Number = Fraction | float  # a float only where it is infinite
 DECIMAL_DIGITS = 6

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from ...simulate.theory.balls import fraction, magnitude
-from ...simulate.theory.reals import Work
+from ..theory.balls import fraction, magnitude
+from ..theory.reals import Work
 from .arithmetic import COMPARISONS, Operand, apply
 from .printing import Number
 

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 from flint import arb, ctx, fmpq
 
-from ...simulate import limits
-from ...simulate.theory.balls import euler_phi, fraction
-from ...simulate.theory.reals import Value, Work, require_in_range
+from .. import limits
+from ..theory.balls import euler_phi, fraction
+from ..theory.reals import Value, Work, require_in_range
 from .printing import show
 
 SPECIAL_BITS = 2**14  # the most for the two functions that are series, which would take minutes at the limit

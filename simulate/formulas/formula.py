@@ -9,9 +9,9 @@ from fractions import Fraction
 from functools import cached_property, partial
 from typing import Any
 
-from ...simulate import limits
-from ...simulate.errors import InputError, unknown
-from ...simulate.theory.reals import Answer, Imprecise, Work, as_number, decide
+from .. import limits
+from ..errors import InputError, unknown
+from ..theory.reals import Answer, Imprecise, Work, as_number, decide
 from .arithmetic import CONSTANTS, LISTS
 from .evaluation import FUNCTION_NAMES, SYMBOLS, Evaluation, free_names
 from .printing import show

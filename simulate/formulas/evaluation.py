@@ -10,8 +10,8 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from ...simulate import limits
-from ...simulate.theory.reals import Work
+from .. import limits
+from ..theory.reals import Work
 from .arithmetic import CONSTANTS, FUNCTIONS, LISTS, apply
 
 SYMBOLS: dict[type, str] = {

@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 from flint import arb, fmpq
 
-from ...simulate.kernels import Array
-from ...simulate.theory.reals import Imprecise, Work
+from ..kernels import Array
+from ..theory.reals import Imprecise, Work
 from .arithmetic import COMPARISONS, Operand
 from .discrete import Discrete
 from .spans import Span

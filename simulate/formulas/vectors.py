@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...simulate.kernels import Array
-from ...simulate.theory.reals import Work
+from ..kernels import Array
+from ..theory.reals import Work
 from .arithmetic import Operand
 from .formula import Formula
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from learnopt.analysis.formulas.formula import parse
-from learnopt.analysis.formulas.printing import format_exact, log10, show
 from learnopt.simulate.errors import InputError
+from learnopt.simulate.formulas.formula import parse
+from learnopt.simulate.formulas.printing import format_exact, log10, show
 
 
 @pytest.mark.parametrize(

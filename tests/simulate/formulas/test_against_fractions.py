@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from learnopt.analysis.estimation.per_trial import in_each_trial
-from learnopt.analysis.formulas.discrete import Discrete
-from learnopt.analysis.formulas.floats import Floats
-from learnopt.analysis.formulas.formula import parse
-from learnopt.analysis.formulas.printing import log10
-from learnopt.analysis.formulas.spans import Span
+from learnopt.simulate.formulas.discrete import Discrete
+from learnopt.simulate.formulas.floats import Floats
+from learnopt.simulate.formulas.formula import parse
+from learnopt.simulate.formulas.printing import log10
+from learnopt.simulate.formulas.spans import Span
 from learnopt.simulate.theory.reals import sign_of_gap
 
 PYTHON = {

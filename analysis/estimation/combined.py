@@ -17,11 +17,11 @@ from ...simulate.formulas.spans import Span
 from ...simulate.kernels import Array
 from ...simulate.theory.reals import Rounded, Work
 from ..config.point import Point
-from .combination import Combination
 from .derived import Difference, Quantile, Variance
 from .estimator import Estimator
 from .intervals import Estimate
-from .measurement import Measurement
+from .language.combination import Combination
+from .language.measurement import Measurement
 from .statistic import NO_CONSTANTS, Constants, Limits, Statistic
 
 FINEST = Fraction(1, 2**4096)  # an end that is nearer than this to 0 or 1 may be a stand-in, and moves out

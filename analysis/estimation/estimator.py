@@ -22,11 +22,11 @@ from ...simulate.quantities.quantity import Quantity
 from ...simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
 from ...simulate.theory.reals import one_less
 from ..config.point import Point
-from .closed_forms import RankExpression, exact_mean
+from .exact.closed_forms import RankExpression, exact_mean
+from .exact.laws import Law, law_of_event, law_of_rank
 from .histogram import Histogram
 from .intervals import Estimate, Interval, binomial_interval
-from .laws import Law, law_of_event, law_of_rank
-from .measurement import Measurement
+from .language.measurement import Measurement
 from .per_trial import measured_values, operand
 from .sample import Sample
 from .statistic import NO_CONSTANTS, Constants, Limits, Mean, why_too_few, why_unknown

@@ -17,7 +17,7 @@ from ...simulate.kernels import Array
 from ...simulate.quantities.quantity import Quantity
 from ...simulate.theory.reals import Work
 from ..config.point import Point
-from .measurement import Measurement
+from .language.measurement import Measurement
 
 
 def operand(quantity: Quantity, point: Point, stored: Columns, store: Store) -> Discrete | Floats:

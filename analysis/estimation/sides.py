@@ -9,8 +9,8 @@ from ...simulate.theory.reals import one_less
 from ..config.point import Point
 from .combined import statistic_at
 from .estimator import Estimator
-from .rare_failures import VISIBLE, RareEstimator, for_its_size
-from .statement import Statement
+from .language.statement import Statement
+from .methods.planted import VISIBLE, RareEstimator, for_its_size
 from .statistic import NO_CONSTANTS, Constants, Statistic
 
 Side = Statistic | Formula

@@ -9,7 +9,7 @@ from ...simulate.formulas.printing import Number
 from ...simulate.theory.balls import ball
 from ...simulate.theory.reals import Rounded, one_less, sign_of_gap
 from .intervals import Estimate
-from .statement import Statement
+from .language.statement import Statement
 
 
 @dataclass(frozen=True)

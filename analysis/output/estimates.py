@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...conf.schema import KEYS
-from ..estimation.fits import Place
+from ..estimation.fits.models import Place
 from .chart import Curves
 from .columns import column_of
 from .curves import curves

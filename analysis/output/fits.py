@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from ..config.point import in_each_series
-from ..estimation.fits import Model, Place
+from ..estimation.fits.least_squares import REJECTED, Fit
+from ..estimation.fits.models import Model, Place
 from ..estimation.intervals import Interval
-from ..estimation.least_squares import REJECTED, Fit
 from . import style
 from .overlays import Overlay
 from .result import QUESTION_KEYS, View, question_table, shared_labels

@@ -4,8 +4,8 @@ import ast
 import re
 
 from ...simulate.formulas.formula import Formula
-from ..estimation.combination import Combination
-from ..estimation.measurement import Measurement
+from ..estimation.language.combination import Combination
+from ..estimation.language.measurement import Measurement
 from . import style
 from .mathtext import mathtext
 

@@ -12,7 +12,7 @@ from ...simulate.engine.store import Store
 from ...simulate.kernels import Array
 from ...simulate.quantities.rank import ROWS_NEEDED
 from ..estimation.estimator import Estimator
-from ..estimation.rare_failures import RareEstimator
+from ..estimation.methods.planted import RareEstimator
 
 
 @dataclass(frozen=True)

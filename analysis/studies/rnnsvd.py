@@ -21,7 +21,7 @@ from ..config.point import Point
 from ..config.settings import Settings
 from ..estimation.estimator import Estimator
 from ..estimation.intervals import Interval
-from ..estimation.measurement import Measurement
+from ..estimation.language.measurement import Measurement
 from ..estimation.sample import Sample
 from ..output import style
 from ..output.chart import SHARES, SPREAD, Curves

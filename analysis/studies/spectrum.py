@@ -17,7 +17,7 @@ from ..config.point import Point
 from ..config.settings import Settings
 from ..estimation.estimator import Estimator
 from ..estimation.intervals import remark_on
-from ..estimation.measurement import Measurement
+from ..estimation.language.measurement import Measurement
 from ..output.chart import SPREAD, Curves
 from ..output.curves import curves
 from ..output.facets import sweep

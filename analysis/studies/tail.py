@@ -20,8 +20,8 @@ from ...simulate.tail.experiment import Tail
 from ..config.grid import make_grid, require_fine_precision
 from ..config.point import Point
 from ..config.settings import Settings
-from ..estimation.rare_failures import RareEstimator
-from ..estimation.weights import Weights
+from ..estimation.methods.planted import RareEstimator
+from ..estimation.methods.weights import Weights
 from ..output.chart import EULER, EXACT, LOWER, UPPER, Curves
 from ..output.curves import curves
 from ..output.facets import sweep

@@ -7,9 +7,9 @@ from typing import Any
 
 from ....simulate.formulas.formula import Formula
 from ....simulate.formulas.printing import Number, as_float, log10
-from ...estimation.combination import Combination
 from ...estimation.intervals import Estimate, Interval
-from ...estimation.statement import Statement
+from ...estimation.language.combination import Combination
+from ...estimation.language.statement import Statement
 from ...output import style
 from ...output.chart import Curves
 from ...output.curves import curves

@@ -21,8 +21,8 @@ from ...config.settings import (
     can_name_a_variable,
     defaults,
 )
-from ...estimation.question import ask, known_quantities
-from ...estimation.statement import Statement, read_statement
+from ...estimation.language.question import ask, known_quantities
+from ...estimation.language.statement import Statement, read_statement
 
 LEDGER = FOLDER / "ledger.yaml"
 TYPED = "check"  # the name of a claim that is typed on the command line

@@ -8,9 +8,9 @@ from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
 from ....simulate.formulas.printing import Number
 from ...estimation.intervals import Interval
-from ...estimation.search import SIZES, least
 from ...estimation.verdicts import PointVerdict
 from .check import PointCheck
+from .search import SIZES, least
 
 HOLDS = "holds", "vacuous"
 PROBES = [Fraction(2) ** power for power in (-(2**18), -1024, -64, -16, 0, 4, 8, 64, 1024, 2**18)]

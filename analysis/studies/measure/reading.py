@@ -11,12 +11,12 @@ from ....simulate.engine.runner import TrialRequest, checkpoints_between
 from ....simulate.engine.store import Store
 from ....simulate.formulas.printing import Number, as_float, log10, show
 from ...config.point import Point
-from ...estimation.combination import Combination
 from ...estimation.combined import statistic_at
-from ...estimation.correlations import Sampled
-from ...estimation.fits import Datum, Place
+from ...estimation.fits.correlations import Sampled
+from ...estimation.fits.models import Datum, Place
 from ...estimation.intervals import Estimate
-from ...estimation.rare_failures import RareEstimator, for_its_size
+from ...estimation.language.combination import Combination
+from ...estimation.methods.planted import RareEstimator, for_its_size
 from ...estimation.statistic import NO_CONSTANTS, NORMAL_95, Statistic, affordable
 from ...output.result import cell_columns
 

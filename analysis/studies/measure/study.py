@@ -12,10 +12,10 @@ from ....simulate.formulas.formula import Formula
 from ...config.axes import distinct_formulas
 from ...config.keys import Keys, require_used
 from ...config.settings import Settings
-from ...estimation.combination import Combination, read_side
-from ...estimation.fits import Model, models, variables_in
-from ...estimation.measurement import read_measurement
-from ...estimation.question import ask, known_quantities
+from ...estimation.fits.models import Model, models, variables_in
+from ...estimation.language.combination import Combination, read_side
+from ...estimation.language.measurement import read_measurement
+from ...estimation.language.question import ask, known_quantities
 from ...estimation.statistic import reference_requests
 from ...output.fits import FIT_VIEW, fit_notes, fit_table
 from ...output.outline import CURVES, HISTOGRAM, Outline

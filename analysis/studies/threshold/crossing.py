@@ -7,8 +7,8 @@ import numpy as np
 from scipy import optimize, special
 
 from ....simulate.formulas.printing import Number, show
-from ...estimation.correlations import Sampled
-from ...estimation.fits import Datum
+from ...estimation.fits.correlations import Sampled
+from ...estimation.fits.models import Datum
 from ...estimation.intervals import Interval
 from .node import Node, excess
 from .search import Search, crossings

@@ -14,9 +14,9 @@ from ....simulate.formulas.formula import Formula
 from ....simulate.formulas.printing import Number
 from ...config.point import Point
 from ...estimation.intervals import Estimate
-from ...estimation.rare_failures import UNRELIABLE, RareEstimator
+from ...estimation.language.statement import Statement
+from ...estimation.methods.planted import UNRELIABLE, RareEstimator
 from ...estimation.sides import Side, bound_at, sides_at, statistics_of
-from ...estimation.statement import Statement
 from ...estimation.statistic import NO_CONSTANTS, Statistic, affordable
 from ...estimation.verdicts import Comparison
 

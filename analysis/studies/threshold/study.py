@@ -18,10 +18,10 @@ from ...config.grid import require_fine_precision, with_value
 from ...config.keys import Keys, require_used
 from ...config.point import VARIABLE_PREFIX, Point
 from ...config.settings import Settings, Text, as_in_formulas
-from ...estimation.fits import Model, Place, models, variables_in
-from ...estimation.question import ask, known_quantities
+from ...estimation.fits.models import Model, Place, models, variables_in
+from ...estimation.language.question import ask, known_quantities
+from ...estimation.language.statement import Statement, read_statement
 from ...estimation.sides import bound_at
-from ...estimation.statement import Statement, read_statement
 from ...estimation.statistic import NO_CONSTANTS
 from ...output import style
 from ...output.chart import Curves

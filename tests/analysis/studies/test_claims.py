@@ -7,7 +7,7 @@ from scipy import stats
 
 from learnopt.analysis import run
 from learnopt.analysis.estimation.estimator import Estimator
-from learnopt.analysis.estimation.rare_failures import Failure
+from learnopt.analysis.estimation.methods.planted import Failure
 from learnopt.analysis.studies.claims.ledger import LEDGER
 from learnopt.simulate.designs.bernoulli import Bernoulli
 from learnopt.simulate.files import read_yaml
@@ -179,7 +179,7 @@ def test_a_wrong_formula_does_not_confirm_itself(check, monkeypatch):
 
 def test_an_unreliable_estimate_decides_nothing(check, monkeypatch):
     monkeypatch.setattr(
-        "learnopt.analysis.estimation.rare_failures.read_failure", lambda *_: Failure(-9, -9.1, -8.9, 0.1, False)
+        "learnopt.analysis.estimation.methods.planted.read_failure", lambda *_: Failure(-9, -9.1, -8.9, 0.1, False)
     )
     row = check("P(full_rank) >= 1 - 1e-20", n=8, N=80, field="R", trials=100)
     assert (row["verdict"], "not reliable" in row["remark"]) == ("undecided", True)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from learnopt.analysis.estimation.rare_failures import read_failure
+from learnopt.analysis.estimation.methods.planted import read_failure
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store, encode

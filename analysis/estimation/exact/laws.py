@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ...simulate.errors import InputError
-from ...simulate.quantities.corank import OfRank
-from ...simulate.quantities.rank import FULL_RANK
-from ...simulate.theory.reals import Imprecise, Value, Work, computed, decide, one_less
-from ...simulate.theory.uniform import rank_law
-from ..config.point import Point
-from .measurement import Measurement
+from ....simulate.errors import InputError
+from ....simulate.quantities.corank import OfRank
+from ....simulate.quantities.rank import FULL_RANK
+from ....simulate.theory.reals import Imprecise, Value, Work, computed, decide, one_less
+from ....simulate.theory.uniform import rank_law
+from ...config.point import Point
+from ..language.measurement import Measurement
 
 
 @dataclass(frozen=True)

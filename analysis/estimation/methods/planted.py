@@ -10,22 +10,22 @@ from typing import cast
 import numpy as np
 from flint import arb
 
-from ...simulate import limits
-from ...simulate.designs.design import Design
-from ...simulate.designs.row_law import PlantableRows
-from ...simulate.engine.experiment import Experiment
-from ...simulate.engine.store import Store
-from ...simulate.errors import InputError
-from ...simulate.fields.field import Field
-from ...simulate.kernels import Array
-from ...simulate.quantities.rank import FULL_RANK, RowsNeeded
-from ...simulate.tail.events import LEAST_DENSITY, can_plant, known_failure, log_least_failure
-from ...simulate.tail.experiment import REAL_COLUMNS, Tail, mixture
-from ...simulate.theory.probability import NEVER
-from ...simulate.theory.reals import Rounded
-from .estimator import Estimator
-from .intervals import Estimate
-from .statistic import Constants, unit_vector
+from ....simulate import limits
+from ....simulate.designs.design import Design
+from ....simulate.designs.row_law import PlantableRows
+from ....simulate.engine.experiment import Experiment
+from ....simulate.engine.store import Store
+from ....simulate.errors import InputError
+from ....simulate.fields.field import Field
+from ....simulate.kernels import Array
+from ....simulate.quantities.rank import FULL_RANK, RowsNeeded
+from ....simulate.tail.events import LEAST_DENSITY, can_plant, known_failure, log_least_failure
+from ....simulate.tail.experiment import REAL_COLUMNS, Tail, mixture
+from ....simulate.theory.probability import NEVER
+from ....simulate.theory.reals import Rounded
+from ..estimator import Estimator
+from ..intervals import Estimate
+from ..statistic import Constants, unit_vector
 from .weights import LOG_10, Weights, log_weights
 
 COMMON = 0.05  # where the sampler's own guess at failure is above this, plain trials are faster

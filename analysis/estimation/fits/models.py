@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ...simulate import limits
-from ...simulate.engine.store import Store
-from ...simulate.errors import InputError, blamed
-from ...simulate.formulas.arithmetic import CONSTANTS
-from ...simulate.formulas.formula import Formula
-from ...simulate.formulas.printing import as_float
-from ...simulate.formulas.vectors import exact_if_constant, in_floats
-from ...simulate.kernels import Array
-from ..config.keys import DENSITIES, Keys
-from ..config.point import in_each_series
+from ....simulate import limits
+from ....simulate.engine.store import Store
+from ....simulate.errors import InputError, blamed
+from ....simulate.formulas.arithmetic import CONSTANTS
+from ....simulate.formulas.formula import Formula
+from ....simulate.formulas.printing import as_float
+from ....simulate.formulas.vectors import exact_if_constant, in_floats
+from ....simulate.kernels import Array
+from ...config.keys import DENSITIES, Keys
+from ...config.point import in_each_series
 from .correlations import Sampled, correlations
 from .least_squares import Fit, Problem, fit
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...simulate.engine.store import CHUNK, Store
-from ...simulate.kernels import Array
-from .statistic import Statistic, unit_vector
+from ....simulate.engine.store import CHUNK, Store
+from ....simulate.kernels import Array
+from ..statistic import Statistic, unit_vector
 
 BATCHES = 1024  # influences are summed over so many runs of trials, which keeps memory small
 

@@ -13,8 +13,8 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from ...simulate.kernels import Array
-from .intervals import Interval
+from ....simulate.kernels import Array
+from ..intervals import Interval
 
 REJECTED = 0.01  # a law with a smaller p-value does not fit
 TRIED_STARTS, REFINED_STARTS = 2000, 4

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from ...simulate.engine.experiment import Columns
-from ...simulate.engine.store import Store
-from ...simulate.kernels import Array
-from ...simulate.quantities.rank import RowsNeeded
-from ...simulate.tail.experiment import Tail
-from .intervals import binomial_interval
-from .sample import Sample
+from ....simulate.engine.experiment import Columns
+from ....simulate.engine.store import Store
+from ....simulate.kernels import Array
+from ....simulate.quantities.rank import RowsNeeded
+from ....simulate.tail.experiment import Tail
+from ..intervals import binomial_interval
+from ..sample import Sample
 
 DOMINANT = 0.05  # one weight with a larger share of the total makes an estimate unreliable
 LOG_10 = math.log(10)

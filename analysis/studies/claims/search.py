@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 
-from ...simulate.formulas.printing import Number, log10
+from ....simulate.formulas.printing import Number, log10
 
 EXPONENTS = [0, *(2**power for power in range(19))]
 SIZES = [Fraction(2) ** (sign * exponent) for exponent in EXPONENTS for sign in (1, -1)]

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ...simulate.formulas.formula import Formula, called
-from ...simulate.quantities.quantity import Quantity
-from ..config.keys import Keys
+from ....simulate.formulas.formula import Formula, called
+from ....simulate.quantities.quantity import Quantity
+from ...config.keys import Keys
 from .measurement import Measurement, is_measurement, read_measurement
 
 

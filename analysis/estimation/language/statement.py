@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import cast
 
-from ...simulate.errors import InputError
-from ...simulate.formulas.formula import Formula
-from ...simulate.quantities.quantity import Quantity
-from ..config.keys import Keys
+from ....simulate.errors import InputError
+from ....simulate.formulas.formula import Formula
+from ....simulate.quantities.quantity import Quantity
+from ...config.keys import Keys
 from .combination import Combination, read_side
 from .measurement import Measurement
 

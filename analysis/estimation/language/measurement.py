@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
 
-from ...simulate.errors import InputError
-from ...simulate.formulas.formula import Formula, called, parse
-from ...simulate.quantities.quantity import Quantity
-from ..config.keys import Keys
-from ..config.point import Point
+from ....simulate.errors import InputError
+from ....simulate.formulas.formula import Formula, called, parse
+from ....simulate.quantities.quantity import Quantity
+from ...config.keys import Keys
+from ...config.point import Point
 from .overrides import Overrides
 
 STATISTICS = "P", "E", "Var", "Q"

@@ -3,16 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from ...simulate.errors import InputError
-from ...simulate.formulas.evaluation import FUNCTION_NAMES
-from ...simulate.formulas.formula import Formula
-from ...simulate.plugins.plugin import load_plugin
-from ...simulate.quantities.plugged_in import PluggedInQuantity
-from ...simulate.quantities.quantity import Quantity
-from ...simulate.quantities.registry import QUANTITIES, RESERVED
-from ..config.grid import Grid, expand, over_their_fields
-from ..config.keys import DENSITIES, Keys
-from ..config.point import Point, QuestionPoint
+from ....simulate.errors import InputError
+from ....simulate.formulas.evaluation import FUNCTION_NAMES
+from ....simulate.formulas.formula import Formula
+from ....simulate.plugins.plugin import load_plugin
+from ....simulate.quantities.plugged_in import PluggedInQuantity
+from ....simulate.quantities.quantity import Quantity
+from ....simulate.quantities.registry import QUANTITIES, RESERVED
+from ...config.grid import Grid, expand, over_their_fields
+from ...config.keys import DENSITIES, Keys
+from ...config.point import Point, QuestionPoint
 from .combination import Combination
 from .measurement import STATISTICS, Measurement
 

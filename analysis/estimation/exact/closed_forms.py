@@ -14,16 +14,16 @@ from typing import Any, cast
 
 from flint import arb, fmpq
 
-from ...simulate import limits
-from ...simulate.errors import InputError
-from ...simulate.formulas.arithmetic import COMPARISONS, Operand, apply
-from ...simulate.formulas.formula import Formula
-from ...simulate.formulas.printing import Number
-from ...simulate.quantities.quantity import Quantity
-from ...simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
-from ...simulate.theory.reals import Imprecise, Rounded, Value, Work, computed, decide, one_less, sign_of_gap
-from ...simulate.theory.uniform import rows_needed_variance
-from ..config.point import Point
+from ....simulate import limits
+from ....simulate.errors import InputError
+from ....simulate.formulas.arithmetic import COMPARISONS, Operand, apply
+from ....simulate.formulas.formula import Formula
+from ....simulate.formulas.printing import Number
+from ....simulate.quantities.quantity import Quantity
+from ....simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
+from ....simulate.theory.reals import Imprecise, Rounded, Value, Work, computed, decide, one_less, sign_of_gap
+from ....simulate.theory.uniform import rows_needed_variance
+from ...config.point import Point
 
 BLUR_BITS = 150  # p has at least 200 good bits, and the probability is a polynomial in it of degree N·n < 2^50
 

@@ -4,12 +4,12 @@ import ast
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS
-from ...simulate.errors import InputError, unknown
-from ...simulate.formulas.formula import Formula
-from ..config.axes import LAWS, NAMED, Axis, make_axis
-from ..config.keys import DENSITIES, Keys
-from ..config.point import Point
+from ....simulate.designs.registry import DESIGN_KEYS, OWN_KEYS
+from ....simulate.errors import InputError, unknown
+from ....simulate.formulas.formula import Formula
+from ...config.axes import LAWS, NAMED, Axis, make_axis
+from ...config.keys import DENSITIES, Keys
+from ...config.point import Point
 
 OVERRIDABLE = {*DESIGN_KEYS, *NAMED, "N", "seed", "budget", "noise", "element"}
 

@@ -1,0 +1,1 @@
+"""The values and distributions that are known without trials."""

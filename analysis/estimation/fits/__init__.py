@@ -1,0 +1,1 @@
+"""Laws with unknown parameters, fitted to estimates."""

@@ -1,0 +1,1 @@
+"""What a user types: measurements, arithmetic on them, and inequalities between them."""

@@ -131,7 +131,7 @@ def _keys(options: argparse.Namespace) -> dict[str, Any]:
 
 def _run(settings: Settings) -> int:
     from .execute import execute
-    from .output.tables import as_terminal
+    from .output.tables.text import as_terminal
 
     result = execute(settings)
     parts = [as_terminal(name, result.tables[name], view) for name, view in result.views.items()]

@@ -14,8 +14,8 @@ from ..simulate.errors import InputError, PluginError
 from .config.axes import number
 from .config.settings import Settings
 from .output import folder
-from .output.printed import as_latex
 from .output.result import Result, View, make_table, public
+from .output.tables.printed import as_latex
 from .plan import Plan, make_plan
 
 

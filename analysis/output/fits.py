@@ -9,8 +9,8 @@ from ..config.point import in_each_series
 from ..estimation.fits.least_squares import REJECTED, Fit
 from ..estimation.fits.models import Model, Place
 from ..estimation.intervals import Interval
-from . import style
-from .overlays import Overlay
+from .figures import style
+from .figures.overlays import Overlay
 from .result import QUESTION_KEYS, View, question_table, shared_labels
 
 Fits = list[tuple[Model, Fit]]

@@ -20,7 +20,7 @@ from ...simulate.errors import InputError
 from ..config.settings import HEADING, Settings
 from .report import report
 from .result import Plot, Result
-from .tables import as_csv
+from .tables.text import as_csv
 
 MANIFEST = ".written.json"
 PACKAGES = ("learnopt", "numpy", "scipy", "numba", "pandas", "python-flint", "torch", "matplotlib")
@@ -75,7 +75,7 @@ def write_results(settings: Settings, result: Result, jobs: int) -> None:
 
 
 def render(plot: Plot) -> dict[str, bytes]:
-    from .page import files_of  # here, since matplotlib takes a while to load
+    from .figures.page import files_of  # here, since matplotlib takes a while to load
 
     return files_of(plot)
 

@@ -11,9 +11,9 @@ import pandas as pd
 from ...simulate.errors import InputError, blamed, unknown
 from ...simulate.formulas.formula import Formula
 from ..config.layout import FigureKeys, TableKeys
-from .columns import ROW_NAMES, column_of, evaluated, key_columns, names_read, numbers_in, variables_of
-from .facets import swept_keys
+from .figures.facets import swept_keys
 from .result import QUESTION_KEYS, View, make_table, named
+from .tables.columns import ROW_NAMES, column_of, evaluated, key_columns, names_read, numbers_in, variables_of
 
 # The figure keys that a kind of figure does not take.
 CURVES: tuple[str, ...] = ()
@@ -64,7 +64,7 @@ class Outline:
     def check_figure(self, keys: FigureKeys) -> None:
         if keys == FigureKeys():
             return
-        from .page import check_look
+        from .figures.page import check_look
 
         with blamed("figure.of"):
             refused = named("figure", keys.of, self.figures)

@@ -8,9 +8,9 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader
 
 from ..config.settings import Settings
-from .columns import intervals_of, key_columns
 from .result import Result, View
-from .tables import readable, readable_column
+from .tables.columns import intervals_of, key_columns
+from .tables.text import readable, readable_column
 
 ROWS, NOTEBOOK_ROWS = 300, 12
 MOST_COLUMNS = 12  # so that a table fits a laptop's screen

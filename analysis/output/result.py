@@ -96,7 +96,7 @@ class Result:
         >>> float(result.figure("full_rank").get_figwidth())
         3.3
         """
-        from .page import figure_of
+        from .figures.page import figure_of
 
         return figure_of(named("figure", name, {plot.name: plot for plot in self.plots}))
 

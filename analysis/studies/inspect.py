@@ -17,7 +17,7 @@ from ...simulate.rnnsvd.trials import Fits
 from ..config.axes import number
 from ..config.grid import make_grid
 from ..config.settings import Settings, defaults
-from ..output.factors import factors_plot
+from ..output.figures.factors import factors_plot
 from ..output.outline import PICTURE, Outline
 from ..output.result import Result, View, make_table
 from ..plan import Plan

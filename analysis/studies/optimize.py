@@ -25,13 +25,13 @@ from ..estimation.derived import Difference
 from ..estimation.estimator import Estimator
 from ..estimation.intervals import Interval, remark_on
 from ..estimation.statistic import Statistic, reference_requests
-from ..output import style
-from ..output.chart import SHARES, Curves
-from ..output.columns import with_ends
-from ..output.curves import curves
-from ..output.facets import sweep
+from ..output.figures import style
+from ..output.figures.chart import SHARES, Curves
+from ..output.figures.curves import curves
+from ..output.figures.facets import sweep
 from ..output.outline import CURVES, Outline
 from ..output.result import Plot, Result, View, cell_columns, make_table
+from ..output.tables.columns import with_ends
 from ..output.trials import CellTrials
 from ..plan import Plan
 

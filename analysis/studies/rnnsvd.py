@@ -23,14 +23,14 @@ from ..estimation.estimator import Estimator
 from ..estimation.intervals import Interval
 from ..estimation.language.measurement import Measurement
 from ..estimation.sample import Sample
-from ..output import style
-from ..output.chart import SHARES, SPREAD, Curves
-from ..output.columns import with_ends
-from ..output.curves import curves
-from ..output.facets import sweep
-from ..output.factors import factors_plot
+from ..output.figures import style
+from ..output.figures.chart import SHARES, SPREAD, Curves
+from ..output.figures.curves import curves
+from ..output.figures.facets import sweep
+from ..output.figures.factors import factors_plot
 from ..output.outline import CURVES, PICTURE, Outline
 from ..output.result import Plot, Result, View, cell_columns, make_table
+from ..output.tables.columns import with_ends
 from ..output.trials import CellTrials
 from ..plan import Plan
 

@@ -18,9 +18,9 @@ from ..config.settings import Settings
 from ..estimation.estimator import Estimator
 from ..estimation.intervals import remark_on
 from ..estimation.language.measurement import Measurement
-from ..output.chart import SPREAD, Curves
-from ..output.curves import curves
-from ..output.facets import sweep
+from ..output.figures.chart import SPREAD, Curves
+from ..output.figures.curves import curves
+from ..output.figures.facets import sweep
 from ..output.outline import CURVES, Outline
 from ..output.result import Result, View, cell_columns, make_table
 from ..output.trials import CellTrials

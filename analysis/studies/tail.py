@@ -22,12 +22,12 @@ from ..config.point import Point
 from ..config.settings import Settings
 from ..estimation.methods.planted import RareEstimator
 from ..estimation.methods.weights import Weights
-from ..output.chart import EULER, EXACT, LOWER, UPPER, Curves
-from ..output.curves import curves
-from ..output.facets import sweep
+from ..output.figures.chart import EULER, EXACT, LOWER, UPPER, Curves
+from ..output.figures.curves import curves
+from ..output.figures.facets import sweep
+from ..output.figures.style import RANK_COLOURS
 from ..output.outline import CURVES, Outline
 from ..output.result import Result, View, cell_columns, make_table
-from ..output.style import RANK_COLOURS
 from ..output.trials import CellTrials
 from ..plan import Plan
 

@@ -10,11 +10,11 @@ from ....simulate.formulas.printing import Number, as_float, log10
 from ...estimation.intervals import Estimate, Interval
 from ...estimation.language.combination import Combination
 from ...estimation.language.statement import Statement
-from ...output import style
-from ...output.chart import Curves
-from ...output.curves import curves
-from ...output.facets import spans_decades, sweep
-from ...output.labels import measured_label, overrides_label
+from ...output.figures import style
+from ...output.figures.chart import Curves
+from ...output.figures.curves import curves
+from ...output.figures.facets import spans_decades, sweep
+from ...output.figures.labels import measured_label, overrides_label
 from ...output.result import Plot, cell_columns, make_table
 from .outcome import PointOutcome
 

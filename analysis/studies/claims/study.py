@@ -10,9 +10,9 @@ from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ...config.settings import Settings
 from ...estimation.statistic import reference_requests
-from ...output.columns import with_ends
 from ...output.outline import CURVES, Outline
 from ...output.result import Lead, Result, View, cell_columns, make_table
+from ...output.tables.columns import with_ends
 from ...output.trials import CellTrials
 from ...plan import Plan
 from .check import PointCheck

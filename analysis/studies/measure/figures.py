@@ -11,13 +11,13 @@ import pandas as pd
 from ....simulate.formulas.printing import Number, as_float, log10
 from ...config.layout import FigureKeys
 from ...estimation.intervals import Estimate
-from ...output import style
-from ...output.chart import Curves
-from ...output.estimates import estimates_plot
-from ...output.facets import Facets, facets, swept_keys
+from ...output.figures import style
+from ...output.figures.chart import Curves
+from ...output.figures.estimates import estimates_plot
+from ...output.figures.facets import Facets, facets, swept_keys
+from ...output.figures.labels import expression_label, measured_label
+from ...output.figures.overlays import Overlay, draw_overlays
 from ...output.fits import Fits
-from ...output.labels import expression_label, measured_label
-from ...output.overlays import Overlay, draw_overlays
 from ...output.result import AS_IT_IS, Plot
 from .reading import Reading
 

@@ -10,12 +10,12 @@ import pandas as pd
 
 from ....simulate.errors import InputError, blamed, unknown
 from ....simulate.formulas.formula import parse
-from ...output import latex
-from ...output.columns import column_of, in_each_row, intervals_of, key_columns, numbers_in, variables_of
 from ...output.outline import Outline
-from ...output.printed import has_remark
 from ...output.result import named, public
-from ...output.tables import readable, readable_column
+from ...output.tables import latex
+from ...output.tables.columns import column_of, in_each_row, intervals_of, key_columns, numbers_in, variables_of
+from ...output.tables.printed import has_remark
+from ...output.tables.text import readable, readable_column
 
 UNKNOWN = "??"
 MENTION = re.compile(r"\\([A-Za-z]+)")  # of a number, in `says`

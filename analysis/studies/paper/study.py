@@ -10,8 +10,8 @@ from ....simulate.engine.store import Store
 from ....simulate.errors import blamed
 from ...config.layout import FigureKeys
 from ...config.settings import Settings
-from ...output.columns import variables_of
 from ...output.result import Finding, Lead, Result, named, public
+from ...output.tables.columns import variables_of
 from ...plan import Plan
 from .entries import Entry, read_entries
 from .numbers import MENTION, Found

@@ -11,15 +11,15 @@ from ....simulate.designs.design import Design
 from ....simulate.designs.registry import OWN_NUMBERS
 from ...config.layout import FigureKeys
 from ...estimation.histogram import Histogram
-from ...output import style
-from ...output.chart import EULER, EXACT, LOWER, SHARES, UPPER, Curves
-from ...output.columns import variables_of
-from ...output.curves import curves
-from ...output.facets import Facets, facets, sweep, varies
+from ...output.figures import style
+from ...output.figures.chart import EULER, EXACT, LOWER, SHARES, UPPER, Curves
+from ...output.figures.curves import curves
+from ...output.figures.facets import Facets, facets, sweep, varies
+from ...output.figures.overlays import Axis, Overlay, draw_overlays
+from ...output.figures.style import RANK_COLOURS
 from ...output.outline import CURVES, MAP, PICTURE
-from ...output.overlays import Axis, Overlay, draw_overlays
 from ...output.result import AS_IT_IS, Plot
-from ...output.style import RANK_COLOURS
+from ...output.tables.columns import variables_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -16,9 +16,9 @@ from ...config.point import Point
 from ...config.settings import Settings
 from ...estimation.estimator import Estimator
 from ...estimation.histogram import Histogram
-from ...output.columns import with_ends
 from ...output.outline import Outline
 from ...output.result import Result, View, cell_columns, make_table
+from ...output.tables.columns import with_ends
 from ...output.trials import CellTrials
 from ...plan import Plan
 from .figures import possible_figures, rank_plots

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from ...output import style
+from ...output.figures import style
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -23,11 +23,11 @@ from ...estimation.language.question import ask, known_quantities
 from ...estimation.language.statement import Statement, read_statement
 from ...estimation.sides import bound_at
 from ...estimation.statistic import NO_CONSTANTS
-from ...output import style
-from ...output.chart import Curves
-from ...output.estimates import estimates_plot
+from ...output.figures import style
+from ...output.figures.chart import Curves
+from ...output.figures.estimates import estimates_plot
+from ...output.figures.labels import measured_label
 from ...output.fits import FIT_VIEW, fit_notes, fit_table
-from ...output.labels import measured_label
 from ...output.outline import CURVES, Outline
 from ...output.result import QUESTION_KEYS, Result, View, cell_columns, question_table, shared_labels
 from ...output.trials import CellTrials

@@ -16,13 +16,13 @@ from ....simulate.worst_case.experiment import WorstCase, worst_cases
 from ...config.grid import Grid, make_grid
 from ...config.point import Point
 from ...config.settings import Settings
-from ...output.chart import Curves
-from ...output.curves import curves
-from ...output.facets import sweep
+from ...output.figures.chart import Curves
+from ...output.figures.curves import curves
+from ...output.figures.facets import sweep
+from ...output.figures.overlays import Overlay
+from ...output.figures.style import CHOICE_LABELS
 from ...output.outline import CURVES, Outline
-from ...output.overlays import Overlay
 from ...output.result import Plot, Result, View, cell_columns, make_table
-from ...output.style import CHOICE_LABELS
 from ...plan import Plan
 from .function import WorstFunction
 

@@ -18,7 +18,7 @@ from learnopt.analysis.config.layout import TableKeys
 from learnopt.analysis.output import latex, printed
 from learnopt.analysis.output.mathtext import mathtext
 from learnopt.analysis.output.result import View, make_table
-from learnopt.analysis.output.tables import as_csv, readable
+from learnopt.analysis.output.tables.text import as_csv, readable
 from learnopt.simulate.formulas.formula import parse
 
 NAMES = [

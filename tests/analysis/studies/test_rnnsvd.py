@@ -10,8 +10,8 @@ from scipy import stats
 
 from learnopt.analysis import run
 from learnopt.analysis.estimation.sample import Sample
-from learnopt.analysis.output.factors import factors_plot
-from learnopt.analysis.output.page import files_of
+from learnopt.analysis.output.figures.factors import factors_plot
+from learnopt.analysis.output.figures.page import files_of
 from learnopt.simulate import sample
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.rnnsvd.fit import fit

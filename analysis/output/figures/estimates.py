@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...conf.schema import KEYS
-from ..estimation.fits.models import Place
+from ....conf.schema import KEYS
+from ...estimation.fits.models import Place
+from ..fits import Fits, fitted_lines, with_parameters
+from ..result import Plot, make_table
+from ..tables.columns import column_of
 from .chart import Curves
-from .columns import column_of
 from .curves import curves
 from .facets import count_values, spans_decades, sweep, varies
-from .fits import Fits, fitted_lines, with_parameters
-from .result import Plot, make_table
 from .style import CHOICE_LABELS
 
 

@@ -6,15 +6,15 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...simulate.designs.registry import DESIGNS, OWN_KEYS
-from ...simulate.errors import InputError
-from ...simulate.fields.registry import FIELDS, find_field
-from ...simulate.formulas.formula import Formula, parse
-from ...simulate.optimize.draws import LAWS
-from ...simulate.optimize.registry import OPTIMIZERS
-from ...simulate.rnnsvd import SOLVERS
-from ..config.objectives import BUILT_IN
-from .mathtext import is_symbol, mathtext, symbol
+from ....simulate.designs.registry import DESIGNS, OWN_KEYS
+from ....simulate.errors import InputError
+from ....simulate.fields.registry import FIELDS, find_field
+from ....simulate.formulas.formula import Formula, parse
+from ....simulate.optimize.draws import LAWS
+from ....simulate.optimize.registry import OPTIMIZERS
+from ....simulate.rnnsvd import SOLVERS
+from ...config.objectives import BUILT_IN
+from ..mathtext import is_symbol, mathtext, symbol
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

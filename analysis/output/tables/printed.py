@@ -7,19 +7,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...simulate.designs.registry import DESIGNS
-from ...simulate.errors import InputError, blamed
-from ...simulate.formulas.formula import parse
-from ...simulate.optimize.registry import OPTIMIZERS
-from ..config.keys import DENSITIES
-from ..config.layout import TableKeys
-from ..config.objectives import BUILT_IN
+from ....simulate.designs.registry import DESIGNS
+from ....simulate.errors import InputError, blamed
+from ....simulate.formulas.formula import parse
+from ....simulate.optimize.registry import OPTIMIZERS
+from ...config.keys import DENSITIES
+from ...config.layout import TableKeys
+from ...config.objectives import BUILT_IN
+from ..figures.facets import as_swept, once_in_each_series
+from ..mathtext import is_symbol, mathtext, symbol
+from ..result import View, public
 from . import latex
 from .columns import intervals_of, key_columns, variables_of
-from .facets import as_swept, once_in_each_series
-from .mathtext import is_symbol, mathtext, symbol
-from .result import View, public
-from .tables import readable, readable_column
+from .text import readable, readable_column
 
 TEXT_WIDTH, GAP = 345, 9  # points: the text of LaTeX's article class, and the space between two columns
 LONG_TEXT, NARROWEST = 110, 48  # a column of text is broken into lines where it is wider, down to this width

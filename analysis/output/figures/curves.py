@@ -6,18 +6,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from ...simulate.designs.registry import OWN_KEYS
-from ...simulate.errors import InputError, blamed
-from ...simulate.formulas.formula import Formula
-from ..config.keys import DENSITIES
-from ..config.layout import FigureKeys
+from ....simulate.designs.registry import OWN_KEYS
+from ....simulate.errors import InputError, blamed
+from ....simulate.formulas.formula import Formula
+from ...config.keys import DENSITIES
+from ...config.layout import FigureKeys
+from ..result import AS_IT_IS, Plot
+from ..tables.columns import column_of, in_each_row, numbers_in, variables_of
 from . import style
 from .chart import Curves
-from .columns import column_of, in_each_row, numbers_in, variables_of
 from .drawing import draw_curves
 from .facets import as_swept, count_values, facets, spans_decades, swept_keys, varies
 from .overlays import Overlay
-from .result import AS_IT_IS, Plot
 
 
 def curves(name: str, caption: str, table: pd.DataFrame, chart: Curves, keys: FigureKeys = AS_IT_IS) -> Plot:

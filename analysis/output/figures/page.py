@@ -16,10 +16,10 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from ...simulate.errors import InputError, unknown
-from ..config.layout import FigureKeys
+from ....simulate.errors import InputError, unknown
+from ...config.layout import FigureKeys
+from ..result import Plot
 from .chart import Curves
-from .result import Plot
 from .style import PAGE_WIDTH
 
 LEAST_FONT = 7  # points

@@ -3,11 +3,11 @@
 import ast
 import re
 
-from ...simulate.formulas.formula import Formula
-from ..estimation.language.combination import Combination
-from ..estimation.language.measurement import Measurement
+from ....simulate.formulas.formula import Formula
+from ...estimation.language.combination import Combination
+from ...estimation.language.measurement import Measurement
+from ..mathtext import mathtext
 from . import style
-from .mathtext import mathtext
 
 LONGEST = 80  # letters
 OPPOSITES = {ast.Lt: ast.GtE, ast.LtE: ast.Gt, ast.Gt: ast.LtE, ast.GtE: ast.Lt, ast.Eq: ast.NotEq, ast.NotEq: ast.Eq}

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...simulate.kernels import Array
-from ...simulate.rnnsvd.fit import Factors
+from ....simulate.kernels import Array
+from ....simulate.rnnsvd.fit import Factors
+from ..result import Plot
 from . import style
-from .result import Plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ...simulate import limits
-from ...simulate.designs.registry import OWN_NUMBERS
-from ...simulate.errors import InputError, unknown
-from ..config.keys import DENSITIES
-from ..config.layout import FigureKeys
-from ..config.point import Repeated, in_each_series
+from ....simulate import limits
+from ....simulate.designs.registry import OWN_NUMBERS
+from ....simulate.errors import InputError, unknown
+from ...config.keys import DENSITIES
+from ...config.layout import FigureKeys
+from ...config.point import Repeated, in_each_series
+from ..tables.columns import variables_of
 from . import style
-from .columns import variables_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ...simulate.formulas.formula import Formula
+from ....simulate.formulas.formula import Formula
 from .overlays import Overlay
 
 EXACT, EULER = ("exact", "exact"), ("reference", "Euler bound")

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ...simulate.kernels import Array
-from ..config.layout import FigureKeys
+from ....simulate.kernels import Array
+from ...config.layout import FigureKeys
 from . import style
 from .chart import Curves
 from .facets import At, Facets

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...simulate.errors import InputError, blamed
-from ...simulate.formulas.formula import Formula, parse
-from ...simulate.formulas.vectors import exact_if_constant, in_floats
-from ...simulate.kernels import Array
+from ....simulate.errors import InputError, blamed
+from ....simulate.formulas.formula import Formula, parse
+from ....simulate.formulas.vectors import exact_if_constant, in_floats
+from ....simulate.kernels import Array
+from ..tables.columns import column_of, evaluated, names_read, variables_of
 from . import style
-from .columns import column_of, evaluated, names_read, variables_of
 from .facets import At
 
 if TYPE_CHECKING:

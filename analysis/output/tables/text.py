@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...conf.schema import KEYS
-from ...simulate.designs.registry import DESIGN_KEYS
-from .result import View
+from ....conf.schema import KEYS
+from ....simulate.designs.registry import DESIGN_KEYS
+from ..result import View
 
 THINNED_ROWS = 24
 

@@ -8,13 +8,13 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
-from ...conf.schema import KEYS
-from ...simulate.errors import InputError, unknown
-from ...simulate.fields.registry import find_field
-from ...simulate.formulas.arithmetic import CONSTANTS
-from ...simulate.formulas.formula import Formula
-from ...simulate.formulas.vectors import exact_if_constant, in_floats
-from ...simulate.kernels import Array
+from ....conf.schema import KEYS
+from ....simulate.errors import InputError, unknown
+from ....simulate.fields.registry import find_field
+from ....simulate.formulas.arithmetic import CONSTANTS
+from ....simulate.formulas.formula import Formula
+from ....simulate.formulas.vectors import exact_if_constant, in_floats
+from ....simulate.kernels import Array
 
 ROW_NAMES = "check", "vary", "point", "model", "parameter", "column"  # they tell rows apart, as keys do
 

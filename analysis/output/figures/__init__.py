@@ -1,0 +1,1 @@
+"""Draws tables as figures, all in one style."""

@@ -49,7 +49,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
 
 
 @contextmanager
-def blamed(subject: object) -> Iterator[None]:
+def prefix_errors(subject: object) -> Iterator[None]:
     """Say what the bad input that is found inside belongs to."""
     try:
         yield

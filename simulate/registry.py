@@ -7,11 +7,11 @@ from typing import TypeVar
 
 from .errors import unknown
 
-Entry = TypeVar("Entry")
+Item = TypeVar("Item")
 _resolve = cache(resolve_name)
 
 
-class Registry(Mapping[str, Entry]):
+class Registry(Mapping[str, Item]):
     """An entry is imported when it is first used, so that `--help` can list the names without loading numba."""
 
     def __init__(self, what: str, package: str | None, places: dict[str, str]) -> None:
@@ -19,8 +19,8 @@ class Registry(Mapping[str, Entry]):
         self.what = what
         self._places = {name: f"{package}.{place}" for name, place in places.items()}
 
-    def __getitem__(self, name: str) -> Entry:
-        entry: Entry = _resolve(self._places[name])
+    def __getitem__(self, name: str) -> Item:
+        entry: Item = _resolve(self._places[name])
         return entry
 
     def __iter__(self) -> Iterator[str]:
@@ -29,7 +29,7 @@ class Registry(Mapping[str, Entry]):
     def __len__(self) -> int:
         return len(self._places)
 
-    def find(self, name: str) -> Entry:
+    def find(self, name: str) -> Item:
         """The entry that a user named."""
         if name not in self._places:
             raise unknown(self.what, name, self)

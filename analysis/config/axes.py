@@ -12,7 +12,7 @@ from ...simulate.designs.density import as_meant
 from ...simulate.designs.registry import OWN_KEYS, design_class
 from ...simulate.designs.sizes import Sizes
 from ...simulate.engine.experiment import name_of
-from ...simulate.errors import InputError, blamed
+from ...simulate.errors import InputError, prefix_errors
 from ...simulate.fields.registry import find_field
 from ...simulate.formulas.arithmetic import CONSTANTS
 from ...simulate.formulas.formula import Formula, called, parse
@@ -117,7 +117,7 @@ class NumberAxis:
         for formula in self.formulas:
             if formula.text.lower().lstrip("+-.") in ("nan", "inf"):
                 raise InputError(f"{self.key} must be a finite number, not {formula.text}")
-            with blamed(self.key):
+            with prefix_errors(self.key):
                 formula.require(known)
 
     def choices(self, variables: Mapping[str, Any]) -> list[Choice]:
@@ -144,7 +144,7 @@ class NumberAxis:
     def _evaluate(self, variables: Mapping[str, Any]) -> dict[Any, list[Formula | None]]:
         found: dict[int | Fraction, list[Formula | None]] = {}
         for formula in self.formulas:
-            with blamed(self.key):
+            with prefix_errors(self.key):
                 result = formula(variables)
             is_symbolic = formula.names and not isinstance(result, list)
             is_rounded = self.schema.kind == "whole" and called(formula.node) == "geomspace"
@@ -190,7 +190,7 @@ def make_axis(key: str, text: Text, keys: Mapping[str, Any], variables: Collecti
 
 
 def formulas_in(key: str, text: Text) -> list[Formula]:
-    with blamed(key):
+    with prefix_errors(key):
         return [item for line in ([text] if isinstance(text, str) else text or []) for item in parse(line).items]
 
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from ...simulate import limits
-from ...simulate.errors import InputError, blamed, unknown
+from ...simulate.errors import InputError, prefix_errors, unknown
 from ...simulate.formulas.formula import Formula, parse
 from ...simulate.formulas.printing import as_float
 from .settings import FLAGS, Text, as_in_formulas
@@ -74,7 +74,7 @@ def _read(group: str, layout: Mapping[str, Text], readers: Mapping[str, Callable
     for key, text in layout.items():
         start, _, name = key.partition(".")
         if start == group:
-            with blamed(key):
+            with prefix_errors(key):
                 found[name] = readers.get(name, _only)(text)
     return found
 

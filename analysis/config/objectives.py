@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 
 from ...conf import FOLDER
 from ...simulate import limits
-from ...simulate.errors import InputError, blamed, unknown
+from ...simulate.errors import InputError, prefix_errors, unknown
 from ...simulate.files import read_bytes, read_yaml
 from ...simulate.formulas.arithmetic import CONSTANTS
 from ...simulate.formulas.formula import Formula, parse
@@ -36,7 +36,7 @@ PARAMETERS = {"pareto": ("shape", "3/2", 0.5, 100.0), "sparse": ("share", "1/10"
 
 NUMBERS = "weights", "similarity", "shape", "share", "power", "cap"  # the keys that hold them
 
-Entry = dict[str, Any]
+ObjectiveKeys = dict[str, Any]
 Coverage = tuple[tuple[str, ...], csr_array]  # the elements, and the elements × items matrix of what each covers
 
 
@@ -64,7 +64,7 @@ class ObjectiveFormula:
     """A YAML file whose numbers are formulas in other keys."""
 
     path: Path
-    entry: Entry
+    entry: ObjectiveKeys
     formulas: dict[str, Formula]  # by their texts
     outline: Objective  # with 1 for each of them, which any number may be. It has the name and the size
 
@@ -90,7 +90,7 @@ class ObjectiveFormula:
 
 @lru_cache(maxsize=1024)
 def _objective_at(file: ObjectiveFormula, values: tuple[tuple[str, Any], ...]) -> Objective:
-    with blamed(file.path):
+    with prefix_errors(file.path):
         numbers = {text: formula(dict(values)) for text, formula in file.formulas.items()}
     return _from_entry(file.name, file.path, _with_numbers(file.entry, lambda text: numbers.get(text, text)))
 
@@ -109,7 +109,7 @@ def _from_yaml(name: str, path: Path) -> Objective | ObjectiveFormula:
     return ObjectiveFormula(path, entry, formulas, outline) if formulas else outline
 
 
-def _with_numbers(entry: Entry, change: Callable[[str], Any]) -> Entry:
+def _with_numbers(entry: ObjectiveKeys, change: Callable[[str], Any]) -> ObjectiveKeys:
     def changed(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: changed(item) for key, item in value.items()}
@@ -118,8 +118,8 @@ def _with_numbers(entry: Entry, change: Callable[[str], Any]) -> Entry:
     return {key: changed(value) if key in NUMBERS else value for key, value in entry.items()}
 
 
-def _from_entry(name: str, path: Path, entry: Entry) -> Objective:
-    with blamed(path):
+def _from_entry(name: str, path: Path, entry: ObjectiveKeys) -> Objective:
+    with prefix_errors(path):
         if "kind" not in entry:
             raise InputError(f"it needs a kind: one of {', '.join(KINDS)}")
         build, keys = KINDS[_choice(entry, "kind", KINDS)]
@@ -133,7 +133,7 @@ def _from_entry(name: str, path: Path, entry: Entry) -> Objective:
     return objective
 
 
-def _additive(name: str, entry: Entry, power: float | None = None, cap: float | None = None) -> Additive:
+def _additive(name: str, entry: ObjectiveKeys, power: float | None = None, cap: float | None = None) -> Additive:
     law = _choice(entry, "law", LAWS) if _one_of(entry, "law", "weights") == "law" else None
     parameter = None
     for owner, (key, default, least, most) in PARAMETERS.items():
@@ -144,7 +144,7 @@ def _additive(name: str, entry: Entry, power: float | None = None, cap: float | 
     return Additive(name, None if law else _weights("weights", entry["weights"]), law, parameter, power, cap)
 
 
-def _concave(name: str, entry: Entry) -> Additive:
+def _concave(name: str, entry: ObjectiveKeys) -> Additive:
     if "power" not in entry and "cap" not in entry:
         raise InputError("a concave objective needs a power, a cap, or both")
     power = _number("power", entry["power"], 0.001, 1) if "power" in entry else None
@@ -152,7 +152,7 @@ def _concave(name: str, entry: Entry) -> Additive:
     return _additive(name, entry, power, cap)
 
 
-def _coverage(name: str, entry: Entry) -> Facilities:
+def _coverage(name: str, entry: ObjectiveKeys) -> Facilities:
     source = _one_of(entry, "covers", "network", "file")
     for key, owner in ("weights", "covers"), ("format", "file"):
         if key in entry and source != owner:
@@ -181,7 +181,7 @@ def _coverage(name: str, entry: Entry) -> Facilities:
     return Facilities.from_matrix(name, tuple(covers), gains)
 
 
-def _facility_location(name: str, entry: Entry) -> Facilities:
+def _facility_location(name: str, entry: ObjectiveKeys) -> Facilities:
     if _one_of(entry, "similarity", "network") == "network":
         from scipy.sparse.csgraph import shortest_path
 
@@ -196,7 +196,7 @@ def _facility_location(name: str, entry: Entry) -> Facilities:
     return Facilities.from_matrix(name, tuple(rows), np.array(similarity))
 
 
-def _groups(name: str, entry: Entry) -> Groups:
+def _groups(name: str, entry: ObjectiveKeys) -> Groups:
     sizes = entry.get("sizes")
     is_listed = isinstance(sizes, list) and 0 < len(sizes) < limits.YAML_DEPTH
     if not sizes or not is_listed or not all(str(size).isdecimal() and 0 < float(size) < 1e9 for size in sizes):
@@ -224,7 +224,7 @@ def _require_monotone_submodular(values: Array) -> None:
             raise InputError(f"values is not submodular: the gain in group {first + 1} grows with group {second + 1}")
 
 
-KINDS: dict[str, tuple[Callable[[str, Entry], Objective], tuple[str, ...]]] = {
+KINDS: dict[str, tuple[Callable[[str, ObjectiveKeys], Objective], tuple[str, ...]]] = {
     "additive": (_additive, ("law", "shape", "share", "weights")),
     "concave": (_concave, ("law", "shape", "share", "weights", "power", "cap")),
     "coverage": (_coverage, ("covers", "weights", "network", "file", "format")),
@@ -254,20 +254,20 @@ def _parsed(path: str, format: str | None, content: bytes) -> tuple[Coverage, li
     return (elements, covers), notes
 
 
-def _one_of(entry: Entry, *keys: str) -> str:
+def _one_of(entry: ObjectiveKeys, *keys: str) -> str:
     present = [key for key in keys if key in entry]
     if len(present) != 1:
         raise InputError(f"give exactly one of {', '.join(keys)}")
     return present[0]
 
 
-def _text(entry: Entry, key: str) -> str:
+def _text(entry: ObjectiveKeys, key: str) -> str:
     if not isinstance(entry[key], str):
         raise InputError(f"{key} takes one value")
     return str(entry[key])
 
 
-def _choice(entry: Entry, key: str, known: Any) -> str:
+def _choice(entry: ObjectiveKeys, key: str, known: Any) -> str:
     name = _text(entry, key).lower()
     if name not in known:
         raise unknown(key, entry[key], known)

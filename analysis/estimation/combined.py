@@ -15,7 +15,7 @@ from ...simulate.formulas.formula import Formula
 from ...simulate.formulas.printing import Number, as_float
 from ...simulate.formulas.spans import Span
 from ...simulate.kernels import Array
-from ...simulate.theory.reals import Rounded, Work
+from ...simulate.theory.reals import Rounded, WorkingPrecision
 from ..config.point import Point
 from .derived import Difference, Quantile, Variance
 from .estimator import Estimator
@@ -131,7 +131,7 @@ class Combined(Statistic):
         return Fraction(value) if isinstance(value, bool) else value
 
     def _ends(self, ends: Mapping[str, Limits], constants: Constants) -> Limits:
-        def as_span(result: Any, work: Work) -> Span:
+        def as_span(result: Any, work: WorkingPrecision) -> Span:
             if isinstance(result, list):
                 raise ValueError("a list cannot be measured")
             return Span.of(result)

@@ -20,7 +20,7 @@ from ...simulate.formulas.spans import Span
 from ...simulate.kernels import Array
 from ...simulate.quantities.quantity import Quantity
 from ...simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
-from ...simulate.theory.reals import one_less
+from ...simulate.theory.reals import complement
 from ..config.point import Point
 from .exact.closed_forms import RankExpression, exact_mean
 from .exact.laws import Law, law_of_event, law_of_rank
@@ -139,7 +139,7 @@ class Estimator(Mean):
     def _exact(self, constants: Constants) -> Number | None:
         quantity = None if self.measurement.given else self.measurement.plain_quantity
         if quantity and (mean := exact_mean(quantity, self.point)) is not None:
-            return one_less(mean) if self.measurement.is_negated else mean
+            return complement(mean) if self.measurement.is_negated else mean
         if of_rank := self.rank_expression(constants):
             return of_rank.mean
         law = law_of_rank(self.measurement, self.point, constants)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from ...simulate.formulas.printing import Number
-from ...simulate.theory.reals import one_less
+from ...simulate.theory.reals import complement
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,8 @@ class Estimate:
 
     def complement(self) -> "Estimate":
         """Of 1 less this."""
-        value, (least, most) = None if self.value is None else one_less(self.value), self.range
-        low, high, limits = one_less(self.high), one_less(self.low), (one_less(most), one_less(least))
+        value, (least, most) = None if self.value is None else complement(self.value), self.range
+        low, high, limits = complement(self.high), complement(self.low), (complement(most), complement(least))
         return replace(self, value=value, low=low, high=high, range=limits, possible=None)
 
     def undecided(self, doubt: str) -> "Estimate":

@@ -15,7 +15,7 @@ from ...simulate.formulas.formula import Formula
 from ...simulate.formulas.spans import Span
 from ...simulate.kernels import Array
 from ...simulate.quantities.quantity import Quantity
-from ...simulate.theory.reals import Work
+from ...simulate.theory.reals import WorkingPrecision
 from ..config.point import Point
 from .language.measurement import Measurement
 
@@ -34,7 +34,7 @@ def operand(quantity: Quantity, point: Point, stored: Columns, store: Store) -> 
 def in_each_trial(formula: Formula, variables: Mapping[str, Any], trials: int) -> Array:
     """Its values as floats. NaN where a trial leaves it unknown or undefined, or it is too large for a float."""
 
-    def as_array(result: Any, work: Work) -> Array:
+    def as_array(result: Any, work: WorkingPrecision) -> Array:
         if isinstance(result, list):
             raise ValueError("a list cannot be measured")
         return np.broadcast_to(Floats.of(work, result).known, trials)

@@ -5,12 +5,12 @@ from fractions import Fraction
 
 from ...simulate.errors import InputError
 from ...simulate.formulas.formula import Formula
-from ...simulate.theory.reals import one_less
+from ...simulate.theory.reals import complement
 from ..config.point import Point
 from .combined import statistic_at
 from .estimator import Estimator
 from .language.statement import Statement
-from .methods.planted import VISIBLE, RareEstimator, for_its_size
+from .methods.planted import MIN_EXPECTED_EVENTS, RareEstimator, for_its_size
 from .statistic import NO_CONSTANTS, Constants, Statistic
 
 Side = Statistic | Formula
@@ -41,8 +41,8 @@ def _best_method(statement: Statement, bounds: list[Fraction], trials: int, esti
     if statement.measured.plain is None:
         return for_its_size(estimator, trials)
     if bounds:
-        failures = bounds if estimator.measurement.is_negated else [one_less(bound) for bound in bounds]
-        may_be_rare = any(0 < failure * trials < VISIBLE for failure in failures)
+        failures = bounds if estimator.measurement.is_negated else [complement(bound) for bound in bounds]
+        may_be_rare = any(0 < failure * trials < MIN_EXPECTED_EVENTS for failure in failures)
     else:  # against an unknown constant or a second probability. It takes plain trials itself if they serve
         may_be_rare = not statement.is_equality
     return RareEstimator(estimator.measurement, estimator.point) if may_be_rare else estimator

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ...simulate.formulas.printing import Number
 from ...simulate.theory.balls import ball
-from ...simulate.theory.reals import Rounded, one_less, sign_of_gap
+from ...simulate.theory.reals import Rounded, complement, sign_of_gap
 from .intervals import Estimate
 from .language.statement import Statement
 
@@ -136,7 +136,7 @@ class PointVerdict:
             return self.within / gap if self.within and gap > 0 else None
         allowed, found, at_most = large.value, small.value, small.high
         if large is self.measured and self.statement.is_of_probability:  # bounded below: compare the failures
-            allowed, found, at_most = one_less(small.value), one_less(large.value), one_less(large.low)
+            allowed, found, at_most = complement(small.value), complement(large.value), complement(large.low)
         if found == 0 and comparison.verdict == "holds":  # never seen, so the slack is at least this
             found = at_most
         return _quotient(allowed, found) if found > 0 and allowed >= 0 else None

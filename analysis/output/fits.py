@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 
 from ..config.point import in_each_series
-from ..estimation.fits.least_squares import REJECTED, Fit
+from ..estimation.fits.least_squares import REJECTED, FittedLaw
 from ..estimation.fits.models import Model, Place
 from ..estimation.intervals import Interval
 from .figures import style
 from .figures.overlays import Overlay
 from .result import QUESTION_KEYS, View, question_table, shared_labels
 
-Fits = list[tuple[Model, Fit]]
+FittedLaws = list[tuple[Model, FittedLaw]]
 FIT_VIEW = View(
     [*QUESTION_KEYS, "of", "model", "parameter", "estimate", "ci_low", "ci_high", "p_value"],
     ["remark"],
@@ -22,7 +22,7 @@ FIT_VIEW = View(
 )
 
 
-def fit_table(fits: Fits) -> pd.DataFrame:
+def fit_table(fits: FittedLaws) -> pd.DataFrame:
     """A law with no parameter has one row, for its test."""
     return question_table(
         shared_labels([place.labels for place in model.places])
@@ -34,7 +34,7 @@ def fit_table(fits: Fits) -> pd.DataFrame:
     )
 
 
-def fit_notes(fits: Fits) -> list[str]:
+def fit_notes(fits: FittedLaws) -> list[str]:
     notes = []
     for text in dict.fromkeys(model.law.text for model, _ in fits):
         tested = [fit.p_value for model, fit in fits if model.law.text == text and fit.p_value is not None]
@@ -44,7 +44,7 @@ def fit_notes(fits: Fits) -> list[str]:
     return notes
 
 
-def fitted_lines(fits: Fits) -> list[Overlay]:
+def fitted_lines(fits: FittedLaws) -> list[Overlay]:
     lines = {}
     for model, _ in fits:
         law, names = model.law, (*model.scope(model.places), *model.parameters)
@@ -53,7 +53,7 @@ def fitted_lines(fits: Fits) -> list[Overlay]:
     return list(lines.values())
 
 
-def with_parameters(row: dict[str, Any], place: Place, fits: Fits) -> Iterator[dict[str, Any]]:
+def with_parameters(row: dict[str, Any], place: Place, fits: FittedLaws) -> Iterator[dict[str, Any]]:
     """A figure's row in each of its series, with the values that the lines of that series read."""
     own = [(model, fit) for model, fit in fits if place in model.places]
     for at in in_each_series(row["at"]):

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...simulate.errors import InputError, blamed, unknown
+from ...simulate.errors import InputError, prefix_errors, unknown
 from ...simulate.formulas.formula import Formula
 from ..config.layout import FigureKeys, TableKeys
 from .figures.facets import swept_keys
@@ -52,7 +52,7 @@ class Outline:
     def check_table(self, keys: TableKeys) -> None:
         if keys == TableKeys():
             return
-        with blamed("table.of"):
+        with prefix_errors("table.of"):
             table = self.skeleton(keys.of)
         for column in keys.columns or ():
             if column not in table:
@@ -66,7 +66,7 @@ class Outline:
             return
         from .figures.page import check_look
 
-        with blamed("figure.of"):
+        with prefix_errors("figure.of"):
             refused = named("figure", keys.of, self.figures)
         for key in refused:
             if getattr(keys, key):
@@ -78,10 +78,10 @@ class Outline:
             for key in getattr(keys, name) or ():
                 if key not in swept:
                     raise unknown(f"key in figure.{name}", key, list(dict.fromkeys(swept)))
-        with blamed("figure.x"):
+        with prefix_errors("figure.x"):
             if keys.x and keys.x.text not in swept:
                 _try(keys.x, table, [])
-        with blamed("figure.overlay"):
+        with prefix_errors("figure.overlay"):
             for formula in keys.overlay:
                 _try(formula, table, ["x"])
 

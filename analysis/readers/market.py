@@ -3,21 +3,21 @@
 import re
 from collections.abc import Callable
 
-from ...simulate.errors import InputError, blamed
+from ...simulate.errors import InputError, prefix_errors
 from .cells import is_count
 from .common import require_shape, words_by_line
 
 MIRRORS = {"general": 0, "symmetric": 1, "skew-symmetric": -1}  # A[j, i] = mirror · A[i, j]
 WORDS_IN_VALUE = {"pattern": 0, "integer": 1, "unsigned-integer": 1, "real": 1, "double": 1}
 
-Entry = tuple[int, int, int, int]  # the line, the row and the column from 1, and the value
+Triplet = tuple[int, int, int, int]  # the line, the row and the column from 1, and the value
 
 
 def is_market(lines: list[str]) -> bool:
     return bool(re.match(r"\s*%+\s*matrixmarket\s", next(filter(str.strip, lines), ""), re.I))
 
 
-def read_market(path: str, lines: list[str], convert: Callable[[str], int]) -> tuple[int, int, int, list[Entry]]:
+def read_market(path: str, lines: list[str], convert: Callable[[str], int]) -> tuple[int, int, int, list[Triplet]]:
     """The numbers of rows and columns, the mirror, and the entries as stored."""
     banner = " ".join(next(filter(str.strip, lines), "").lower().split())
     if not (kind := re.fullmatch(r"%+ ?matrixmarket matrix (coordinate|array) (\S+) (\S+)", banner)):
@@ -41,7 +41,7 @@ def read_market(path: str, lines: list[str], convert: Callable[[str], int]) -> t
     places = ((i + 1, j + 1) for j in range(n) for i in range(j + (mirror < 0) if mirror else 0, N))
     entries, width = [], 2 * len(stated) + WORDS_IN_VALUE[field]
     for line, words in body:
-        with blamed(f"{path}, line {line}"):
+        with prefix_errors(f"{path}, line {line}"):
             if len(words) != width:
                 raise InputError(f"an entry has {width} numbers, not {len(words)}")
             i, j = (int(word) if is_count(word) else 0 for word in words[:2]) if stated else next(places)

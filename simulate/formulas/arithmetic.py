@@ -8,31 +8,31 @@ from flint import arb, ctx, fmpq
 
 from .. import limits
 from ..theory.balls import euler_phi, fraction
-from ..theory.reals import Value, Work, require_in_range
+from ..theory.reals import Value, WorkingPrecision, require_in_range
 from .printing import show
 
 SPECIAL_BITS = 2**14  # the most for the two functions that are series, which would take minutes at the limit
 LONGEST_HARMONIC = 100_000  # that is summed exactly
 
 
-def whole(work: Work, x: Value) -> int:
+def whole(work: WorkingPrecision, x: Value) -> int:
     floor = work.floor(x)
     if work.sign(x - floor):
         raise ValueError(f"{show(fraction(x))} is not a whole number")
     return floor
 
 
-def _divide(work: Work, x: Value, y: Value) -> Value:
+def _divide(work: WorkingPrecision, x: Value, y: Value) -> Value:
     if work.sign(y) == 0:
         raise ZeroDivisionError
     return x / y
 
 
-def _floor_divide(work: Work, x: Value, y: Value) -> Value:
+def _floor_divide(work: WorkingPrecision, x: Value, y: Value) -> Value:
     return fmpq(work.floor(_divide(work, x, y)))
 
 
-def _power(work: Work, base: Value, exponent: Value) -> Value:
+def _power(work: WorkingPrecision, base: Value, exponent: Value) -> Value:
     if isinstance(exponent, fmpq) and exponent.q == 1:
         return work.power(base, int(exponent))
     if work.sign(base) < 0:
@@ -47,7 +47,7 @@ def _power(work: Work, base: Value, exponent: Value) -> Value:
     return arb(base) ** exponent
 
 
-def _log(work: Work, x: Value, base: Value = None) -> Value:
+def _log(work: WorkingPrecision, x: Value, base: Value = None) -> Value:
     if work.sign(x) <= 0:
         raise ArithmeticError("it is undefined")
     logarithm = fmpq(0) if x == 1 else arb(x).log()
@@ -58,7 +58,7 @@ def _log(work: Work, x: Value, base: Value = None) -> Value:
     return nearest if isinstance(base, fmpq) and work.power(base, int(nearest)) == x else logarithm
 
 
-def _comb(work: Work, n: Value, k: Value) -> Value:
+def _comb(work: WorkingPrecision, n: Value, k: Value) -> Value:
     top, bottom = whole(work, n), whole(work, k)
     if bottom < 0 or 0 <= top < bottom:
         return fmpq(0)
@@ -68,7 +68,7 @@ def _comb(work: Work, n: Value, k: Value) -> Value:
     return fmpq(math.comb(top, bottom))
 
 
-def _factorial(work: Work, n: Value) -> Value:
+def _factorial(work: WorkingPrecision, n: Value) -> Value:
     count = whole(work, n)
     if count < 0:
         raise ValueError("factorial takes no negative number")
@@ -76,20 +76,20 @@ def _factorial(work: Work, n: Value) -> Value:
     return fmpq(math.factorial(count))
 
 
-def _harmonic(work: Work, n: Value) -> Value:
+def _harmonic(work: WorkingPrecision, n: Value) -> Value:
     if isinstance(n, fmpq) and n.q == 1 and 0 <= n <= LONGEST_HARMONIC:
         return fmpq.harmonic(int(n))
     with ctx.workprec(min(work.bits, SPECIAL_BITS)):
         return arb(n + 1).digamma() + arb.const_euler()
 
 
-def _euler_phi(work: Work, x: Value) -> Value:
+def _euler_phi(work: WorkingPrecision, x: Value) -> Value:
     with ctx.workprec(min(work.bits, SPECIAL_BITS)):
         return euler_phi(arb(x))
 
 
 def _extreme(sign: int) -> Callable[..., Value]:
-    def extreme(work: Work, x: Value, y: Value) -> Value:
+    def extreme(work: WorkingPrecision, x: Value, y: Value) -> Value:
         gap = sign * (x - y)
         if gap >= 0 or gap <= 0:
             return x if gap >= 0 else y
@@ -98,7 +98,7 @@ def _extreme(sign: int) -> Callable[..., Value]:
     return extreme
 
 
-def steps(work: Work, *arguments: Value) -> list[Value]:
+def steps(work: WorkingPrecision, *arguments: Value) -> list[Value]:
     """Python's range, for any start, stop and step."""
     if not 1 <= len(arguments) <= 3:
         raise ValueError("range takes a start, a stop and a step")
@@ -110,7 +110,7 @@ def steps(work: Work, *arguments: Value) -> list[Value]:
     return [work.kept(start + index * step) for index in range(count)]
 
 
-def geometric_steps(work: Work, first: Value, last: Value, count: Value) -> list[Value]:
+def geometric_steps(work: WorkingPrecision, first: Value, last: Value, count: Value) -> list[Value]:
     """`count` values from the first to the last, each the same multiple of the one before."""
     gaps = whole(work, count) - 1
     if not 0 <= gaps < limits.GRID_POINTS or work.sign(first) <= 0 or work.sign(last) <= 0:
@@ -166,11 +166,11 @@ class Operand:
     rank: ClassVar[int] = 0
 
     @staticmethod
-    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> Any:
+    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> Any:
         raise NotImplementedError
 
 
-def apply(work: Work, operation: str, *arguments: Any) -> Any:
+def apply(work: WorkingPrecision, operation: str, *arguments: Any) -> Any:
     """One operation. A truth value counts as 0 or 1. The arguments of `if` are a truth value and its two results."""
     if any(isinstance(argument, list) for argument in arguments):
         raise TypeError

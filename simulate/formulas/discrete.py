@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq
 
 from ..kernels import Array
-from ..theory.reals import Work
+from ..theory.reals import WorkingPrecision
 from .arithmetic import Operand, apply
 from .spans import Span
 
@@ -34,7 +34,7 @@ class Discrete(Operand):
         return Discrete([exact(value) for value in distinct.tolist()], np.searchsorted(distinct, values))
 
     @staticmethod
-    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> "Discrete":
+    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> "Discrete":
         cases: list[list[Any]] = [[]]  # the distinct lists of arguments, and below each trial's place among them
         codes: Any = 0
         for argument in arguments:
@@ -56,7 +56,7 @@ def _renumbered(codes: Array, bound: int) -> tuple[list[int], Array]:
     return np.flatnonzero(occurs).tolist(), (np.cumsum(occurs) - 1)[codes]
 
 
-def _in_one_case(work: Work, operation: str, arguments: list[Any]) -> Any:
+def _in_one_case(work: WorkingPrecision, operation: str, arguments: list[Any]) -> Any:
     try:
         return apply(work, operation, *arguments)
     except (ArithmeticError, ValueError) as error:

@@ -11,7 +11,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from .. import limits
-from ..theory.reals import Work
+from ..theory.reals import WorkingPrecision
 from .arithmetic import CONSTANTS, FUNCTIONS, LISTS, apply
 
 SYMBOLS: dict[type, str] = {
@@ -26,7 +26,7 @@ Scope = Mapping[str, Any]
 
 @dataclass
 class Evaluation:
-    work: Work
+    work: WorkingPrecision
     terms: int = 0
 
     def value(self, node: ast.expr, scope: Scope) -> Any:

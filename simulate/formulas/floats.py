@@ -16,7 +16,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from ..kernels import Array
-from ..theory.reals import Imprecise, Work
+from ..theory.reals import Imprecise, WorkingPrecision
 from .arithmetic import COMPARISONS, Operand
 from .discrete import Discrete
 from .spans import Span
@@ -55,7 +55,7 @@ class Floats(Operand):
         return np.where(self.lossy & (np.isinf(self.value) | is_vague), np.nan, self.value)
 
     @staticmethod
-    def of(work: Work, x: Any) -> "Floats":
+    def of(work: WorkingPrecision, x: Any) -> "Floats":
         if isinstance(x, Floats):
             return x
         if isinstance(x, Discrete):
@@ -64,7 +64,7 @@ class Floats(Operand):
         return Floats(*map(np.asarray, _as_float(work, x)))
 
     @staticmethod
-    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> Any:
+    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> Any:
         floats = [Floats.of(work, argument) for argument in arguments]
         with np.errstate(all="ignore"):
             if operation in COMPARISONS:
@@ -76,7 +76,7 @@ class Floats(Operand):
             return ON_FLOATS[operation](*floats)
 
 
-def _as_float(work: Work, x: Any) -> tuple[float, float, bool, int]:
+def _as_float(work: WorkingPrecision, x: Any) -> tuple[float, float, bool, int]:
     if isinstance(x, Span):
         if x.low != x.high or isinstance(x.low, float):
             return float(x.low) if x.low == x.high else math.nan, 0.0, False, 0

@@ -11,7 +11,7 @@ from typing import Any
 
 from .. import limits
 from ..errors import InputError, unknown
-from ..theory.reals import Answer, Imprecise, Work, as_number, decide
+from ..theory.reals import Answer, Imprecise, WorkingPrecision, as_number, decide
 from .arithmetic import CONSTANTS, LISTS
 from .evaluation import FUNCTION_NAMES, SYMBOLS, Evaluation, free_names
 from .printing import show
@@ -103,14 +103,14 @@ class Formula:
         """A Fraction, a truth value, or a list of such. A number that is not known exactly is `Rounded`."""
         scope = self._scope(values)
 
-        def public(result: Any, work: Work, again: Callable[[Work], Any]) -> Any:
+        def public(result: Any, work: WorkingPrecision, again: Callable[[WorkingPrecision], Any]) -> Any:
             if isinstance(result, list):
                 return [public(item, work, partial(_item, again, place)) for place, item in enumerate(result)]
             return result if isinstance(result, bool) else as_number(result, work, again)
 
         return self.evaluate(scope, partial(public, again=lambda work: Evaluation(work).value(self.node, scope)))
 
-    def evaluate(self, values: Mapping[str, Any], finish: Callable[[Any, Work], Answer]) -> Answer:
+    def evaluate(self, values: Mapping[str, Any], finish: Callable[[Any, WorkingPrecision], Answer]) -> Answer:
         """`finish` of its value, at the least precision at which both are decided."""
         scope = self._scope(values)
         try:
@@ -129,7 +129,7 @@ def called(node: ast.AST) -> str | None:
     return ast.unparse(node.func) if isinstance(node, ast.Call) else None
 
 
-def _item(compute: Callable[[Work], Any], place: int, work: Work) -> Any:
+def _item(compute: Callable[[WorkingPrecision], Any], place: int, work: WorkingPrecision) -> Any:
     return compute(work)[place]
 
 

@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from ..theory.reals import Rounded, one_less
+from ..theory.reals import Rounded, complement
 
 Number = Fraction | float  # a float only where it is infinite
 DECIMAL_DIGITS = 6
@@ -17,7 +17,7 @@ def show(number: Fraction | float, digits: int = 4) -> str:
     if number.denominator == 1 and abs(number) < 2**64:
         return str(number)
     if _is_near_one(number):
-        return f"1 - {show(one_less(number), digits)}"
+        return f"1 - {show(complement(number), digits)}"
     if Fraction(1, 10**300) < abs(number) < 10**300:
         return f"{float(number):.{digits}g}"
     if math.isinf(log10(number)):

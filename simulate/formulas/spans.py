@@ -12,7 +12,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from ..theory.balls import fraction, magnitude
-from ..theory.reals import Work
+from ..theory.reals import WorkingPrecision
 from .arithmetic import COMPARISONS, Operand, apply
 from .printing import Number
 
@@ -47,7 +47,7 @@ class Span(Operand):
         return Span(*(end if end in (-math.inf, math.inf) else Fraction(end) for end in (low, high)))
 
     @staticmethod
-    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> Any:
+    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> Any:
         spans = [Span.of(argument) for argument in arguments]
         if operation in COMPARISONS:
             truths = {sign in COMPARISONS[operation] for sign in _possible_signs(*spans)}
@@ -97,12 +97,12 @@ def _is_monotone(operation: str, spans: list[Span]) -> bool:
     return operation in MONOTONE
 
 
-def _by_corners(work: Work, operation: str, spans: list[Span]) -> Span:
+def _by_corners(work: WorkingPrecision, operation: str, spans: list[Span]) -> Span:
     corners = [_corner(work, operation, ends) for ends in itertools.product(*((x.low, x.high) for x in spans))]
     return Span(min(corner.low for corner in corners), max(corner.high for corner in corners))
 
 
-def _corner(work: Work, operation: str, ends: tuple[Number, ...]) -> Span:
+def _corner(work: WorkingPrecision, operation: str, ends: tuple[Number, ...]) -> Span:
     if all(isinstance(end, Fraction) for end in ends):
         with suppress(ArithmeticError, ValueError):
             return Span.of(apply(work, operation, *(work.value(Fraction(end)) for end in ends)))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from ..kernels import Array
-from ..theory.reals import Work
+from ..theory.reals import WorkingPrecision
 from .arithmetic import Operand
 from .formula import Formula
 
@@ -37,7 +37,7 @@ class Vector(Operand):
     values: Array
 
     @staticmethod
-    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> "Vector":
+    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> "Vector":
         if operation[0].isalpha() and len(arguments) not in ARGUMENTS.get(operation, (1,)):
             raise TypeError  # NumPy would write its result into a further argument
         with np.errstate(all="ignore"):

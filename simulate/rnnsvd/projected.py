@@ -26,7 +26,7 @@ LEAST_S = 1e-8
 BACKTRACKS = 12
 
 
-class Point(NamedTuple):
+class Iterate(NamedTuple):
     Q: Array
     S: Array
     U: Array
@@ -73,7 +73,7 @@ def _polar(matrix: Array) -> Array:
     return np.asarray(left @ right)
 
 
-def _reflected(X: Array, point: Point) -> Point:
+def _reflected(X: Array, point: Iterate) -> Iterate:
     """Reverse the weakest component and give it some mass.
 
     No rotation changes the sign of det Q. With the wrong sign, one S_j is driven toward zero and stays there.
@@ -84,15 +84,15 @@ def _reflected(X: Array, point: Point) -> Point:
     return _evaluate(X, Q, S)
 
 
-def _evaluate(X: Array, Q: Array, S: Array, multipliers: Array | None = None, tolerance: float = 1e-11) -> Point:
+def _evaluate(X: Array, Q: Array, S: Array, multipliers: Array | None = None, tolerance: float = 1e-11) -> Iterate:
     multipliers = np.zeros(sum(X.shape)) if multipliers is None else multipliers.copy()
     U, R = np.empty(X.shape), np.empty(X.shape)
     value = project(X @ Q, S, multipliers, tolerance, U, R)
     gradient = _gradient(X.T @ R @ Q.T, R, U, S)
-    return Point(Q, S, U, multipliers, value, gradient)
+    return Iterate(Q, S, U, multipliers, value, gradient)
 
 
-def _descend(X: Array, point: Point, max_iter: int, tol: float) -> tuple[Point, bool, int]:
+def _descend(X: Array, point: Iterate, max_iter: int, tol: float) -> tuple[Iterate, bool, int]:
     """The last point, whether the stopping rule was met, and the number of steps."""
     eigenvalues = (X * X).sum(axis=0)
     memory, errors = Memory(len(point.gradient)), [point.error]
@@ -112,7 +112,7 @@ def _descend(X: Array, point: Point, max_iter: int, tol: float) -> tuple[Point, 
     return point, False, max_iter
 
 
-def _line_search(X: Array, point: Point, step: Array) -> tuple[Point, Array] | None:
+def _line_search(X: Array, point: Iterate, step: Array) -> tuple[Iterate, Array] | None:
     """Backtrack to Armijo's condition, and return the point reached and the step taken."""
     tolerance = min(1e-6, max(1e-3 * point.error, 1e-11))  # the value's error is about the square of this
     for attempt in range(BACKTRACKS):

@@ -12,7 +12,7 @@ from flint import arb, ctx, fmpq
 
 from .. import limits
 from .balls import BITS, ball, euler_phi, fraction
-from .reals import Rounded, Value, Work, computed, decide, one_less
+from .reals import Rounded, Value, WorkingPrecision, complement, computed, decide
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Probability:
 
     success: arb
     failure: arb
-    formula: Callable[[Work], Value] | None = None  # of success, at any precision
+    formula: Callable[[WorkingPrecision], Value] | None = None  # of success, at any precision
 
     def __float__(self) -> float:
         return float(self.success)
@@ -34,11 +34,11 @@ class Probability:
     def number(self) -> Fraction:
         """For a verdict: an exact fraction where that is short, and else one that can be computed more closely."""
         if self.failure < 0.5:
-            return cast(Fraction, one_less(self._side(self.failure, lambda success: 1 - success)))
+            return cast(Fraction, complement(self._side(self.failure, lambda success: 1 - success)))
         return self._side(self.success, lambda success: success)
 
     def _side(self, known: arb, of_success: Callable[[Value], Value]) -> Fraction:
-        def compute(work: Work) -> Value:
+        def compute(work: WorkingPrecision) -> Value:
             if self.formula is None:
                 return known
             value = of_success(self.formula(work))
@@ -63,7 +63,7 @@ def binomials(n: int, k: int) -> list[int]:
 
 
 def inclusion_exclusion(terms: Terms, N: int) -> Probability:
-    def formula(work: Work) -> Value:
+    def formula(work: WorkingPrecision) -> Value:
         return 1 + work.total(count * work.power(work.value(mass), N) for mass, count in terms.items())
 
     bits = 2 * BITS
@@ -92,7 +92,7 @@ def euler_product(x: Fraction, n: int, N: int) -> Probability:
     if n > N or x == 1:
         return NEVER
 
-    def formula(work: Work) -> Value:
+    def formula(work: WorkingPrecision) -> Value:
         return work.product(1 - work.power(work.value(x), N - i) for i in range(n))
 
     with ctx.workprec(BITS + 32):
@@ -110,11 +110,11 @@ def euler_product(x: Fraction, n: int, N: int) -> Probability:
 def odd_euler_product(n: int) -> Probability:
     """∏ (1 − 2^(−j)) over the odd j ≤ n."""
 
-    def formula(work: Work) -> Value:
+    def formula(work: WorkingPrecision) -> Value:
         return work.product(1 - work.power(fmpq(1, 2), j) for j in range(1, n + 1, 2))
 
     with ctx.workprec(BITS + 32):
-        success = arb(formula(Work(BITS + 32)))
+        success = arb(formula(WorkingPrecision(BITS + 32)))
         return Probability(success, 1 - success, formula)
 
 

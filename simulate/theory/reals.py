@@ -30,7 +30,7 @@ class Imprecise(Exception):
 
 
 @dataclass
-class Work:
+class WorkingPrecision:
     """One attempt at a computation."""
 
     bits: int
@@ -128,9 +128,9 @@ def require_in_range(x: Value) -> None:
         raise OverflowError(f"a number in it is past the limit of 2^{limits.FORMULA_BITS:,}")
 
 
-def decide(question: Callable[[Work], Answer]) -> Answer:
+def decide(question: Callable[[WorkingPrecision], Answer]) -> Answer:
     """Ask with more and more bits. Past the limits, `Imprecise` is left to the caller."""
-    work = Work(BITS)
+    work = WorkingPrecision(BITS)
     while True:
         try:
             with ctx.workprec(work.bits):
@@ -138,7 +138,7 @@ def decide(question: Callable[[Work], Answer]) -> Answer:
         except Imprecise:
             if work.is_last:
                 raise
-            work = Work(4 * work.bits)
+            work = WorkingPrecision(4 * work.bits)
 
 
 class Rounded(Fraction):
@@ -148,12 +148,12 @@ class Rounded(Fraction):
     """
 
     ball: arb
-    compute: Callable[[Work], Value]
+    compute: Callable[[WorkingPrecision], Value]
     rest: "Rounded | None"  # 1 less it, where that is known to more digits
-    _known: dict[int, tuple[Value, Work]]
+    _known: dict[int, tuple[Value, WorkingPrecision]]
 
     @staticmethod
-    def of(ball: arb, compute: Callable[[Work], Value], midpoint: Fraction | None = None) -> "Rounded":
+    def of(ball: arb, compute: Callable[[WorkingPrecision], Value], midpoint: Fraction | None = None) -> "Rounded":
         if midpoint is None:
             is_tiny = magnitude(ball) < SMALLEST_MIDPOINT
             midpoint = Fraction(1 if ball > 0 else -1, 2**-SMALLEST_MIDPOINT) if is_tiny else fraction(ball)
@@ -161,9 +161,9 @@ class Rounded(Fraction):
         number.ball, number.compute, number.rest, number._known = ball, compute, None, {}
         return number
 
-    def within(self, work: Work) -> Value:
+    def within(self, work: WorkingPrecision) -> Value:
         if work.bits not in self._known:
-            own = Work(work.bits)
+            own = WorkingPrecision(work.bits)
             try:
                 self._known[work.bits] = self.compute(own), own
             finally:
@@ -173,7 +173,7 @@ class Rounded(Fraction):
         return value
 
 
-def as_number(x: Value, work: Work, compute: Callable[[Work], Value]) -> Fraction:
+def as_number(x: Value, work: WorkingPrecision, compute: Callable[[WorkingPrecision], Value]) -> Fraction:
     """The value that `compute` gave. Within the limits, its distance from the nearest integer has good digits too."""
     require_in_range(x)
     if isinstance(x, fmpq):
@@ -188,11 +188,11 @@ def as_number(x: Value, work: Work, compute: Callable[[Work], Value]) -> Fractio
     return Rounded.of(x, compute)
 
 
-def computed(compute: Callable[[Work], Value]) -> Fraction:
+def computed(compute: Callable[[WorkingPrecision], Value]) -> Fraction:
     return decide(lambda work: as_number(compute(work), work, compute))
 
 
-def one_less(number: Any) -> Any:
+def complement(number: Any) -> Any:
     """1 − number, which for a rounded one can still be computed again."""
     if not isinstance(number, Rounded):
         return 1 - number
@@ -205,8 +205,8 @@ def one_less(number: Any) -> Any:
 def sign_of_gap(small: Fraction, large: Fraction, allowance: Fraction | int = 0) -> int | None:
     """The sign of large + allowance − small, or None where no precision within the limits proves it."""
 
-    def question(work: Work) -> int | None:
-        for added, taken in (large, small), (one_less(small), one_less(large)):  # near 1, the second has the digits
+    def question(work: WorkingPrecision) -> int | None:
+        for added, taken in (large, small), (complement(small), complement(large)):  # near 1, the second has the digits
             gap = work.value(added) - work.value(taken) + work.value(allowance)
             if gap > 0 or gap < 0 or gap == 0:
                 return work.sign(gap)

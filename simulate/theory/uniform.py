@@ -5,10 +5,10 @@ from fractions import Fraction
 from flint import fmpq
 
 from .probability import mean_waiting_time
-from .reals import Value, Work, computed
+from .reals import Value, WorkingPrecision, computed
 
 
-def rank_law(work: Work, q: int, N: int, n: int) -> list[Value]:
+def rank_law(work: WorkingPrecision, q: int, N: int, n: int) -> list[Value]:
     """P(rank = r) = q^(−(N−r)(n−r))·∏_{i<r} (1 − q^(i−N))(1 − q^(i−n))/(1 − q^(−i−1)), for r = 0, …, min(N, n)."""
 
     def inverse_power(exponent: int) -> Value:
@@ -31,7 +31,7 @@ def rows_needed_mean(q: int, n: int) -> Fraction:
 
 
 def rows_needed_variance(q: int, n: int) -> Fraction:
-    def compute(work: Work) -> Value:
+    def compute(work: WorkingPrecision) -> Value:
         stays = (work.power(fmpq(1, q), j) for j in range(1, n + 1))
         return work.total(stay / (1 - stay) ** 2 for stay in stays)
 

@@ -28,12 +28,12 @@ DUAL_UNIT = 2**80
 SIMPLE_DENOMINATOR = 10**4
 
 
-class Solution(NamedTuple):
+class ProgramSolution(NamedTuple):
     f: Array
     multipliers: tuple[Array, Array, Array]  # of the submodularity, the bending and the ranking
 
 
-def solve(program: Program) -> Solution | None:
+def solve(program: Program) -> ProgramSolution | None:
     """The last unknown is the shortfall of the margin. HiGHS drops tiny coefficients, so the scores are scaled up."""
     ranking = program.ranking.astype(float)
     scale = 100 / np.abs(ranking).max(axis=1, initial=1e-100)
@@ -59,10 +59,10 @@ def solve(program: Program) -> Solution | None:
         return None
     duals = np.maximum(-found.ineqlin.marginals, 0)
     submodularity, bending, ranks = np.split(duals, [program.submodularity.shape[0], shape_rows])
-    return Solution(found.x[:-1], (submodularity, bending, ranks * scale))
+    return ProgramSolution(found.x[:-1], (submodularity, bending, ranks * scale))
 
 
-def lower_end(program: Program, solution: Solution) -> Fraction:
+def lower_end(program: Program, solution: ProgramSolution) -> Fraction:
     """Add to f(C) any multiples y ≥ 0 of the constraints, which lowers it. Then let each unknown do its worst."""
     submodularity, bending, ranking = (
         np.array([fmpq(int(y * DUAL_UNIT), DUAL_UNIT) for y in some.tolist()], object) for some in solution.multipliers
@@ -77,7 +77,7 @@ def lower_end(program: Program, solution: Solution) -> Fraction:
     return max(Fraction(0), fraction(worst))
 
 
-def witness(program: Program, solution: Solution) -> Array | None:
+def witness(program: Program, solution: ProgramSolution) -> Array | None:
     """Whole numbers, nearly in proportion to the solver's f, that meet every constraint exactly."""
     return next(filter(program.admits, _candidates(program, solution.f)), None)
 

@@ -21,7 +21,16 @@ from ....simulate.formulas.formula import Formula
 from ....simulate.formulas.printing import Number
 from ....simulate.quantities.quantity import Quantity
 from ....simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
-from ....simulate.theory.reals import Imprecise, Rounded, Value, Work, computed, decide, one_less, sign_of_gap
+from ....simulate.theory.reals import (
+    Imprecise,
+    Rounded,
+    Value,
+    WorkingPrecision,
+    complement,
+    computed,
+    decide,
+    sign_of_gap,
+)
 from ....simulate.theory.uniform import rows_needed_variance
 from ...config.point import Point
 
@@ -33,7 +42,7 @@ class NoClosedFormError(Exception):
 
 
 @dataclass(frozen=True)
-class Line(Operand):
+class LinearInRows(Operand):
     """slope·rows_needed + intercept"""
 
     rank = 1
@@ -42,16 +51,20 @@ class Line(Operand):
     intercept: Value
 
     @staticmethod
-    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> Any:
+    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> Any:
         if len(arguments) != 2:
             raise NoClosedFormError
-        x, y = (each if isinstance(each, Line) else Line(fmpq(0), each) for each in arguments)
+        x, y = (each if isinstance(each, LinearInRows) else LinearInRows(fmpq(0), each) for each in arguments)
         if operation in ("+", "-"):
-            return Line(apply(work, operation, x.slope, y.slope), apply(work, operation, x.intercept, y.intercept))
+            return LinearInRows(
+                apply(work, operation, x.slope, y.slope), apply(work, operation, x.intercept, y.intercept)
+            )
         if operation == "*" and x.slope == 0:
             x, y = y, x
         if operation in ("*", "/") and y.slope == 0:
-            return Line(apply(work, operation, x.slope, y.intercept), apply(work, operation, x.intercept, y.intercept))
+            return LinearInRows(
+                apply(work, operation, x.slope, y.intercept), apply(work, operation, x.intercept, y.intercept)
+            )
         if operation not in COMPARISONS:
             raise NoClosedFormError
         if work.sign(x.slope - y.slope) == 0:
@@ -69,8 +82,8 @@ class Steps(Operand):
     ends: frozenset[int]
 
     @staticmethod
-    def apply(work: Work, operation: str, arguments: Sequence[Any]) -> "Steps":
-        if any(isinstance(argument, Line) for argument in arguments):
+    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> "Steps":
+        if any(isinstance(argument, LinearInRows) for argument in arguments):
             raise NoClosedFormError
         return Steps(frozenset().union(*(argument.ends for argument in arguments if isinstance(argument, Steps))))
 
@@ -88,15 +101,18 @@ class RankExpression:
         return self.formula({**self.variables, ROWS_NEEDED.name: rows, FULL_RANK.name: is_full})
 
     @cached_property
-    def shape(self) -> Line | Steps | None:
-        rank = {ROWS_NEEDED.name: Line(fmpq(1), fmpq(0)), FULL_RANK.name: Steps(frozenset([self.point.get("N") or 0]))}
+    def shape(self) -> LinearInRows | Steps | None:
+        rank = {
+            ROWS_NEEDED.name: LinearInRows(fmpq(1), fmpq(0)),
+            FULL_RANK.name: Steps(frozenset([self.point.get("N") or 0])),
+        }
         try:
             shape = self.formula.evaluate({**self.variables, **rank}, lambda result, work: result)
         except (NoClosedFormError, InputError):
             return None
         if isinstance(shape, Steps) and ROWS_NEEDED.name in self.formula.names and self._is_never_full:
             return None  # the rows needed are infinite, which is past every step
-        return shape if isinstance(shape, Line | Steps) else None
+        return shape if isinstance(shape, LinearInRows | Steps) else None
 
     @property
     def _is_never_full(self) -> bool:
@@ -127,7 +143,7 @@ class RankExpression:
 
     @property
     def mean(self) -> Number | None:
-        if isinstance(self.shape, Line):
+        if isinstance(self.shape, LinearInRows):
             return self._mean_of_line(self.shape)
         if self.jumps is None or max(self.jumps[1], default=0) > limits.ROWS:
             return None
@@ -137,7 +153,7 @@ class RankExpression:
         if len(full) < len(jumps):
             return None
 
-        def compute(work: Work) -> Value:
+        def compute(work: WorkingPrecision) -> Value:
             terms = ((work.value(at) - work.value(after)) * work.value(full[N]) for N, (at, after) in jumps.items())
             return work.value(last) + work.total(terms)
 
@@ -150,12 +166,12 @@ class RankExpression:
     def variance(self) -> Fraction | None:
         """Of a linear function, for a uniform matrix."""
         q = self.point.design.uniform_over(self.point["field"])
-        if q is None or not isinstance(self.shape, Line):
+        if q is None or not isinstance(self.shape, LinearInRows):
             return None
         variance, at_zero, at_one = rows_needed_variance(q, self.point.design.n), *map(self.at, map(Fraction, (0, 1)))
         return computed(lambda work: (work.value(at_one) - work.value(at_zero)) ** 2 * work.value(variance))
 
-    def _mean_of_line(self, line: Line) -> Number | None:
+    def _mean_of_line(self, line: LinearInRows) -> Number | None:
         rows = exact_mean(ROWS_NEEDED, self.point)
         if rows == math.inf:
             return math.inf if line.slope > 0 else -math.inf if line.slope < 0 else None
@@ -170,12 +186,12 @@ def exact_mean(quantity: Quantity, point: Point) -> Number | None:
     if not (isinstance(mean, Fraction) and is_rounded):
         return mean
     is_near_one = quantity.kind == "event" and mean > 0.5
-    rare: Fraction = one_less(mean) if is_near_one else mean
+    rare: Fraction = complement(mean) if is_near_one else mean
     if rare == 0:
         return mean
 
-    def blurred(work: Work) -> Value:
+    def blurred(work: WorkingPrecision) -> Value:
         return work.value(rare) * arb(1, arb(2) ** -BLUR_BITS)
 
     found = Rounded.of(decide(blurred), blurred, Fraction(rare))
-    return cast(Fraction, one_less(found)) if is_near_one else found
+    return cast(Fraction, complement(found)) if is_near_one else found

@@ -11,7 +11,7 @@ import numpy as np
 from ....simulate.errors import InputError
 from ....simulate.quantities.corank import OfRank
 from ....simulate.quantities.rank import FULL_RANK
-from ....simulate.theory.reals import Imprecise, Value, Work, computed, decide, one_less
+from ....simulate.theory.reals import Imprecise, Value, WorkingPrecision, complement, computed, decide
 from ....simulate.theory.uniform import rank_law
 from ...config.point import Point
 from ..language.measurement import Measurement
@@ -20,9 +20,9 @@ from ..language.measurement import Measurement
 @dataclass(frozen=True)
 class Law:
     values: list[Fraction]  # some may be equal
-    weights: Callable[[Work], list[Value]]  # in proportion to their probabilities
+    weights: Callable[[WorkingPrecision], list[Value]]  # in proportion to their probabilities
 
-    def expectation(self, work: Work, function: Callable[[Value], Value]) -> Value:
+    def expectation(self, work: WorkingPrecision, function: Callable[[Value], Value]) -> Value:
         weights = self.weights(work)
         terms = (function(work.value(value)) * weight for value, weight in zip(self.values, weights, strict=True))
         return work.kept(work.total(terms) / work.total(weights))
@@ -33,14 +33,14 @@ class Law:
 
     @property
     def variance(self) -> Fraction | None:
-        def compute(work: Work) -> Value:
+        def compute(work: WorkingPrecision) -> Value:
             mean = self.expectation(work, lambda x: x)
             return self.expectation(work, lambda x: (x - mean) * (x - mean))
 
         return _if_decided(compute)
 
     def quantile(self, level: Fraction) -> Fraction | None:
-        def first_to_reach(work: Work) -> Fraction:
+        def first_to_reach(work: WorkingPrecision) -> Fraction:
             weights = self.weights(work)
             missing = work.value(level) * work.total(weights)
             for place in sorted(range(len(weights)), key=self.values.__getitem__):
@@ -55,7 +55,7 @@ class Law:
             return None
 
     def share_between(self, low: float, high: float, includes_high: bool) -> float:
-        def share(work: Work) -> float:
+        def share(work: WorkingPrecision) -> float:
             weights = self.weights(work)
             is_inside = (low <= float(x) < high or (includes_high and float(x) == high) for x in self.values)
             return float(work.total(itertools.compress(weights, is_inside)) / work.total(weights))
@@ -63,7 +63,7 @@ class Law:
         return decide(share)
 
 
-def _if_decided(compute: Callable[[Work], Value]) -> Fraction | None:
+def _if_decided(compute: Callable[[WorkingPrecision], Value]) -> Fraction | None:
     try:
         return computed(compute)
     except (Imprecise, OverflowError):
@@ -71,7 +71,7 @@ def _if_decided(compute: Callable[[Work], Value]) -> Fraction | None:
 
 
 def law_of_event(probability: Fraction) -> Law:
-    return Law([Fraction(0), Fraction(1)], lambda work: [work.value(one_less(probability)), work.value(probability)])
+    return Law([Fraction(0), Fraction(1)], lambda work: [work.value(complement(probability)), work.value(probability)])
 
 
 def law_of_rank(measurement: Measurement, point: Point, constants: Mapping[str, Fraction]) -> Law | None:

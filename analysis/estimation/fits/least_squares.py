@@ -25,22 +25,22 @@ WIDE_SPAN = 100  # the largest point over the least
 
 
 @dataclass(frozen=True)
-class Fit:
+class FittedLaw:
     parameters: list[Interval]
     p_value: float | None
     remark: str = ""
     values: tuple[float, ...] = ()  # that give the best line, even where others give the same
 
     @staticmethod
-    def blank(count: int, remark: str) -> "Fit":
-        return Fit([Interval()] * count, None, remark)
+    def blank(count: int, remark: str) -> "FittedLaw":
+        return FittedLaw([Interval()] * count, None, remark)
 
-    def with_remark(self, remark: str) -> "Fit":
+    def with_remark(self, remark: str) -> "FittedLaw":
         return replace(self, remark=f"{self.remark}; {remark}" if self.remark else remark)
 
 
 @dataclass(frozen=True)
-class Problem:
+class FitProblem:
     law: Callable[[Array], Array]  # from rows of parameters to rows of its values at the points
     count: int  # of parameters
     y: Array
@@ -104,7 +104,7 @@ class Problem:
         found = self._minima()
         if 0 < WIDE_SPAN * self.y.min() < self.y.max():  # a law far below the small points feels no pull from them
             ones = np.ones(len(self.y))
-            in_logs = Problem(lambda rows: np.log(self.law(rows)), self.count, np.log(self.y), ones, ones, None)
+            in_logs = FitProblem(lambda rows: np.log(self.law(rows)), self.count, np.log(self.y), ones, ones, None)
             found.append(self.refined(min(in_logs._minima(), key=in_logs.squares)))
         nearly_least = min(map(self.squares, found)) * (1 + 1e-6) + 1e-6
         x = next(x for x in found if self.squares(x) <= nearly_least)
@@ -121,12 +121,12 @@ class Problem:
         return [self.refined(start) for start in (np.ones(self.count), *starts[order[:REFINED_STARTS]])]
 
 
-def fit(problem: Problem, confidence: float) -> Fit:
+def fit(problem: FitProblem, confidence: float) -> FittedLaw:
     if len(problem.y) < max(1, problem.count):
-        return Fit.blank(problem.count, "there are too few points for its parameters")
+        return FittedLaw.blank(problem.count, "there are too few points for its parameters")
     x = problem.best() if problem.count else np.empty(0)
     if (np.abs(problem.residuals(x[None])) >= UNDEFINED).any():
-        return Fit.blank(problem.count, "the law is undefined at some point, whatever values were tried")
+        return FittedLaw.blank(problem.count, "the law is undefined at some point, whatever values were tried")
     minimum = _Minimum(problem, x)
     parameters = [minimum.interval(place, confidence) for place in range(problem.count)]
     remarks = []
@@ -136,12 +136,12 @@ def fit(problem: Problem, confidence: float) -> Fit:
         remarks.append("the law does not fit" + (", so the intervals are widened to its misfit" if len(x) else ""))
     if any(each.value is None for each in parameters):
         remarks.append("these points cannot tell some parameters apart")
-    return Fit(parameters, minimum.p_value, "; ".join(remarks), tuple(x.tolist()))
+    return FittedLaw(parameters, minimum.p_value, "; ".join(remarks), tuple(x.tolist()))
 
 
 @dataclass(frozen=True)
 class _Minimum:
-    problem: Problem
+    problem: FitProblem
     x: Array
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....simulate import limits
 from ....simulate.engine.store import Store
-from ....simulate.errors import InputError, blamed
+from ....simulate.errors import InputError, prefix_errors
 from ....simulate.formulas.arithmetic import CONSTANTS
 from ....simulate.formulas.formula import Formula
 from ....simulate.formulas.printing import as_float
@@ -17,7 +17,7 @@ from ....simulate.kernels import Array
 from ...config.keys import DENSITIES, Keys
 from ...config.point import in_each_series
 from .correlations import Sampled, correlations
-from .least_squares import Fit, Problem, fit
+from .least_squares import FitProblem, FittedLaw, fit
 
 EXACT_ERROR = 1e-9  # relative, where all points are exact
 EXACT_WEIGHT = 100  # among others, an exact point counts as this many times more precise than the best of them
@@ -66,7 +66,7 @@ class Model:
 
         return law
 
-    def problem(self, places: Sequence[Place], data: Sequence[Datum], store: Store) -> Problem:
+    def problem(self, places: Sequence[Place], data: Sequence[Datum], store: Store) -> FitProblem:
         y, below, above, shared = np.array([(each.value, each.below, each.above, each.shared) for each in data]).T
         errors = np.maximum(below, above)
         if errors.any():
@@ -78,12 +78,12 @@ class Model:
         if shared.any():
             own, common = np.array([errors, shared]) / np.hypot(errors, shared)
             found = np.outer(own, own) * (np.eye(len(y)) if found is None else found) + np.outer(common, common)
-        return Problem(self.values_at(places), len(self.parameters), y, below, above, found)
+        return FitProblem(self.values_at(places), len(self.parameters), y, below, above, found)
 
-    def fitted(self, data: dict[Place, Datum | None], store: Store) -> Fit:
+    def fitted(self, data: dict[Place, Datum | None], store: Store) -> FittedLaw:
         known = {place: datum for place in self.places if (datum := data[place])}
         if not known:
-            return Fit.blank(len(self.parameters), "no point has a value")
+            return FittedLaw.blank(len(self.parameters), "no point has a value")
         found = fit(self.problem(list(known), list(known.values()), store), float(self.places[0].values["confidence"]))
         if left_out := len(self.places) - len(known):
             found = found.with_remark(f"{left_out} of {len(self.places)} points have no value, and are left out")
@@ -102,7 +102,7 @@ def models(laws: Sequence[Formula], places: Sequence[Place], keys: Keys) -> list
     for law in laws:
         read = [name for name in law.names if name in keys.numbers or name in keys.variables]
         parameters = [name for name in law.names if name not in read and name not in CONSTANTS]
-        with blamed("fit"):
+        with prefix_errors("fit"):
             law.require([*read, *parameters])
             limits.require_at_most("the number of parameters", len(parameters), limits.FIT_PARAMETERS)
             for (_, *series), group in _groups(read, places, keys).items():

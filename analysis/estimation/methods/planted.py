@@ -28,10 +28,10 @@ from ..intervals import Estimate
 from ..statistic import Constants, unit_vector
 from .weights import LOG_10, Weights, log_weights
 
-COMMON = 0.05  # where the sampler's own guess at failure is above this, plain trials are faster
+PLAIN_ABOVE = 0.05  # where the sampler's own guess at failure is above this, plain trials are faster
 PLANTING_COST = 4  # of n planted rows, against a plain trial
-SURE = 1 - 1e-6  # an estimate contradicts a bound if its interval does at this confidence
-VISIBLE = 200  # plain trials measure a probability only if about this many events are among them
+SANITY_CONFIDENCE = 1 - 1e-6  # an estimate contradicts a bound if its interval does at this confidence
+MIN_EXPECTED_EVENTS = 200  # plain trials measure a probability only if about this many events are among them
 UNRELIABLE = "importance sampling is not reliable here: raise trials"
 
 
@@ -56,7 +56,9 @@ def tail_experiment(design: Design, field: Field, N: int, seed: int) -> Tail | R
             f"and p and 1 - p of at least {LEAST_DENSITY}"
         )
     planted = Tail(design.plantable, field, N, seed)
-    if known_failure(design.plantable, field, N) is None and mixture(design, field, N).log_guess > math.log(COMMON):
+    if known_failure(design.plantable, field, N) is None and mixture(design, field, N).log_guess > math.log(
+        PLAIN_ABOVE
+    ):
         return RowsNeeded(design, field, N, seed)
     return planted
 
@@ -74,7 +76,7 @@ def read_failure(store: Store, experiment: Tail | RowsNeeded, trials: int, confi
     low, high = weights.log10_interval(confidence)
     if isinstance(experiment, Tail):  # the witnesses past the reach are so rare that trials do not show them
         high = min(0.0, float(np.logaddexp(high * LOG_10, mixture(design, field, N).log_unreached)) / LOG_10)
-    sure_low, sure_high = weights.log10_interval(SURE)
+    sure_low, sure_high = weights.log10_interval(SANITY_CONFIDENCE)
     most = (design.lower_bound(field, N) or NEVER).log10_failure
     allowed = sure_low <= most and sure_high >= log_least_failure(design, field, N) / LOG_10
     return Failure(weights.log10_mean, low, high, weights.relative_error, allowed and not weights.dominated)
@@ -144,7 +146,10 @@ def for_its_size(estimator: Estimator, trials: int) -> Estimator:
     if not RareEstimator.serves(estimator):
         return estimator
     design, field, N = cast(PlantableRows, estimator.point.design), estimator.point["field"], estimator.point["N"]
-    if known_failure(design, field, N) is not None or math.exp(log_least_failure(design, field, N)) * trials >= VISIBLE:
+    if (
+        known_failure(design, field, N) is not None
+        or math.exp(log_least_failure(design, field, N)) * trials >= MIN_EXPECTED_EVENTS
+    ):
         return estimator
     rare = RareEstimator(estimator.measurement, estimator.point)
     return rare if isinstance(rare.experiment, Tail) else estimator

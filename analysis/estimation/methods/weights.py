@@ -14,7 +14,7 @@ from ....simulate.tail.experiment import Tail
 from ..intervals import binomial_interval
 from ..sample import Sample
 
-DOMINANT = 0.05  # one weight with a larger share of the total makes an estimate unreliable
+MAX_WEIGHT_SHARE = 0.05  # one weight with a larger share of the total makes an estimate unreliable
 LOG_10 = math.log(10)
 
 
@@ -59,7 +59,7 @@ class Weights:
 
     @property
     def dominated(self) -> bool:
-        return self.moments.count * self.moments.mean * DOMINANT < 1
+        return self.moments.count * self.moments.mean * MAX_WEIGHT_SHARE < 1
 
     def log10_interval(self, confidence: float) -> tuple[float, float]:
         """For importance sampling, a score interval: the means μ with (mean − μ)² ≤ z²·variance(μ)/count.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ....simulate.designs.registry import OWN_KEYS
-from ....simulate.errors import InputError, blamed
+from ....simulate.errors import InputError, prefix_errors
 from ....simulate.formulas.formula import Formula
 from ...config.keys import DENSITIES
 from ...config.layout import FigureKeys
@@ -37,7 +37,7 @@ def curves(name: str, caption: str, table: pd.DataFrame, chart: Curves, keys: Fi
 
 
 def _as_asked(table: pd.DataFrame, chart: Curves, keys: FigureKeys) -> Curves:
-    with blamed("figure.x"):
+    with prefix_errors("figure.x"):
         if keys.x:
             chart = _against(keys.x, table, chart, keys)
         elif chart.x in (taken := _taken(table, keys)):

@@ -11,7 +11,7 @@ from ...config.layout import FigureKeys
 from . import style
 from .chart import Curves
 from .facets import At, Facets
-from .overlays import Axis, are_equal, draw_overlays
+from .overlays import CurveAxis, are_equal, draw_overlays
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -47,7 +47,7 @@ def draw_curves(chart: Curves, split: Facets, keys: FigureKeys, figure: "Figure"
         _x_ticks(axes, chart, np.unique(np.concatenate([rows["_x"] for rows in series.values()])))
         if not chart.ticks:
             overlays = [*chart.fits, *chart.overlays]
-            draw_overlays(axes, overlays, series, styles, keys.xlim, Axis(chart.x, chart.position), taken)
+            draw_overlays(axes, overlays, series, styles, keys.xlim, CurveAxis(chart.x, chart.position), taken)
     for group in [grid] if chart.share_y else [[axes] for axes in grid]:
         _heights(group, chart)
     xlabel = style.axis_label(chart.x) if chart.xlabel is None else chart.xlabel

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ....conf.schema import KEYS
 from ...estimation.fits.models import Place
-from ..fits import Fits, fitted_lines, with_parameters
+from ..fits import FittedLaws, fitted_lines, with_parameters
 from ..result import Plot, make_table
 from ..tables.columns import column_of
 from .chart import Curves
@@ -19,7 +19,12 @@ from .style import CHOICE_LABELS
 
 
 def estimates_plot(
-    name: str, caption: str, rows: dict[Place, dict[str, Any]], chart: Curves, fits: Fits, is_scaling: bool = False
+    name: str,
+    caption: str,
+    rows: dict[Place, dict[str, Any]],
+    chart: Curves,
+    fits: FittedLaws,
+    is_scaling: bool = False,
 ) -> Plot:
     """It chooses the chart's axis and colours. A scaling law has both axes logarithmic, or neither."""
     table = make_table(each for place, row in rows.items() for each in with_parameters(row, place, fits))
@@ -38,7 +43,7 @@ def estimates_plot(
     return curves(name, caption, table, replace(chart, fits=fitted_lines(fits), log_x=log_x, log_y=log_y))
 
 
-def _axis(table: pd.DataFrame, numbers: Sequence[str], fits: Fits) -> str:
+def _axis(table: pd.DataFrame, numbers: Sequence[str], fits: FittedLaws) -> str:
     """A key that a law reads comes first, since only along that can the law be drawn."""
     read = [name for model, _ in fits for name in model.law.names if varies(table, name)]
     return max(read, key=lambda key: count_values(table, key)) if read else sweep(table, numbers)

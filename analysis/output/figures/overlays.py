@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ....simulate.errors import InputError, blamed
+from ....simulate.errors import InputError, prefix_errors
 from ....simulate.formulas.formula import Formula, parse
 from ....simulate.formulas.vectors import exact_if_constant, in_floats
 from ....simulate.kernels import Array
@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 PLACES = 300
 DASHES: Sequence[Any] = "-", "--", "-.", ":", (0, (9, 2)), (0, (5, 1.5, 1, 1.5, 1, 1.5)), (0, (2, 3)), (0, (9, 2, 3, 2))
 DENSITY_FORMULAS = {"p": "k/n", "k": "p*n"}  # for the one that was not given
-Line = tuple[Array, Array]
+Polyline = tuple[Array, Array]
 
 
-class Axis(NamedTuple):
+class CurveAxis(NamedTuple):
     key: str  # that runs along a curve
     position: Formula | None = None  # where the axis shows a function of it
 
@@ -41,12 +41,12 @@ class Overlay:
     def typed(formula: Formula, table: pd.DataFrame) -> "Overlay":
         """x is the position along the axis, unless the user has a variable of that name."""
         position = [] if "x" in variables_of(table) else ["x"]
-        with blamed("figure.overlay"):
+        with prefix_errors("figure.overlay"):
             columns = {name: name for name in names_read(formula, table, position)}
         columns |= {name: "_x" for name in position if name in formula.names}
         return Overlay(formula, style.formula(formula), columns)
 
-    def line(self, rows: pd.DataFrame, across: Array, axis: Axis | None) -> Line | None:
+    def line(self, rows: pd.DataFrame, across: Array, axis: CurveAxis | None) -> Polyline | None:
         """If it reads nothing that changes but x, it goes all `across`. Else it goes as far as these rows do."""
         values = {name: column_of(column, rows) for name, column in self.columns.items()}
         changing = [name for name, column in self.columns.items() if column != "_x" and np.ptp(values[name])]
@@ -62,7 +62,7 @@ class Overlay:
             return rows["_x"].to_numpy(float), evaluated(self.formula, values, len(rows))
 
 
-def _between(rows: pd.DataFrame, names: Sequence[str], axis: Axis | None) -> tuple[Array, dict[str, Array]]:
+def _between(rows: pd.DataFrame, names: Sequence[str], axis: CurveAxis | None) -> tuple[Array, dict[str, Array]]:
     """Many places from the first row to the last, and the values of these names there."""
     if axis is None:
         raise InputError("no key runs along the axis")
@@ -99,7 +99,7 @@ def draw_overlays(
     series: Mapping[At, pd.DataFrame],
     styles: Mapping[At, dict[str, Any]],
     xlim: tuple[float | None, float | None] | None,
-    axis: Axis | None = None,
+    axis: CurveAxis | None = None,
     taken: Collection[str] = (),
 ) -> None:
     """A line has the colour of its series, or is black where all share it. Other lines have `taken` some dashes."""
@@ -120,5 +120,5 @@ def draw_overlays(
             axes.plot([], [], ls=dashes, color="0.1", linewidth=1, label=overlay.label)
 
 
-def are_equal(lines: Sequence[Line]) -> bool:
+def are_equal(lines: Sequence[Polyline]) -> bool:
     return all(np.array_equal(line, lines[0], equal_nan=True) for line in lines)

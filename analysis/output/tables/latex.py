@@ -74,7 +74,7 @@ def number(digits: str) -> str:
     return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", digits).replace("inf", r"\infty")
 
 
-class Rounded(NamedTuple):
+class Digits(NamedTuple):
     """Mathematics, without the dollar signs. What is not known is empty."""
 
     value: str
@@ -91,7 +91,7 @@ class Rounded(NamedTuple):
         return rf"{self.value}\;[{self.low}, {self.high}]{self.power}".removeprefix(r"\;")
 
 
-def rounded(value: Any, low: Any, high: Any) -> Rounded:
+def rounded(value: Any, low: Any, high: Any) -> Digits:
     """An estimate to the digits that its interval supports, and the ends rounded outward.
 
     The last digit is the first of the distance to the nearer end, or the second if that starts with 1 or 2.
@@ -101,7 +101,7 @@ def rounded(value: Any, low: Any, high: Any) -> Rounded:
     """
     known = [None if pd.isna(each) else each for each in (value, low, high)]
     if any(end is None or not math.isfinite(end) for end in known[1:]) or not low < high:
-        return Rounded(*(number(readable(each)) for each in known))
+        return Digits(*(number(readable(each)) for each in known))
     is_whole = all(each is None or isinstance(each, Integral) for each in known)
     has_value = known[0] is not None and math.isfinite(value)
     middle = value if has_value else (low + high) / 2
@@ -117,7 +117,7 @@ def rounded(value: Any, low: Any, high: Any) -> Rounded:
 
     estimate = digits(value, ROUND_HALF_EVEN) if has_value else ""
     power = rf" \times 10^{{{exponent}}}" if exponent else ""
-    return Rounded(estimate, digits(low, ROUND_FLOOR), digits(high, ROUND_CEILING), power)
+    return Digits(estimate, digits(low, ROUND_FLOOR), digits(high, ROUND_CEILING), power)
 
 
 def width(latex: str) -> float:

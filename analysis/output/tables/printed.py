@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ....simulate.designs.registry import DESIGNS
-from ....simulate.errors import InputError, blamed
+from ....simulate.errors import InputError, prefix_errors
 from ....simulate.formulas.formula import parse
 from ....simulate.optimize.registry import OPTIMIZERS
 from ...config.keys import DENSITIES
@@ -62,7 +62,7 @@ def as_latex(name: str, table: pd.DataFrame, view: View, keys: TableKeys) -> tup
     constant = [key for key in key_columns(table) if table[key].nunique(dropna=False) == 1 and key not in view.kept]
     feet = []
     if pivot:
-        with blamed(f"table {name}"):
+        with prefix_errors(f"table {name}"):
             columns = _pivoted(table, view, keys, pivot, constant)
     elif keys.columns:
         columns = [_column(table, each) for each in _without_ends(table, keys.columns)]

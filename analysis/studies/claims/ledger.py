@@ -6,7 +6,7 @@ from typing import Any
 
 from ....conf import FOLDER
 from ....conf.schema import KEYS
-from ....simulate.errors import InputError, blamed, unknown
+from ....simulate.errors import InputError, prefix_errors, unknown
 from ....simulate.files import read_yaml
 from ....simulate.formulas.formula import parse
 from ....simulate.quantities.registry import RESERVED
@@ -46,14 +46,14 @@ def read_claims(settings: Settings) -> list[Claim]:
     given = {key: text for key, text in settings.given.items() if key not in OF_NO_CLAIM}
     claims = []
     for name, entry in _entries(settings).items():
-        with blamed_claim(name):
+        with errors_of_claim(name):
             claims.append(_claim(name, entry, given, settings))
     require_used(given, {key for claim in claims for key in claim.keys}, "key", KEYS)
     return claims
 
 
-def blamed_claim(name: str) -> AbstractContextManager[None]:
-    return nullcontext() if name == TYPED else blamed(f"claim {name}")
+def errors_of_claim(name: str) -> AbstractContextManager[None]:
+    return nullcontext() if name == TYPED else prefix_errors(f"claim {name}")
 
 
 def _entries(settings: Settings) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from ...output.trials import CellTrials
 from ...plan import Plan
 from .check import PointCheck
 from .figure import claim_plot, file_names
-from .ledger import Claim, blamed_claim, read_claims
+from .ledger import Claim, errors_of_claim, read_claims
 from .outcome import PointOutcome
 from .summary import claim_row, point_row
 
@@ -63,7 +63,7 @@ def _outline(claims: list[Claim]) -> Outline:
 
 
 def _checks(claim: Claim, alpha: float) -> list[PointCheck]:
-    with blamed_claim(claim.name):
+    with errors_of_claim(claim.name):
         return [PointCheck.at(claim, point, alpha) for point in claim.grid.points]
 
 

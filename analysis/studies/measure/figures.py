@@ -17,7 +17,7 @@ from ...output.figures.estimates import estimates_plot
 from ...output.figures.facets import Facets, facets, swept_keys
 from ...output.figures.labels import expression_label, measured_label
 from ...output.figures.overlays import Overlay, draw_overlays
-from ...output.fits import Fits
+from ...output.fits import FittedLaws
 from ...output.result import AS_IT_IS, Plot
 from .reading import Reading
 
@@ -30,7 +30,7 @@ TINY = Fraction(1, 10**300)  # below this a log axis gives way to logarithms on 
 MOST_OVERLAID = 4  # histograms in a panel
 
 
-def measure_plot(found: list[tuple[Reading, Estimate]], fits: Fits) -> Plot:
+def measure_plot(found: list[tuple[Reading, Estimate]], fits: FittedLaws) -> Plot:
     measured = {reading.of.text: reading.of for reading, _ in found}
     label = measured_label(found[0][0].of) if len(measured) == 1 else None
     names = {text: measured_label(each) or style.plain(text) for text, each in measured.items()}

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ....conf import FOLDER
-from ....simulate.errors import InputError, blamed
+from ....simulate.errors import InputError, prefix_errors
 from ....simulate.files import read_yaml
 from ...config.layout import FigureKeys, TableKeys
 from ...config.settings import OF_THE_RUN, Settings, Text, defaults, make_settings, with_dots
 from ...output.outline import Outline
 from ...plan import Plan, study_plan
-from .numbers import Number, read_numbers
+from .numbers import QuotedNumber, read_numbers
 
 OURS = FOLDER / "paper.yaml"
 ALL = "all"  # in place of a list: every figure, or table, of the run under its own name
@@ -27,7 +27,7 @@ class Entry:
     figures: dict[str, FigureKeys]  # by their names in the paper
     tables: dict[str, TableKeys]
     optional: Collection[str]  # the figures and tables that were not asked for by name, and that a run may lack
-    numbers: list[Number]
+    numbers: list[QuotedNumber]
     says: str
     confidence: Text  # as it was typed
 
@@ -39,7 +39,7 @@ class Entry:
 def read_entries(settings: Settings) -> list[Entry]:
     entries, owners, joins = [], dict[str, str](), dict[str, tuple[Entry, str]]()
     for name, keys in read_yaml(settings["file"] or OURS).items():
-        with blamed(f"entry {name}"):
+        with prefix_errors(f"entry {name}"):
             entry = _entry(name, keys, settings)
             entries.append(entry)
             claimed = [f"figure {each.lower()}" for each in entry.figures]
@@ -77,7 +77,7 @@ def _entry(name: str, typed: Any, paper: Settings) -> Entry:
     plan = study_plan(settings)
     if (outline := plan.outline) is None:
         raise InputError(f"study={settings.study} cannot be an entry")
-    with blamed("quick"):  # a misspelt key is refused even where it is not used
+    with prefix_errors("quick"):  # a misspelt key is refused even where it is not used
         make_settings({"study": settings.study} | _run_keys(quick))
 
     figures, tables, optional = {}, {}, list[str]()

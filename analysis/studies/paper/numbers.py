@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ....simulate.errors import InputError, blamed, unknown
+from ....simulate.errors import InputError, prefix_errors, unknown
 from ....simulate.formulas.formula import parse
 from ...output.outline import Outline
 from ...output.result import named, public
@@ -22,7 +22,7 @@ MENTION = re.compile(r"\\([A-Za-z]+)")  # of a number, in `says`
 
 
 @dataclass(frozen=True)
-class Number:
+class QuotedNumber:
     name: str
     table: str | None
     column: str
@@ -60,7 +60,7 @@ class Number:
             raise self.not_one(cells)
 
     def found(self, tables: dict[str, pd.DataFrame]) -> "Found":
-        with blamed(f"number {self.name}"):
+        with prefix_errors(f"number {self.name}"):
             table = public(named("table", self.table, tables))
             self.require_columns(table)
             if len(rows := self.rows(table, list(self.where))) != 1:
@@ -121,16 +121,16 @@ def _in_mathematics(digits: str) -> str:
     return digits if re.fullmatch(r"[\d.]+", digits) else rf"\ensuremath{{{digits}}}"
 
 
-def read_numbers(listed: dict[str, Any], says: str, usual_table: str | None, outline: Outline) -> list[Number]:
+def read_numbers(listed: dict[str, Any], says: str, usual_table: str | None, outline: Outline) -> list[QuotedNumber]:
     numbers = []
     for name, keys in listed.items():
-        with blamed(f"number {name}"):
+        with prefix_errors(f"number {name}"):
             if not re.fullmatch("(?!end)[A-Za-z]+", name):
                 raise InputError("the name of a LaTeX command has letters alone, and does not start with `end`")
             if not isinstance(keys, dict) or "column" not in keys or not all(isinstance(x, str) for x in keys.values()):
                 raise InputError("give its column and the values in its row, as in {column: mean, n: 256}")
             where = {key: text for key, text in keys.items() if key not in ("table", "column")}
-            numbers.append(Number(name, keys.get("table", usual_table), keys["column"], where))
+            numbers.append(QuotedNumber(name, keys.get("table", usual_table), keys["column"], where))
             numbers[-1].check(outline)
     for name in MENTION.findall(says):
         if name not in listed:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
-from ....simulate.errors import blamed
+from ....simulate.errors import prefix_errors
 from ...config.layout import FigureKeys
 from ...config.settings import Settings
 from ...output.result import Finding, Lead, Result, named, public
@@ -27,7 +27,7 @@ def plan(settings: Settings) -> Plan:
 def _summarise(entries: list[Entry], heading: str, store: Store, counts: Counts) -> Result:
     parts, numbers = [], list[Found]()
     for entry in entries:
-        with blamed(f"entry {entry.name}"):
+        with prefix_errors(f"entry {entry.name}"):
             result = entry.plan.summarise(store, counts)
             found = [number.found(result.tables) for number in entry.numbers]
             parts.append(_taken(entry, result, found))

@@ -15,7 +15,7 @@ from ...output.figures import style
 from ...output.figures.chart import EULER, EXACT, LOWER, SHARES, UPPER, Curves
 from ...output.figures.curves import curves
 from ...output.figures.facets import Facets, facets, sweep, varies
-from ...output.figures.overlays import Axis, Overlay, draw_overlays
+from ...output.figures.overlays import CurveAxis, Overlay, draw_overlays
 from ...output.figures.style import RANK_COLOURS
 from ...output.outline import CURVES, MAP, PICTURE
 from ...output.result import AS_IT_IS, Plot
@@ -138,7 +138,7 @@ def _draw_phase(heights: np.ndarray, split: Facets, overlays: list[Overlay], fig
         axes.yaxis.set_minor_formatter(NullFormatter())
         axes.grid(False)
         axes.set_ylim(axes.get_ylim())
-        draw_overlays(axes, overlays, series, {}, None, Axis("p"))
+        draw_overlays(axes, overlays, series, {}, None, CurveAxis("p"))
     figure.colorbar(mesh, ax=grid, label=r"$\Pr[\mathrm{rank}(A) = n]$", aspect=30)
     style.label(figure, grid, style.AXIS_LABELS["p"], "rows per column $N/n$", style.describe(split.shared))
 

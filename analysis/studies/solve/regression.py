@@ -25,7 +25,7 @@ INTERACTING = 8  # the pairs among so many of the strongest elements are tested
 
 
 @dataclass(frozen=True)
-class Fit:
+class AdditiveFit:
     gains: Array  # NaN where the data cannot identify one
     errors: Array  # standard errors: NaN too where no degree of freedom is left
     has_intercept: bool
@@ -39,7 +39,7 @@ class Fit:
         return self.gains - width, self.gains + width
 
 
-def fit_additive(A: Any, b: Array) -> Fit:
+def fit_additive(A: Any, b: Array) -> AdditiveFit:
     """A is a sparse matrix of zeros and ones."""
     N, n = A.shape
     X = sparse.hstack([np.ones((N, 1)), A], format="csc")
@@ -65,7 +65,7 @@ def fit_additive(A: Any, b: Array) -> Fit:
     errors[estimable] = scale * np.sqrt(variance * model.inverse.diagonal()[kept])
     interaction = _interaction(model, A, weights[1:], y - residual, residual, freedom)
     baseline = weights[0] if has_intercept else 0.0
-    return Fit(weights[1:], errors[1:], has_intercept, baseline, freedom, 1 - variance / spread, interaction)
+    return AdditiveFit(weights[1:], errors[1:], has_intercept, baseline, freedom, 1 - variance / spread, interaction)
 
 
 class _Model:

@@ -26,7 +26,7 @@ from ...plan import Plan
 from ...readers.common import what_was_read
 from ...readers.observations import Observations, read_observations
 from .figure import draw_gains
-from .regression import Fit, fit_additive
+from .regression import AdditiveFit, fit_additive
 
 # These estimate additive weights with f(∅) = 0, so they see the values less the fitted intercept.
 ADDITIVE = ("average_weight", "mean_difference", "ridge", "nnls")
@@ -62,7 +62,7 @@ def plan(settings: Settings) -> Plan:
 
 
 def _rows(
-    optimizer: str | Plugin, data: Observations, fit: Fit, budget: int, confidence: float, seed: int, sign: int
+    optimizer: str | Plugin, data: Observations, fit: AdditiveFit, budget: int, confidence: float, seed: int, sign: int
 ) -> pd.DataFrame:
     """The optimizer maximises `sign` times the value. Estimates are always of the value itself."""
     identified = ~np.isnan(fit.gains)
@@ -89,7 +89,7 @@ def _rows(
 
 
 def _run(
-    optimizer: str | Plugin, data: Observations, fit: Fit, budget: int, seed: int, sign: int
+    optimizer: str | Plugin, data: Observations, fit: AdditiveFit, budget: int, seed: int, sign: int
 ) -> tuple[Array, Array]:
     """The choice of one of the study's optimizers, and its weights or NaN, under the design nearest to the data."""
     N, n = data.A.shape
@@ -121,7 +121,7 @@ def _choices(table: pd.DataFrame, budget: int, sign: int) -> Iterator[str]:
             yield f"Warning: {optimizer} can only guess at {_listed(guessed.element)}."
 
 
-def _findings(data: Observations, fit: Fit) -> Iterator[str]:
+def _findings(data: Observations, fit: AdditiveFit) -> Iterator[str]:
     N = len(data.b)
     if not fit.has_intercept:
         yield "These sets cannot tell an intercept from the weights, so the empty set's value is taken as 0."

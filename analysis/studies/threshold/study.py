@@ -10,7 +10,7 @@ from ....conf.schema import KEYS
 from ....simulate import limits
 from ....simulate.engine.runner import Counts, SearchRequest
 from ....simulate.engine.store import Store
-from ....simulate.errors import InputError, blamed, unknown
+from ....simulate.errors import InputError, prefix_errors, unknown
 from ....simulate.formulas.formula import Formula, parse
 from ....simulate.formulas.printing import show
 from ...config.axes import distinct_formulas, formulas_in
@@ -48,7 +48,7 @@ VIEW = View(
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class Threshold:
     """The points that differ only in the varied key, and the search along them."""
 
     statement: Statement
@@ -97,7 +97,7 @@ def plan(settings: Settings) -> Plan:
     limits.require_at_most("the number of thresholds", len(question.grid.points), limits.THRESHOLDS)
 
     lines = [
-        Line(statement, key, _search(statement, question.keys, point, key, ends)) for point in question.grid.points
+        Threshold(statement, key, _search(statement, question.keys, point, key, ends)) for point in question.grid.points
     ]
     lasts = [line.search.node(line.search.rungs[line.search.first_rungs - 1]) for line in lines]
     notes = question.grid.notes + [
@@ -147,7 +147,7 @@ def _search(statement: Statement, keys: Keys, point: Point, key: str, ends: list
     is_whole = keys.schema(key).kind == "whole"
 
     def make_node(value: Fraction) -> Node:
-        with blamed(f"at {key}={show(value)}"):
+        with prefix_errors(f"at {key}={show(value)}"):
             return Node(statement, with_value(keys, point, key, value), value)
 
     if ends:
@@ -166,7 +166,7 @@ def _search(statement: Statement, keys: Keys, point: Point, key: str, ends: list
 
 
 def _range(ends: list[Formula], point: Point, is_whole: bool) -> tuple[Fraction, Fraction]:
-    with blamed("between"):
+    with prefix_errors("between"):
         low, high = (Fraction(bound_at(end, point, NO_CONSTANTS)) for end in ends)
     if is_whole:
         low, high = Fraction(math.ceil(low)), Fraction(math.floor(high))
@@ -184,7 +184,7 @@ def _in_symbols(statement: Statement) -> str:
     return f"{sides[0]} ${sign}$ {sides[1]}"
 
 
-def _summarise(lines: list[Line], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
+def _summarise(lines: list[Threshold], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
     tables, views = {"threshold": question_table(line.row for line in lines)}, {"threshold": VIEW}
     data = {line.place: datum(line.search) for line in lines} if laws else {}
     fits = [(model, model.fitted(data, store)) for model in laws]

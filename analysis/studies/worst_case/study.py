@@ -36,19 +36,19 @@ VIEW = View(
 
 
 @dataclass(frozen=True)
-class Outcome:
+class WorstRatio:
     point: Point
     low: float
     function: WorstFunction | None
     high: float  # infinite where no function was found
 
     @staticmethod
-    def of(point: Point, store: Store) -> "Outcome":
+    def of(point: Point, store: Store) -> "WorstRatio":
         found = {case: {name: column[0] for name, column in store.read(case, 1).items()} for case in _cases(point)}
         worst = min(found, key=lambda case: found[case]["high"])
         values = np.array(found[worst]["values"].split(), np.int64)
         function = WorstFunction(worst.program, values) if len(values) else None
-        return Outcome(point, min(1.0, *(each["low"] for each in found.values())), function, found[worst]["high"])
+        return WorstRatio(point, min(1.0, *(each["low"] for each in found.values())), function, found[worst]["high"])
 
     @property
     def is_settled(self) -> bool:
@@ -101,7 +101,7 @@ def _shortest_between(low: float, high: float) -> float:
 
 
 def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
-    outcomes = [Outcome.of(point, store) for point in grid.points]
+    outcomes = [WorstRatio.of(point, store) for point in grid.points]
     table = make_table(outcome.row for outcome in outcomes)
     functions = [(outcome, outcome.function) for outcome in outcomes if outcome.function]
     files = {outcome.path: function.as_yaml(f"{outcome.heading}.").encode() for outcome, function in functions}

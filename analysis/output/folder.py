@@ -15,6 +15,7 @@ from pathlib import Path
 
 import joblib
 
+from ...simulate import formulas
 from ...simulate.engine.store import write_atomically
 from ...simulate.errors import InputError
 from ..config.settings import HEADING, Settings
@@ -132,4 +133,6 @@ def _stamp(recipe: bytes, content: bytes) -> str:
 
 
 def _sources() -> list[Path]:
-    return sorted(path for path in Path(__file__).parents[1].rglob("*") if path.suffix in (".py", ".mplstyle"))
+    """Return the files of all code that can change how a figure looks."""
+    folders = Path(__file__).parents[1], Path(formulas.__file__).parent
+    return sorted(path for folder in folders for path in folder.rglob("*") if path.suffix in (".py", ".mplstyle"))

@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n 2 --dist loadfile
 
-.PHONY: paper test lint install
+.PHONY: paper test test-slow test-all lint install
 
 paper: install
 	$(BIN)/learnopt study=paper
 
 test: install
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	$(PYTEST) -m 'not slow'
+
+test-slow: install
+	$(PYTEST) -m slow
+
+test-all: test test-slow
 
 # mypy cannot follow setuptools' package-dir, so it reads the folders through links that have the installed names.
 lint: install

@@ -1,4 +1,7 @@
-"""What each key may hold. A study's YAML file says which keys it takes, and their defaults."""
+"""What each key means and may hold. A study's YAML file says which keys it takes, and their defaults.
+
+`--help` prints these meanings, and a test holds docs/keys.md to the same words.
+"""
 
 import math
 from dataclasses import dataclass
@@ -15,14 +18,14 @@ from ..simulate.rnnsvd import SOLVERS
 
 @dataclass(frozen=True)
 class Key:
-    kind: Literal["whole", "real", "name", "text", "flag", "law"]  # a text is taken as it is typed
+    kind: Literal["whole", "real", "name", "text", "flag", "law"]  # a text is not split at its commas
     meaning: str
     many: bool = False  # whether a list is an axis of the grid
     least: float = -math.inf
     most: float = math.inf
     exclusive: bool = False  # whether `least` and `most` themselves are refused
     choices: tuple[str, ...] = ()
-    yields: bool = False  # whether a variable may have its name. Every new key does, or it would break users' claims
+    yields: bool = False  # whether a user's variable may take its name. True of new keys, so old commands still work
 
     @property
     def is_number(self) -> bool:
@@ -42,28 +45,28 @@ KEYS = {
     "objective": Key("name", "a built-in objective, a YAML or data file, or a plug-in", many=True),
     "design": Key("name", f"{', '.join(DESIGNS)}, or a plug-in", many=True),
     "matrix": Key("name", "a plug-in that draws the whole matrix, in place of design", many=True, yields=True),
-    "n": Key("whole", "columns (elements)", many=True, least=1, most=limits.SPARSE_COLUMNS),
-    "p": Key("real", "probability that an entry is 1; k/n if only k is given", many=True, least=0, most=1),
-    "k": Key("whole", "ones in a row; p·n, rounded, if only p is given", many=True, least=1, most=10**9),
+    "n": Key("whole", "the number of columns, which are the elements", many=True, least=1, most=limits.SPARSE_COLUMNS),
+    "p": Key("real", "the probability that an entry is 1; k/n if only k is given", many=True, least=0, most=1),
+    "k": Key("whole", "the ones in a row; p·n, rounded, if only p is given", many=True, least=1, most=10**9),
     **{key: Key(own.kind, own.meaning, True, own.least, own.most, yields=True) for key, own in OWN_KEYS.items()},
     "entries": Key("name", ", ".join(ENTRIES), many=True, choices=tuple(ENTRIES), yields=True),
     "field": Key("name", f"{', '.join(FIELDS)}, or Fq for a prime q or a prime power up to 256", many=True),
     "budget": Key("whole", "the most elements to choose", many=True, least=1, most=10**9),
-    "noise": Key("real", "standard deviation of Gaussian noise on the values", many=True, least=0, most=1e100),
+    "noise": Key("real", "the standard deviation of Gaussian noise on the values", many=True, least=0, most=1e100),
     "curvature": Key("real", "the most total curvature that f may have", many=True, least=0, most=1, yields=True),
     "margin": Key(
         "real", "by how much a chosen element must outscore any other", many=True, least=0, most=1, yields=True
     ),
-    "N": Key("whole", "rows (samples)", many=True, least=1, most=limits.ROWS),
+    "N": Key("whole", "the number of rows, which are the samples", many=True, least=1, most=limits.ROWS),
     "optimizer": Key("name", f"{', '.join(OPTIMIZERS)}, or a plug-in", many=True),
     "baseline": Key("name", "an optimizer to compare the others with, trial by trial", yields=True),
     "solver": Key("name", " or ".join(SOLVERS), many=True, choices=SOLVERS),
-    "device": Key("text", "torch's device, for lbfgs"),
+    "device": Key("text", "where lbfgs runs: cpu or cuda"),
     "seed": Key("whole", "decides the random numbers", many=True, least=0, most=2**63 - 1),
-    "trials": Key("whole", "trials for each combination of values", least=1, most=limits.TRIALS),
-    "trial": Key("whole", "show only this trial, counted from 0", least=0, most=limits.TRIALS),
-    "confidence": Key("real", "confidence level of each interval", least=0, most=1 - 1e-12, exclusive=True),
-    "precision": Key("real", "stop at this half-width (tail, threshold: relative to the estimate)", least=1e-9),
+    "trials": Key("whole", "the trials of each cell, or the most where a study decides", least=1, most=limits.TRIALS),
+    "trial": Key("whole", "show only this trial, counted from 0, and write nothing", least=0, most=limits.TRIALS),
+    "confidence": Key("real", "the confidence level of each interval", least=0, most=1 - 1e-12, exclusive=True),
+    "precision": Key("real", "the half-width at which to stop; relative in threshold and tail", least=1e-9),
     "max_rows": Key("whole", "the most rows that a trial draws", least=1, most=limits.ROWS),
     "causes": Key("flag", "also classify the failures at each given N"),
     "of": Key("text", "what to measure, such as 'P(corank == 1),E(corank)'", many=True, yields=True),
@@ -76,7 +79,11 @@ KEYS = {
     "smallest": Key("text", "an unknown constant in check, whose least value is sought"),
     "within": Key("real", "the tolerance of == in check", least=0),
     "element": Key(
-        "whole", "the element that weight, count, mean and estimate are about", many=True, least=1, most=limits.COLUMNS
+        "whole",
+        "the element, from 1, that weight, count, mean and estimate are about",
+        many=True,
+        least=1,
+        most=limits.COLUMNS,
     ),
     "strict": Key("flag", "exit with 1 when a claim is refuted"),
     "file": Key("text", "the input file"),
@@ -84,8 +91,8 @@ KEYS = {
     "value": Key("text", "the column of values; the last one by default"),
     "ignore": Key("name", "columns to leave out", many=True),
     "minimize": Key("flag", "choose the elements that lower the value"),
-    "preset": Key("name", "full, or quick for a rough paper in less time", choices=("full", "quick")),
-    "jobs": Key("whole", "worker processes; all cores by default", least=1, most=1024),
+    "preset": Key("name", "full, or quick to apply the quick keys of each entry", choices=("full", "quick")),
+    "jobs": Key("whole", "the number of worker processes; one for each core by default", least=1, most=1024),
     "backend": Key("name", "loky (this machine) or dask", choices=("loky", "dask")),
     "scheduler": Key("text", "the address of a running Dask scheduler"),
     "shard": Key("text", "i/m: run the i-th of m parts of the trials, and write no tables"),
@@ -104,13 +111,13 @@ LAYOUT_KEYS = {
     "figure.overlay": "formulas in x and the keys, drawn as smooth lines",
     "figure.bounds": "false leaves out the built-in exact values and bounds",
     "figure.xlim": "low,high: the ends of the horizontal axis. none leaves an end open",
-    "figure.ylim": "the same for the vertical axis",
-    "figure.xlabel": "text, with mathematics between dollar signs",
-    "figure.ylabel": "the same for the vertical axis",
-    "figure.title": "the same for the title. An empty one leaves it out",
+    "figure.ylim": "low,high: the ends of the vertical axis",
+    "figure.xlabel": "the label of the horizontal axis, with mathematics between dollar signs",
+    "figure.ylabel": "the label of the vertical axis",
+    "figure.title": "the title. An empty one leaves it out",
     "figure.log": "the logarithmic axes: x, y, xy or none",
-    "figure.width": "in inches, exactly",
-    "figure.height": "in inches, exactly",
+    "figure.width": "the exact width in inches",
+    "figure.height": "the exact height in inches",
     "figure.style": "a matplotlib style or style file, laid over learnopt's",
     "table.of": "which of the study's tables to shape, if not its first",
     "table.columns": "the columns of its .tex file. The CSV file stays whole",

@@ -11,10 +11,12 @@ import pytest
 
 from learnopt.analysis.config.settings import STUDIES
 from learnopt.conf.schema import KEYS, LAYOUT_KEYS
+from learnopt.simulate.designs.registry import DESIGNS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RECIPES = "architecture.md"  # its examples change the source, so test_recipes.py follows them in a copy
+QUICK = "designs.md", "solve.md"  # the examples of the other pages take many seconds
 
 
 def blocks(page):
@@ -23,7 +25,12 @@ def blocks(page):
 
 @pytest.mark.usefixtures("undrawn")
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page) and page.name != RECIPES], ids=lambda page: page.name
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=() if page.name in QUICK else pytest.mark.slow)
+        for page in PAGES
+        if blocks(page) and page.name != RECIPES
+    ],
 )
 def test_the_examples_run(page, cli, tmp_path):
     """A `text` block right after a command is a part of what it prints."""
@@ -43,6 +50,7 @@ def test_the_examples_run(page, cli, tmp_path):
                 assert code == 0, (line, errors)
 
 
+@pytest.mark.slow
 def test_the_batch_script_leaves_the_merge_nothing_to_compute(tmp_path):
     *_, (_, shard), (_, merge) = blocks(ROOT / "docs" / "clusters.md")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -66,8 +74,16 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
 
 
-def test_one_page_lists_every_key_and_one_every_study():
-    keys, studies = ((ROOT / "docs" / name).read_text() for name in ("keys.md", "studies.md"))
-    listed = [key for row in re.findall(r"(?m)^\| (`.*?) \|", keys) for key in re.findall("`(.*?)`", row)]
-    assert sorted(listed) == sorted(["study", *KEYS, *LAYOUT_KEYS])
-    assert [name for name in STUDIES if f"[`{name}`]" not in studies] == []
+def test_the_page_of_keys_has_the_words_of_the_schema():
+    def unmarked(rows):
+        return sorted((key, re.sub("[`']", "", meaning)) for key, meaning in rows)
+
+    listed = re.findall(r"(?m)^\| `(.*?)` \| (.*?) \|", (ROOT / "docs" / "keys.md").read_text())
+    described = {name: key.meaning for name, key in KEYS.items()} | LAYOUT_KEYS
+    assert unmarked(listed) == unmarked(described.items())
+
+
+def test_the_manual_lists_every_study_and_design():
+    studies, designs = ((ROOT / "docs" / name).read_text() for name in ("studies.md", "designs.md"))
+    assert [name for name in STUDIES if f"| [`{name}`]" not in studies] == []
+    assert [name for name in DESIGNS if f"| `{name}` |" not in designs] == []

@@ -127,6 +127,7 @@ def test_a_users_file_under_an_outputs_name_and_an_edited_output_are_kept(cli, t
     assert sorted(path.read_text() for path in tmp_path.glob("replaced/*")) == ["edited", "mine"]
 
 
+@pytest.mark.slow
 def test_config_yaml_repeats_the_run_to_the_byte(cli, tmp_path):
     cli(f"{SMALL} seed=9007199254740993 p=1/3 out=a")
     first = contents(tmp_path / "a", "[tf]*es/*")
@@ -140,11 +141,12 @@ def test_config_yaml_repeats_the_run_to_the_byte(cli, tmp_path):
 
 
 def test_a_figure_is_drawn_again_only_when_it_has_changed(cli, tmp_path, monkeypatch):
-    cli(f"{SMALL} out=a")
     drawn = []
     monkeypatch.setattr(
         "learnopt.analysis.output.folder.render", lambda plot: drawn.append(plot.name) or {"png": b"", "pdf": b""}
     )
+    cli(f"{SMALL} out=a")
+    drawn.clear()
     (tmp_path / "a" / "figures" / "failure.pdf").write_text("spoilt")
     cli(f"{SMALL} out=a")
     cli(f"{SMALL} out=a seed=1")

@@ -17,6 +17,8 @@ from learnopt.analysis.readers.matrices import read_matrix
 from learnopt.analysis.readers.observations import read_observations
 from learnopt.simulate.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 PIECES = [
     *"01-+,;.|\"'\t \n\r#%[]{}$²٣\x85\u2028\0",
     "\n",

@@ -45,7 +45,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: list[str] | None = None) -> int:
-    """Exits with the study's own code, which is 0 unless it says otherwise, and with 2 on bad input or a failure."""
+    """Run a command, and return the study's exit code, or 2 after bad input or a failure."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may lack a letter of a user's names
     warnings.showwarning = lambda message, *_, **__: say(f"learnopt: warning: {message}")

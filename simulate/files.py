@@ -16,7 +16,7 @@ MEMBERS = 10_000  # of an archive
 
 
 def read_bytes(path: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
-    """A file named .gz is expanded, and the limit applies to what it expands to."""
+    """Read a file, and expand it if its name ends in .gz. The limit applies to what it expands to."""
     opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
         with opener(Path(path).expanduser(), "rb") as file:
@@ -29,7 +29,7 @@ def read_bytes(path: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
 
 
 def read_archive(path: str | Path, limit: int = limits.FILE_BYTES) -> io.BytesIO:
-    """A zip archive without its compression, which is safe to hand to a library. No file outgrows its declared size."""
+    """Copy a zip archive without its compression, so that no member can outgrow its declared size in a library."""
     copy = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(read_bytes(path))) as archive, zipfile.ZipFile(copy, "w") as plain:
         listed = archive.infolist()
@@ -50,7 +50,7 @@ def read_text(path: str | Path, limit: int = limits.FILE_BYTES) -> str:
 
 
 def read_yaml(path: str | Path) -> dict[str, Any]:
-    """The mapping in a YAML file. Every scalar stays text, so that 1e-400, 010 and `no` arrive as they were typed."""
+    """Read a YAML mapping. Every scalar stays text, so that 1e-400, 010 and `no` arrive as they were typed."""
     text = read_text(path, limits.YAML_BYTES)
     try:
         _check_shape(text, path)

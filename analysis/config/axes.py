@@ -41,7 +41,7 @@ LAWS = [key for key, own in OWN_KEYS.items() if own.kind == "law"]
 
 @dataclass(frozen=True, eq=False)
 class SizeFormula:
-    """The weights of the sizes j = 0, …, n."""
+    """A formula in j gives the weight of each size j = 0, …, n of a row."""
 
     formula: Formula
 
@@ -67,7 +67,7 @@ def _sizes_at(law: SizeFormula, values: tuple[tuple[str, Any], ...]) -> Sizes:
 
 
 class NameAxis:
-    """Of objects. One that has `reads` and `bound`, as a plug-in does, takes values from each point."""
+    """Holds the objects that a key names. One with `reads` and `bound`, such as a plug-in, depends on the point."""
 
     def __init__(self, key: str, found: Iterable[Any]) -> None:
         self.key = "design" if key == "matrix" else key
@@ -78,7 +78,7 @@ class NameAxis:
         return [name for each in self.objects for name in names_read(each, variables)]
 
     def require(self, known: list[str]) -> None:
-        """A name needs no other key to be chosen."""
+        """Accept any known names, since choosing an object needs no other key."""
 
     def choices(self, variables: Mapping[str, Any]) -> list[Choice]:
         return [(value, None) for value in self.objects]
@@ -103,7 +103,7 @@ class NumberAxis:
         if len(formulas) > 1 and not self.schema.many:
             raise InputError(f"{key} takes one value, and commas make a list")
         self.needs = list(dict.fromkeys(name for formula in formulas for name in formula.names))
-        self._known: dict[tuple[Any, ...], dict[Any, list[Formula | None]]] = {}
+        self._evaluated: dict[tuple[Any, ...], dict[Any, list[Formula | None]]] = {}
 
     @staticmethod
     def read(key: str, text: Text, schema: Key | None = None) -> "NumberAxis":
@@ -121,18 +121,18 @@ class NumberAxis:
                 formula.require(known)
 
     def choices(self, variables: Mapping[str, Any]) -> list[Choice]:
-        """Its distinct values, in ascending order."""
-        return [(value, formulas[0]) for value, formulas in self._found(variables).items()]
+        """Return the distinct values at a point, in ascending order."""
+        return [(value, formulas[0]) for value, formulas in self._formulas_by_value(variables).items()]
 
     def repeats(self, variables: Mapping[str, Any], value: Any) -> list[Formula | None]:
-        """The later items of the list that give this value too, as ceil(log(n)) gives 5 at n = 64."""
-        return self._found(variables)[value][1:]
+        """Return the later items of the list that give this value too, as in k=5,ceil(log(n)) at n = 64."""
+        return self._formulas_by_value(variables)[value][1:]
 
-    def _found(self, variables: Mapping[str, Any]) -> dict[Any, list[Formula | None]]:
+    def _formulas_by_value(self, variables: Mapping[str, Any]) -> dict[Any, list[Formula | None]]:
         needed = tuple(variables.get(name) for name in self.needs)
-        if needed not in self._known:
-            self._known[needed] = self._evaluate(variables)
-        return self._known[needed]
+        if needed not in self._evaluated:
+            self._evaluated[needed] = self._evaluate(variables)
+        return self._evaluated[needed]
 
     def only_value(self, variables: Mapping[str, Any]) -> Any:
         self.require(list(variables))
@@ -176,7 +176,7 @@ Axis = NameAxis | NumberAxis
 
 
 def make_axis(key: str, text: Text, keys: Mapping[str, Any], variables: Collection[str]) -> Axis:
-    """`keys` has the run's keys that are no axes, such as `format`."""
+    """Read a key's text as an axis. `keys` has the run's keys that are no axes, such as `format`."""
     if key in variables:
         return NumberAxis.read(key, text, VARIABLE)
     if key in NAMED:
@@ -199,7 +199,7 @@ def distinct_formulas(key: str, text: Text) -> list[Formula]:
 
 
 def number(key: str, text: Text, variables: Mapping[str, Any] | None = None) -> Any:
-    """The one value of a numeric key outside a grid, or None where it is unset."""
+    """Return the one value of a numeric key outside a grid, or None where it is unset."""
     return None if text is None else NumberAxis.read(key, text).only_value(variables or {})
 
 

@@ -20,7 +20,7 @@ from .point import Point
 from .settings import Settings, defaults
 
 FOLLOWS = {"p": "k/n", "k": "max(1, round(p*n))"}  # each density, where only the other is given
-SKIPS_NAMED = 3
+SKIPS_NAMED = 3  # the most reasons that the note on skipped points gives
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Grid:
 
 
 def make_grid(settings: Settings, also_read: Callable[[Keys], list[str]] = lambda keys: []) -> Grid:
-    """The points of a study. Unless N is given, a square design has N = n."""
+    """Expand the settings into the points of a study. Unless N is given, a square design has N = n."""
     usual = defaults(settings.study)
     keys = Keys.of(usual, settings.given)
     others = [key for key in usual if key not in (*DENSITIES, *OWN_KEYS, *keys.variables)]
@@ -43,14 +43,14 @@ def make_grid(settings: Settings, also_read: Callable[[Keys], list[str]] = lambd
 
 
 def require_fine_precision(grid: Grid) -> None:
-    """For a study in which it is that of a probability, or a relative one."""
+    """Refuse a precision of 1 or more, which says nothing about a probability or a relative error."""
     for point in grid.points:
         if (point["precision"] or 0) >= 1:
             raise InputError(f"precision must be below 1, not {show(point['precision'])}")
 
 
 def with_value(keys: Keys, point: Point, key: str, value: Fraction) -> Point:
-    """The point of these keys at which one has another value. The keys that follow from it move with it."""
+    """Return the point with `key` moved to `value`. The keys that follow from it move with it."""
 
     def pinned(name: str, formula: Formula | None) -> Axis:
         if name == key:
@@ -90,17 +90,17 @@ def expand(
     fixed = {key: None if keys.is_axis(key) else keys[key] for key in keys.texts}
     points, skipped = [kind(fixed, {}, keys.variables)], list[str]()
     for axis in early:
-        points = _limited(new for point in points for new in branches(point, axis, point.values))
+        points = _within_the_limit(new for point in points for new in branches(point, axis, point.values))
     points = _with_a_design(over_their_fields(points, keys, lambda point: point.design), skipped)
     for axis in late:
-        points = _limited(new for point in points for new in branches(point, axis, point.variables))
+        points = _within_the_limit(new for point in points for new in branches(point, axis, point.variables))
         if axis.key == "N" and any(design.takes("N") for design in keys.designs):
             points = _with_a_design(points, skipped)
     points = _distinct(points)
     objectives = [point.values["objective"] for point in points if point.values.get("objective")]
-    told = (note for each in (*objectives, *(point.pattern for point in points)) for note in each.notes)
+    notes = (note for each in (*objectives, *(point.pattern for point in points)) for note in each.notes)
     named = (each for axis in axes.values() if isinstance(axis, NameAxis) for each in axis.objects)
-    return Grid(points, [*dict.fromkeys(told), *keys.notes_on(named), *_note_on(skipped)])
+    return Grid(points, [*dict.fromkeys(notes), *keys.notes_on(named), *_note_on(skipped)])
 
 
 def _axes(keys: Keys) -> dict[str, Axis]:
@@ -111,7 +111,7 @@ def _axes(keys: Keys) -> dict[str, Axis]:
 
 
 def _deciding_the_design(keys: Keys, axes: dict[str, Axis]) -> list[str]:
-    """The usual p of uniform entries depends on the field, so that comes before it."""
+    """List the keys that decide the design. The field precedes p where p's default, 1 − 1/q, depends on it."""
     first = ["objective", "design", "entries", *(["field"] if "field" in keys.of_designs else [])]
     read = [
         name for key in DESIGN_KEYS if isinstance(axes.get(key), NameAxis) for name in axes[key].reads(keys.variables)
@@ -120,7 +120,7 @@ def _deciding_the_design(keys: Keys, axes: dict[str, Axis]) -> list[str]:
 
 
 def _in_order(axes: dict[str, Axis], wanted: list[str], keys: Keys) -> list[Axis]:
-    """In the order in which they are wanted, except that a key comes after those that its formula needs."""
+    """Order the axes as in `wanted`, except that a key comes after those that its formula needs."""
     ordered: dict[str, Axis] = {}
     known = [name for name in keys.numbers if name in axes or name == "q"]
 
@@ -139,7 +139,7 @@ def _in_order(axes: dict[str, Axis], wanted: list[str], keys: Keys) -> list[Axis
     return list(ordered.values())
 
 
-def _limited(points: Iterable[Point]) -> list[Point]:
+def _within_the_limit(points: Iterable[Point]) -> list[Point]:
     first = list(itertools.islice(points, limits.GRID_POINTS + 1))
     if len(first) > limits.GRID_POINTS:
         raise InputError(f"the grid has more points than the limit of {limits.GRID_POINTS:,}")
@@ -147,7 +147,7 @@ def _limited(points: Iterable[Point]) -> list[Point]:
 
 
 def over_their_fields(points: list[Point], keys: Keys, ask: Callable[[Point], object]) -> list[Point]:
-    """Without those at a field of the default over which `ask` has no meaning. A field that was typed is refused."""
+    """Drop the points at whose default field `ask` has no meaning. If the user typed that field, refuse it."""
     kept, errors = [], []
     for point in points:
         try:
@@ -162,7 +162,7 @@ def over_their_fields(points: list[Point], keys: Keys, ask: Callable[[Point], ob
 
 
 def _with_a_design(points: list[Point], skipped: list[str]) -> list[Point]:
-    """The points at which some matrix has the design's parameters. `skipped` gets the reasons for the others."""
+    """Keep the points at which some matrix has the design's parameters. Add the others' reasons to `skipped`."""
     kept = []
     for point in points:
         try:

@@ -26,7 +26,7 @@ class Keys:
     texts: dict[str, Text]
     typed: dict[str, Text]  # those that the user gave
     variables: frozenset[str] = frozenset()
-    other_designs: tuple[type[Design], ...] = ()  # that a measurement puts in the place of the point's
+    other_designs: tuple[type[Design], ...] = ()  # those that a measurement names, as in P(…, design=symmetric)
     _axes: dict[tuple[str, str], Axis] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -43,11 +43,10 @@ class Keys:
                     read.update(name for formula in formulas_in(key, typed[key]) for name in formula.names)
         keywords = [(each, node) for each in question for node in ast.walk(each.node) if isinstance(node, ast.keyword)]
         others = [each.part(node.value).word.lower() for each, node in keywords if node.arg == "design"]
-        designs = [
-            DESIGNS[name] for name in (*map(str.lower, read_key("design", texts["design"])), *others) if name in DESIGNS
-        ]
-        taken = {key for design in designs for key in design.own_keys}
-        variables = {key for key in typed if can_name_a_variable(key) and (key not in usual or key in read - taken)}
+        names = [*map(str.lower, read_key("design", texts["design"])), *others]
+        designs = [DESIGNS[name] for name in names if name in DESIGNS]
+        only_read = read - {key for design in designs for key in design.own_keys}
+        variables = {key for key in typed if can_name_a_variable(key) and (key not in usual or key in only_read)}
         if "matrix" in typed.keys() - variables:
             if "design" in typed:
                 raise InputError("give design= or matrix=, but not both")
@@ -55,7 +54,7 @@ class Keys:
         return cls(texts, dict(typed), frozenset(variables), tuple(DESIGNS[name] for name in others if name in DESIGNS))
 
     def __getitem__(self, key: str) -> Any:
-        """A key that is no number, as in `Settings`. None where it is unset, or a variable has its name."""
+        """Return the value of a key that is no number, or None where it is unset or a variable has its name."""
         return None if key in self.variables else read_key(key, self.texts.get(key))
 
     def schema(self, key: str) -> Key:
@@ -63,7 +62,7 @@ class Keys:
 
     @property
     def numbers(self) -> list[str]:
-        """The names that a formula can read. q is the size of the field."""
+        """List the names that a formula can read, among them q, the size of the field."""
         names = [key for key in self.texts if self.schema(key).is_number]
         return [*names, "q"] if "field" in self.texts else names
 
@@ -72,7 +71,7 @@ class Keys:
         return can_sweep and key != "jobs" and self.texts.get(key) is not None
 
     def axis(self, key: str) -> Axis:
-        """Each is made once, since that may read files."""
+        """Return the axis of a key. It is made only once, since that may read files."""
         key = "matrix" if key == "design" and self.texts["design"] is None else key
         place = key, repr(self.texts[key])
         if place not in self._axes:
@@ -85,7 +84,7 @@ class Keys:
 
     @property
     def of_designs(self) -> list[str]:
-        """The keys that decide the matrix."""
+        """List the keys that decide the matrix."""
         own = [key for design in self.designs for key in design.own_keys]
         densities = DENSITIES if any(design.takes_a_density() for design in self.designs) else ()
         fields = ["field"] if "uniform" in (self["entries"] or ()) else []
@@ -93,7 +92,7 @@ class Keys:
         return [*shared, *densities, *own, *fields]
 
     def reached(self, roots: Iterable[str], without: Collection[str] = ()) -> set[str]:
-        """These keys, and all that their formulas, plug-ins and objectives read."""
+        """Return the keys `roots`, and all that their formulas, plug-ins and objectives read in turn."""
         used, waiting = set(), list(roots)
         while waiting:
             key = waiting.pop()
@@ -107,7 +106,7 @@ class Keys:
         return used
 
     def notes_on(self, values: Iterable[Any]) -> list[str]:
-        """On the plug-ins among these that have a parameter with the name of a typed key, and do not receive it."""
+        """Write a note for each typed key that a plug-in does not receive, since its parameter has a default."""
         plugins = (getattr(value, "plugin", value) for value in values)
         return [
             f"{key}= does not reach {plugin.name}, since its parameter {key} has a default."
@@ -118,7 +117,7 @@ class Keys:
         ]
 
     def only(self, used: Collection[str]) -> Self:
-        """With no other keys, and with the defaults that follow from these."""
+        """Keep only the keys that are used, and fill in the defaults that depend on which those are."""
         texts = {key: text for key, text in self.texts.items() if key in used or key in DENSITIES}
         if texts["p"] is None and texts["k"] is None:
             is_about_choosing = {"objective", "margin"} & (texts.keys() - self.variables)
@@ -131,7 +130,7 @@ class Keys:
 
 
 def require_used(typed: Mapping[str, Text], used: Collection[str], what: str, known: Collection[str]) -> None:
-    """Refuse a key that would change nothing. What takes no field is real, so R may be typed for it."""
+    """Refuse a key that would change nothing. `field=R` always passes, since what takes no field is real."""
     for key, text in typed.items():
         if key in used or (key == "field" and not any(find_field(name).characteristic for name in read_key(key, text))):
             continue

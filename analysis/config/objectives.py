@@ -34,14 +34,14 @@ SMALLEST, LARGEST = 1e-50, 1e50  # of a weight other than 0, so that fourth powe
 # The key of a law's parameter, its default and its range.
 PARAMETERS = {"pareto": ("shape", "3/2", 0.5, 100.0), "sparse": ("share", "1/10", SMALLEST, 1.0)}
 
-NUMBERS = "weights", "similarity", "shape", "share", "power", "cap"  # the keys that hold them
+NUMBERS = "weights", "similarity", "shape", "share", "power", "cap"  # the keys whose values are numbers
 
 ObjectiveKeys = dict[str, Any]
 Coverage = tuple[tuple[str, ...], csr_array]  # the elements, and the elements × items matrix of what each covers
 
 
 def load_objective(text: str, format: str | None = None) -> "Objective | ObjectiveFormula":
-    """`format` is that of a data file.
+    """Return the objective that `text` names. `format` is that of a data file.
 
     >>> load_objective("either_or").n, load_objective("pareto").n
     (3, None)
@@ -61,12 +61,12 @@ def load_objective(text: str, format: str | None = None) -> "Objective | Objecti
 
 @dataclass(frozen=True, eq=False)
 class ObjectiveFormula:
-    """A YAML file whose numbers are formulas in other keys."""
+    """Stands for an objective's file whose numbers are formulas in other keys, until a point gives them values."""
 
     path: Path
     entry: ObjectiveKeys
     formulas: dict[str, Formula]  # by their texts
-    outline: Objective  # with 1 for each of them, which any number may be. It has the name and the size
+    outline: Objective  # with 1, which is valid everywhere, for each formula. It gives the name and the size
 
     @property
     def name(self) -> str:
@@ -98,14 +98,14 @@ def _objective_at(file: ObjectiveFormula, values: tuple[tuple[str, Any], ...]) -
 def _from_yaml(name: str, path: Path) -> Objective | ObjectiveFormula:
     formulas = {}
 
-    def outlined(text: str) -> str:
+    def one_if_formula(text: str) -> str:
         with suppress(InputError):  # what is no formula is refused with the name of its key
             if set((formula := parse(text)).names) - {"nan", "inf"}:
                 formulas[text] = formula
         return "1" if text in formulas else text
 
     entry = read_yaml(path)
-    outline = _from_entry(name, path, _with_numbers(entry, outlined))
+    outline = _from_entry(name, path, _with_numbers(entry, one_if_formula))
     return ObjectiveFormula(path, entry, formulas, outline) if formulas else outline
 
 
@@ -249,7 +249,7 @@ def _from_file(name: str, path: str, format: str | None) -> Facilities:
 
 @lru_cache(maxsize=4)
 def _parsed(path: str, format: str | None, content: bytes) -> tuple[Coverage, list[str]]:
-    """`content` is in the key of the cache, so that an edited file is read again."""
+    """Read a coverage function. The digest `content` only keys the cache, so that an edited file is read again."""
     elements, covers, notes = read_coverage(path, format)
     return (elements, covers), notes
 

@@ -41,7 +41,7 @@ def user_config(folder: Path, name: str) -> dict[str, Any]:
 
 
 def _mirror(path: Path, copies: str) -> Path:
-    """Copies lie as their files do, so that `../base` finds the same one."""
+    """Return the place of a file's copy. Copies lie as their files do, so that `../base` finds the same one."""
     return Path(copies, *path.parts[1:])
 
 
@@ -60,7 +60,7 @@ def _copy(path: Path, copy: Path, folder: Path, copies: str) -> set[str]:
 
 
 def _included(defaults: Any) -> Iterator[str]:
-    """The files that a defaults list may mean, without their extension."""
+    """Yield the files that a defaults list may mean, without their extension."""
     for entry in defaults if isinstance(defaults, list) else []:
         if isinstance(entry, str):
             yield entry.partition("@")[0].removesuffix(".yaml")

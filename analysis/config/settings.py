@@ -33,25 +33,24 @@ FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0":
 @dataclass(frozen=True)
 class Settings:
     study: str
-    values: dict[str, Text]
+    values: dict[str, Text]  # the study's defaults, with the given keys laid over them
     given: dict[str, Text]  # the keys that the user set
-    layout: dict[str, Text]  # and apart from them, those that start with `figure.` or `table.`
+    layout: dict[str, Text]  # the keys that start with `figure.` or `table.`
 
     def __getitem__(self, key: str) -> Any:
-        """A key that is no number: a list where the schema allows many, and None where it is unset."""
+        """Return the value of a key that is no number, as `read_key` gives it."""
         return read_key(key, self.values.get(key))
 
     @property
     def out(self) -> Path:
-        is_usual = self["preset"] == read_key("preset", defaults(self.study).get("preset"))
+        has_default_preset = self["preset"] == read_key("preset", defaults(self.study).get("preset"))
         has_presets = "preset" in self.values  # its file is then a list of runs, of which a user may have several
         name = Path(self["file"]).stem if has_presets and self["file"] else self.study
-        if not is_usual:
-            name += f"-{self['preset']}"
-        return Path(self["out"] or f"outputs/{name}").expanduser()
+        suffix = "" if has_default_preset else f"-{self['preset']}"
+        return Path(self["out"] or f"outputs/{name}{suffix}").expanduser()
 
     def apart_from(self, *keys: str) -> tuple[dict[str, Text], dict[str, Text]]:
-        """The study's defaults and the given keys, without these and those that change no result."""
+        """Return the defaults and the given keys, without `keys` and without those that change no result."""
         usual, given = (
             {key: text for key, text in texts.items() if key not in (*OF_THE_RUN, *keys)}
             for texts in (defaults(self.study), self.given)
@@ -59,7 +58,7 @@ class Settings:
         return usual, given
 
     def as_yaml(self) -> str:
-        """The defaults are comments, since a key that is given may mean more: it replaces a file's own."""
+        """Write the run as a file. Defaults are comments, since giving a key would overrule a claims or paper file."""
         typed = self.given | self.layout
         plain = {key: list(map(str, text)) if isinstance(text, list) else text for key, text in typed.items()}
         given = yaml.safe_dump({"study": self.study} | plain, sort_keys=False, allow_unicode=True, width=1000)
@@ -76,7 +75,7 @@ def command(keys: Mapping[str, object]) -> str:
 
 
 def make_settings(keys: Mapping[str, object]) -> Settings:
-    """Whether a key that the study lacks is a variable, or is misspelt, shows when its grid is made."""
+    """Lay the keys over the study's defaults. Only the grid can tell whether an unknown key is a variable."""
     given = {as_in_formulas(key): as_text(key, value) for key, value in with_dots(keys).items()}
     layout = {key: given.pop(key) for key in list(given) if "." in key}
     if strays := layout.keys() - LAYOUT_KEYS.keys():
@@ -93,15 +92,15 @@ def make_settings(keys: Mapping[str, object]) -> Settings:
             values[key] = text
             if not may_be_variable:
                 read_key(key, text)
-    return Settings(study, values, _those_set(given), _those_set(layout))
+    return Settings(study, values, _without_nulls(given), _without_nulls(layout))
 
 
-def _those_set(texts: Mapping[str, Text]) -> dict[str, Text]:
+def _without_nulls(texts: Mapping[str, Text]) -> dict[str, Text]:
     return {key: text for key, text in texts.items() if text is not None}
 
 
 def with_dots(keys: Mapping[str, object]) -> dict[str, object]:
-    """`figure: {width: 3}` is `figure.width: 3`."""
+    """Turn `figure: {width: 3}` into `figure.width: 3`."""
     flat: dict[str, object] = {}
     for key, value in keys.items():
         if key in ("figure", "table") and isinstance(value, Mapping):
@@ -116,7 +115,7 @@ def can_name_a_variable(key: str) -> bool:
 
 
 def as_in_formulas(name: str) -> str:
-    """Python's parser reads ϵ as ε."""
+    """Spell a name as the parser of formulas does, which reads ϵ as ε."""
     return unicodedata.normalize("NFKC", name)
 
 
@@ -128,9 +127,8 @@ def as_text(key: str, value: object) -> Text:
     if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", None) != 0:
         texts: list[str] = []
         for item in value:
-            texts.append(
-                name_function(item, texts) if callable(item) else item if isinstance(item, Named) else str(item)
-            )
+            text = name_function(item, texts) if callable(item) else item
+            texts.append(text if isinstance(text, Named) else str(text))  # a Named text carries its function
         return texts
     if callable(value):
         return [name_function(value, [])]
@@ -140,6 +138,7 @@ def as_text(key: str, value: object) -> Text:
 
 
 def read_key(key: str, text: Text) -> Any:
+    """Check the names or flags of a key, and return a list where it may have many. Numbers stay text."""
     schema = KEYS.get(key)
     if text is None or schema is None or schema.is_number or schema.kind == "law":
         return text
@@ -162,9 +161,9 @@ def _split(text: str) -> list[str]:
     pieces = (text[1:-1] if text[:1] + text[-1:] == "[]" else text).split(",")
     names = []
     while pieces:
-        runs = (",".join(pieces[:end]).strip() for end in range(min(len(pieces), 8), 1, -1))
+        longest_first = (",".join(pieces[:end]).strip() for end in range(min(len(pieces), 8), 1, -1))
         # Unlike Path.is_file, isfile does not raise where a name is too long.
-        path = next((run for run in runs if isfile(run) or _names_a_function(run)), None)  # noqa: PTH113
+        path = next((name for name in longest_first if isfile(name) or _names_a_function(name)), None)  # noqa: PTH113
         names.append(path or pieces[0].strip())
         pieces = pieces[names[-1].count(",") + 1 :]
     return names
@@ -188,7 +187,7 @@ def study_config(study: str) -> dict[str, Any]:
 
 
 def compose(folder: Path, name: str, overrides: list[str]) -> tuple[dict[str, Any], str | None]:
-    """Hydra's keys, and the study that it chose."""
+    """Return the keys that Hydra composes, and the study that it chose."""
     # The caller may be a Hydra application itself, whose state must be put back.
     state = GlobalHydra.instance()
     theirs = state.hydra

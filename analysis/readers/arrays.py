@@ -30,7 +30,7 @@ def read_array(path: str, format: str) -> Array:
 
 
 def _array(path: str, content: bytes) -> Array:
-    """A view of the bytes. numpy.load would first allocate whatever the header claims."""
+    """View the bytes as an array. numpy.load would first allocate whatever the header claims."""
     file = io.BytesIO(content)
     first_version = np.lib.format.read_magic(file) == (1, 0)
     read_header = np.lib.format.read_array_header_1_0 if first_version else np.lib.format.read_array_header_2_0
@@ -43,7 +43,7 @@ def _array(path: str, content: bytes) -> Array:
 
 
 def _sparse(file: io.BytesIO) -> Array:
-    """The dense form. load_npz trusts the indices, and bad ones would corrupt memory."""
+    """Load a sparse matrix as a dense one. load_npz trusts the indices, and bad ones would corrupt memory."""
     file.seek(0)
     matrix = scipy.sparse.load_npz(file)
     if matrix.format == "dia" and np.abs(matrix.offsets.astype(float)).max(initial=0) > sum(matrix.shape):

@@ -23,7 +23,7 @@ _TYPOGRAPHY = str.maketrans("−–’\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE
 
 
 def number(text: str, decimal_marks: str = ".") -> Decimal | None:
-    """The exact value, or None. Only 1,234 and 1.234 need `decimal_marks`.
+    """Return the exact value of a numeral, or None. `decimal_marks` settles the doubtful 1,234 and 1.234.
 
     >>> number("1.234,5"), number("1,5"), number("1,234", "."), number("1,234", ",")
     (Decimal('1234.5'), Decimal('1.5'), Decimal('1234'), Decimal('1.234'))
@@ -36,7 +36,7 @@ def number(text: str, decimal_marks: str = ".") -> Decimal | None:
 
 
 def integer(text: str, decimal_marks: str = ".") -> int:
-    """The value of 12, 12.0, 1.2e1 or true."""
+    """Read an integer that is written as 12, 12.0, 1.2e1 or true."""
     if text.casefold() in TRUTHS:
         return TRUTHS[text.casefold()]
     value = number(text, decimal_marks)
@@ -50,14 +50,15 @@ def integer(text: str, decimal_marks: str = ".") -> int:
 
 
 def decimal_marks(texts: Iterable[str], separator: str) -> tuple[str, set[str]]:
-    """The decimal mark, and the numerals that stay ambiguous.
+    """Return the decimal mark of these texts, and the numerals that stay ambiguous.
 
     A numeral such as 1,5 proves its mark. Without one, semicolons go with a comma and all else with a point.
     """
     numerals = [text for text in texts if ("." in text or "," in text) and number(text) is not None]
     open_to_doubt = {text for text in numerals if number(text, ".") != number(text, ",")}
+    # The last mark of a numeral is decimal, unless it is repeated: 1,234,567 proves the point.
     marks = (re.findall("[.,]", text) for text in numerals if text not in open_to_doubt)
-    proved = {last if last not in others else ".,".replace(last, "") for *others, last in marks}  # 1,234,567 proves "."
+    proved = {last if last not in others else ".,".replace(last, "") for *others, last in marks}
     usual = "," if separator == ";" else "."
     if len(proved) == 1 and (usual in proved or not any(usual in text for text in open_to_doubt)):
         return proved.pop(), set()
@@ -73,7 +74,7 @@ def is_word(text: str) -> bool:
 
 
 def level(text: str) -> int | None:
-    """1 for present, and 0 or −1 for absent."""
+    """Read a code as 1 for present, and 0 or −1 for absent. Return None for any other text."""
     value = LEVELS.get(text.casefold(), number(text))
     return int(value) if value is not None and value in (-1, 0, 1) else None
 
@@ -83,22 +84,22 @@ def is_count(text: str) -> bool:
 
 
 def counts_up(texts: list[str]) -> bool:
-    """Whether the texts are 0, 1, 2, … or 1, 2, 3, …"""
+    """Tell whether the texts are 0, 1, 2, … or 1, 2, 3, …"""
     return any(all(text == str(count) for count, text in enumerate(texts, start)) for start in (0, 1))
 
 
 def natural(name: str) -> list[tuple[int, str]]:
-    """A key that sorts x2 before x10."""
+    """Return a key that sorts x2 before x10."""
     return [(len(part) if is_count(part) else 0, part) for part in re.split(r"(\d+)", name)]
 
 
 def plain(name: str) -> str:
-    """One spelling for names that look the same."""
+    """Give one spelling to names that differ only in their spaces, or in how an accent is stored."""
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
 def is_cut(name: str) -> bool:
-    """Whether a separator has split it inside brackets."""
+    """Tell whether a name has unpaired brackets, as when a separator has split it."""
     return any(name.count(left) != name.count(right) for left, right in ("()", "[]", "{}"))
 
 

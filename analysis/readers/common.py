@@ -42,13 +42,13 @@ def read_lines(path: str) -> list[str]:
 
 
 def words_by_line(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """Comments and empty lines are left out."""
+    """Yield the number and the words of each line that is neither empty nor a comment."""
     return ((line, words) for line, words in enumerate(map(str.split, lines), 1) if words and words[0][0] not in "#%")
 
 
 @contextmanager
 def damage_reported(path: str, kind: str) -> Iterator[None]:
-    """Libraries raise many undocumented exceptions for a damaged file."""
+    """Report any failure as a damaged file, since libraries raise many undocumented exceptions for one."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield

@@ -30,7 +30,7 @@ class _Counts:
 
 
 def read_set_cover(path: str, lines: list[str]) -> csr_array:
-    """OR-Library's format, as columns × rows."""
+    """Read OR-Library's format, as the matrix of columns × the rows that they cover."""
     counts = _Counts(path, lines)
     N, n = counts.take(2, "the numbers of rows and columns")
     require_shape(path, N, n, entries=N * n)  # zeros take no room
@@ -44,7 +44,7 @@ def read_set_cover(path: str, lines: list[str]) -> csr_array:
 
 
 def read_alist(path: str, lines: list[str]) -> Array:
-    """MacKay's format: sizes, greatest weights, weights, then the ones by column and by row."""
+    """Read MacKay's format: sizes, greatest weights, weights, then the ones by column and by row."""
     counts = _Counts(path, lines)
     n, N = counts.take(2, "the numbers of columns and rows")
     require_shape(path, N, n)

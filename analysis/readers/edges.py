@@ -14,15 +14,15 @@ _TUPLES = re.compile(r"^(\([^(),]*,[^()]*\)) +(\([^()]*\))( .*)?$")
 
 
 def read_edges(path: str, lines: list[str], format: str | None) -> tuple[list[tuple[str, str]], list[str]]:
-    """The edges, and notes on what was read."""
+    """Return the edges, and notes on what was read."""
     table = split_lines(path, list(map(_without_attributes, lines)), comments=True)
     _name_columns(table, format)
     if len(table.names) > 2 and not table.header and lines[table.rows[0].line - 1].rstrip().endswith("}"):
         raise InputError(f"{path} has more than two names before a dictionary: part the names with tabs")
     if format != "edgelist":
-        _check_columns(table)
+        _refuse_doubtful_columns(table)
         if not table.header:
-            _check_first_row(table)
+            _refuse_doubtful_first_row(table)
     left, right = _ends(table)
     if not set(left).isdisjoint(right):
         if format == "bipartite" or re.match(r"%\s*bip\b", lines[0]):  # KONECT's first line
@@ -34,7 +34,7 @@ def read_edges(path: str, lines: list[str], format: str | None) -> tuple[list[tu
 
 
 def _without_attributes(line: str) -> str:
-    """networkx writes a dictionary after each edge, and the nodes of a grid as (0, 1)."""
+    """Undo networkx's way of writing: a dictionary after each edge, and the nodes of a grid as (0, 1)."""
     if line.rstrip().endswith("}"):
         line = re.sub(r"[ \t,;]\{.*", "", line)
     return _TUPLES.sub(r"\1\t\2", line) if line.startswith("(") else line
@@ -53,7 +53,7 @@ def _name_columns(table: Table, format: str | None) -> None:
 
 
 def _find_top(rows: list[Row], width: int, format: str | None) -> tuple[int, bool]:
-    """Where the titles end, and whether a header stands there."""
+    """Return the place of the first row after the titles, and whether it is a header."""
     for place, (_, top) in enumerate(rows[:10]):
         below = [row for row in rows[place + 1 :] if row.cells != top]
         ends = [top[column] for column in _named_ends(dict(enumerate(top)))]
@@ -69,7 +69,7 @@ def _find_top(rows: list[Row], width: int, format: str | None) -> tuple[int, boo
 
 
 def _stands_apart(top: list[str], below: list[Row]) -> bool:
-    """Whether no later name is like the first two, as n10 is like n27, and a like b."""
+    """Tell whether no later name has the form of the first two. n10 has the form of n27, and a that of b."""
     return set(map(_form, top[:2])).isdisjoint(map(_form, leading_cells(below)))
 
 
@@ -83,7 +83,7 @@ def _heads_numbers(top: list[str], column: int, below: list[Row]) -> bool:
 
 
 def _named_ends(names: dict[int, str]) -> list[int]:
-    """The first source and the first target, or else the first two columns with names such as node1."""
+    """Return the columns of the first source and target, or else the first two with names such as node1."""
     named = [column for column, name in names.items() if len(name) <= 30 and _END.fullmatch(name)]
     sources, targets = ([column for column in named if re.search(role, names[column], re.I)] for role in _ROLES)
     ends = sorted({*sources[:1], *targets[:1]})
@@ -91,7 +91,7 @@ def _named_ends(names: dict[int, str]) -> list[int]:
 
 
 def _ends(table: Table) -> tuple[list[str], list[str]]:
-    """Of several spellings of a node, the shortest stays."""
+    """Return the two ends of every edge. Of several spellings of a node, the shortest stays."""
     named = _named_ends(table.names)
     u, v, *_ = named or table.names
     left, right = table.column(u), table.column(v)
@@ -111,14 +111,14 @@ def _ends(table: Table) -> tuple[list[str], list[str]]:
 
 
 def _spelling(name: str) -> str:
-    """pandas may write 7 as 7.0, and R 100000 as 1e+05."""
+    """Give one spelling to a node's name: pandas may write 7 as 7.0, and R writes 100000 as 1e+05."""
     return f"{float(name):.15g}" if re.fullmatch(r"(?a)\d{1,12}(\.0+|(\.\d+)?[eE]\+0?\d)", name) else plain(name)
 
 
-def _check_columns(table: Table) -> None:
+def _refuse_doubtful_columns(table: Table) -> None:
     columns, n = [table.column(column) for column in table.names], len(table.names)
-    is_hollow = abs(len(table.rows) - n) <= 1 and all(level(columns[-i][-i]) == 0 for i in range(1, n))
-    if min(len(table.rows), n) > 2 and (is_hollow or set().union(*columns) <= {"0", "1"}):
+    has_zero_diagonal = abs(len(table.rows) - n) <= 1 and all(level(columns[-i][-i]) == 0 for i in range(1, n))
+    if min(len(table.rows), n) > 2 and (has_zero_diagonal or set().union(*columns) <= {"0", "1"}):
         raise InputError(f"{table.path} looks like an adjacency matrix: save it as an edge list")
     if _named_ends(table.names) and all(table.names.values()):
         return
@@ -131,10 +131,11 @@ def _check_columns(table: Table) -> None:
 
 
 def _may_hold_nodes(table: Table, first: set[str], second: set[str], third: set[str]) -> bool:
-    """Whether the third column may hold ends, as in `ann likes bob` or after the numbers of the rows."""
+    """Tell whether the third column may hold ends, as in `ann likes bob` or after the numbers of the rows."""
     are_counts = all(map(is_count, third))
     are_measures = not are_counts and all(is_entry(text) or re.match(r"\d{4}-", text) for text in third)
-    if are_measures or are_counts not in map(is_count, first | second) or _WEIGHT.search([*table.names.values()][2]):
+    is_unlike_the_nodes = are_counts not in map(is_count, first | second)
+    if are_measures or is_unlike_the_nodes or _WEIGHT.search([*table.names.values()][2]):
         return False
     if table.header or not all(map(is_count, first | second | third)):
         is_numbered = counts_up(table.column(min(table.names))) and are_counts
@@ -143,7 +144,7 @@ def _may_hold_nodes(table: Table, first: set[str], second: set[str], third: set[
     return are_labels and 2 * len(second & third) >= len(second) > 2  # small weights are names of nodes too
 
 
-def _check_first_row(table: Table) -> None:
+def _refuse_doubtful_first_row(table: Table) -> None:
     first, *below = table.rows
     top, nodes = first.cells, leading_cells(below)
     counts_edges = all(map(is_count, top)) and int(top[-1]) == len(below) >= len(top) - 1

@@ -18,7 +18,7 @@ def is_market(lines: list[str]) -> bool:
 
 
 def read_market(path: str, lines: list[str], convert: Callable[[str], int]) -> tuple[int, int, int, list[Triplet]]:
-    """The numbers of rows and columns, the mirror, and the entries as stored."""
+    """Return the numbers of rows and columns, the sign from MIRRORS, and the entries as stored."""
     banner = " ".join(next(filter(str.strip, lines), "").lower().split())
     if not (kind := re.fullmatch(r"%+ ?matrixmarket matrix (coordinate|array) (\S+) (\S+)", banner)):
         raise InputError(f"{path} must start like %%MatrixMarket matrix coordinate integer general")

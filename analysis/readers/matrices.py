@@ -46,7 +46,7 @@ def read_matrix(path: str, format: str | None = None, ignore: Sequence[str] = ()
 
 
 def _zeros(path: str, N: int, n: int, values: Iterable[int]) -> Array:
-    """Of the smallest type that holds these values and their negatives."""
+    """Return N × n zeros, of the smallest type that holds these values and their negatives."""
     require_shape(path, N, n)
     return np.zeros((N, n), np.min_scalar_type(-1 - max(map(abs, values), default=0)))
 
@@ -67,7 +67,7 @@ def _from_market(path: str, lines: list[str]) -> Array:
 
 
 def _without_brackets(line: str) -> str:
-    """A row as Python or NumPy prints it."""
+    """Strip the brackets from a row that Python or NumPy has printed."""
     return line.strip().strip("[], ") + "\n" if line.lstrip().startswith("[") and line.rstrip()[-1] in "]," else line
 
 
@@ -96,7 +96,7 @@ def _from_table(table: Table, ignore: Sequence[str]) -> Matrix:
 
 
 def _spread_bits(table: Table) -> None:
-    """Rows such as 0011 get a cell for each digit."""
+    """Give rows such as 0011 a cell for each digit."""
     data = [row.cells for row in table.rows if row.cells[0][:1].isdigit() or is_entry(row.cells[0])]
     if data and not table.rounded and all(len(cells) == 1 and _BITS.fullmatch(cells[0]) for cells in data):
         require_shape(table.path, len(data), max(len(cells[0]) for cells in data))
@@ -105,12 +105,13 @@ def _spread_bits(table: Table) -> None:
 
 
 def _find_top(table: Table) -> tuple[int, bool]:
-    """Where the titles end, and whether a header stands there. Over labels it may start with #, or lack a cell."""
+    """Return the place of the first row after the titles, and whether it is a header."""
     width = table.usual_width
     first = table.find_top(widest=width + (table.separator != " "))
     rows = table.rows[first:]
     if _starts_with_header(rows):
         return first, True
+    # A header above labelled rows may start with #, and so pass for a comment, or may lack its first cell.
     is_numbered = len(rows) > 2 and counts_up([row.cells[0] for row in rows])
     is_labelled = is_word(rows[0].cells[0]) or (is_numbered and (table.separator == "\t" or _are_levels(rows, 1)))
     for row in table.comments:
@@ -126,7 +127,7 @@ def _find_top(table: Table) -> tuple[int, bool]:
 
 
 def _starts_with_header(rows: list[Row]) -> bool:
-    """Whether the first row is mostly words, or counts the columns and is unlike the data."""
+    """Tell whether the first row is mostly words, or counts the columns and is unlike the data."""
     top, below = rows[0].cells, rows[1:]
     start = next((column for column, cell in enumerate(top) if is_entry(cell)), 0)
     if counts_up(numbers := top[start:]) and len(numbers) > 1:

@@ -21,14 +21,14 @@ Graph = tuple[set[str], list[tuple[str, str]]]
 
 
 def read_coverage(path: str, format: str | None = None) -> tuple[tuple[str, ...], csr_array, list[str]]:
-    """The elements, the elements × items matrix, and notes on what was read."""
+    """Return the elements, the elements × items matrix, and notes on what was read."""
     if (stated := format_or_extension(path, format, FORMATS)) in UNREAD:
         raise InputError(f"{path}: .{stated} is not read: save the network as GraphML, or its edges as CSV")
     lines = read_lines(path)
     if stated == "orlib":
         n, N = (covers := read_set_cover(path, lines)).shape
         return numbers_to(n), covers, [f"a set cover of {N:,} rows by {n:,} columns"]
-    if (found := _by_content(path, lines, stated)) in ("mtx", "sif", *SIGNATURES):
+    if (found := _format_by_content(path, lines, stated)) in ("mtx", "sif", *SIGNATURES):
         nodes, edges = _read_graph(path, lines, found)
         notes = [f"{len(edges):,} edges in the format {found}"]
     else:
@@ -42,13 +42,13 @@ def read_coverage(path: str, format: str | None = None) -> tuple[tuple[str, ...]
 
 
 def neighbourhoods(nodes: tuple[str, ...], edges: list[tuple[str, str]]) -> csr_array:
-    """A node covers itself and its neighbours."""
+    """Return the matrix in which each node covers itself and its neighbours."""
     n, index = len(nodes), {name: place for place, name in enumerate(nodes)}
     arcs = incidence([(index[u], index[v]) for u, v in edges], (n, n))
     return arcs + arcs.T + eye_array(n, dtype=bool)
 
 
-def _by_content(path: str, lines: list[str], format: str) -> str:
+def _format_by_content(path: str, lines: list[str], format: str) -> str:
     top = "\n".join(" ".join(words)[:1000] for _, words in islice(words_by_line(lines), 50))
     if re.search(r"(?m)^p (edge|col|sp|max) \d+ \d+$", top):
         raise InputError(f"{path}: DIMACS is not read: save two names on each line")
@@ -88,7 +88,7 @@ def _is_edge(weight: str) -> bool:
 
 
 def _through_networkx(path: str, lines: list[str], format: str) -> Graph:
-    """Nodes go by labels, names or ids: the first that tell them apart."""
+    """Read a graph, and call its nodes by their labels, names or ids: the first that tell them apart."""
     import networkx
 
     text = "".join(filter(str.strip, lines)).strip()
@@ -112,7 +112,7 @@ def _through_networkx(path: str, lines: list[str], format: str) -> Graph:
 
 
 def _plain_pajek(path: str, lines: list[str]) -> tuple[int, str]:
-    """The number of vertices, and a text with a line for each and one list of edges, as networkx needs."""
+    """Return the number of vertices, and the file as networkx needs it: a line for each, and one list of edges."""
     text = "".join(" ".join(words) + "\n" for _, words in words_by_line(lines))
     top, *lists = re.split(r"(?im)^\*(?:edges|arcs)\b.*\n", text)
     listed = re.fullmatch(r"(?i)(\*network.*\n)?\*vertices (?P<n>\d{1,18})\b.*\n(?P<lines>(\d.*\n)*)", top)

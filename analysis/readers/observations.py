@@ -58,7 +58,7 @@ def read_observations(
 
 
 def _without_hashes(lines: list[str]) -> list[str]:
-    """numpy.savetxt puts them before titles and headers."""
+    """Strip the `# ` that numpy.savetxt puts before titles and headers."""
     top = [line[2:] for line in takewhile(lambda line: line.startswith("# "), lines)]
     return top + lines[len(top) :]
 
@@ -79,7 +79,7 @@ def _name_columns(table: Table, ignore: Sequence[str]) -> None:
 
 
 def _is_header(cells: list[str]) -> bool:
-    """Data is a set and its value, or numbers and codes that do not count the columns."""
+    """Tell a header from data, which is a set and its value, or numbers and codes that do not count the columns."""
     if len(cells) == 2 and _amount(cells[1]) is not None:
         return False
     known = all(is_entry(cell) or cell in ("+", "-") or MISSING.fullmatch(cell) for cell in cells)
@@ -124,7 +124,7 @@ def _values(table: Table, column: int) -> Array:
 
 
 def _lists_sets(texts: list[str]) -> bool:
-    """A lone column is an element's if most of it says present or absent, and no cell names several things."""
+    """Tell whether a lone column lists sets, rather than saying of one element that it is present or absent."""
     others = [text for text in texts if level(text) is None]
     return 2 * len(others) >= len(texts) or any(len(WORDS.findall(text)) > 1 and not is_entry(text) for text in others)
 

@@ -18,7 +18,7 @@ _QUOTED = re.compile(r"""('[^']*'|"[^"]*")(?:\s*,\s*|\s+|$)""")
 
 
 def read_sets(table: Table, column: int) -> tuple[tuple[str, ...], csr_array]:
-    """The elements, and the sets × elements matrix."""
+    """Return the elements, and the sets × elements matrix."""
     table.refuse_totals(column)
     cells = table.column(column)
     inner = {cell: _without_brackets(cell) for cell in cells}
@@ -42,13 +42,13 @@ def _without_brackets(text: str) -> str:
 
 
 def _members(text: str, separator: re.Pattern[str]) -> set[str]:
-    """Names that are all in quotation marks may hold any separator."""
+    """Split a set into its names. If all are in quotation marks, they may hold any separator."""
     names = map(plain, separator.split(text) if _QUOTED.sub("", text) else _QUOTED.findall(text))
     return {name[1:-1] if re.fullmatch(r"'.*'|\".*\"", name) else name for name in names} - {""}
 
 
 def _refuse_doubtful_names(table: Table, column: int, sets: dict[str, set[str]]) -> None:
-    """`a b` among sets such as `a;b`, R's range 1:3, flags such as 0110, and half a bracket."""
+    """Refuse `a b` among sets such as `a;b`, R's range 1:3, flags such as 0110, and half a bracket."""
     names = set().union(*sets.values())
     doubtful = {name for name in names if len(parts := re.split(r"[\s,|+]+", name)) > 1 and names.issuperset(parts)}
     if any(map(is_count, names)):
@@ -62,7 +62,7 @@ def _refuse_doubtful_names(table: Table, column: int, sets: dict[str, set[str]])
 
 
 def _spellings(table: Table, sets: list[set[str]]) -> dict[str, str]:
-    """Names that differ only in letter case are one element, unless some set holds two such names."""
+    """Map names that differ only in letter case to the commonest, unless some set holds two such names."""
     counts = Counter(name for members in sets for name in sorted(members))
     if any(len({name.casefold() for name in members}) < len(members) for members in sets):
         return {name: name for name in counts}

@@ -20,7 +20,7 @@ _ROW_END = re.compile(r"[\t;|,] ?[-+.\d]{0,30}\d\n")
 
 
 def split_workbook(path: str) -> Table:
-    """The first visible sheet with two rows of several cells: a cover sheet has none."""
+    """Read the first visible sheet that has two rows of several cells, which a cover sheet does not."""
     import openpyxl
 
     tables: dict[str, Table] = {}
@@ -68,7 +68,7 @@ def split_lines(path: str, lines: list[str], *, comments: bool = False) -> Table
 
 
 def _settle_comments(table: Table) -> None:
-    """A line such as `#rain,ann` is a row if the second column has such names too."""
+    """Take a line such as `#rain,ann` as a row if the second column has such names too, or refuse it in doubt."""
     rows, width, names = table.rows, table.usual_width, leading_cells(table.rows)
     alike = [row for row in table.comments if len(row.cells) == width > 1 and re.match(r"[#%]\w", row.cells[0])]
     if alike and any(name.startswith(("#", "%")) for row in rows + alike for name in row.cells[1:2]):
@@ -100,7 +100,7 @@ def _split(path: str, lines: list[str], separator: str, start: int = 1) -> Itera
 
 
 def _separator(path: str, lines: list[str]) -> str:
-    """Of those that split most rows or the last, the one that gives the longest run of rows of one width."""
+    """Of the separators that split most rows or the last, choose that with the longest run of rows of one width."""
     sample = list(islice(filter(str.strip, lines), SAMPLE))
     runs = {}
     for separator in SEPARATORS:

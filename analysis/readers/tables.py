@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 @dataclass
 class Table:
-    """Rows that are not empty. `start_at` leaves a rectangle of data."""
+    """Holds the rows of a file that are not empty. `start_at` cuts them to a rectangle of data."""
 
     path: str
     rows: list[Row]
@@ -36,11 +36,11 @@ class Table:
 
     @property
     def usual_width(self) -> int:
-        """Of equally common widths, the last in the file."""
+        """Return the commonest number of cells in a row. A tie goes to the later rows, since titles come first."""
         return Counter(len(row.cells) for row in reversed(self.rows)).most_common(1)[0][0]
 
     def find_top(self, widest: int = CELLS) -> int:
-        """Titles end at the first row as wide as the data, or at the last row of mere names after it."""
+        """Return where the titles end: at the first row as wide as the data, or the last of mere names after it."""
         width = self.usual_width
         first, *later = (place for place, row in enumerate(self.rows) if width <= len(row.cells) <= widest)
         for place in later[:TITLES]:
@@ -50,7 +50,7 @@ class Table:
         return first
 
     def start_at(self, first: int, has_header: bool) -> None:
-        """The rows before `first` are titles. Columns without a header are named by their numbers."""
+        """Drop the rows before `first` as titles, and name the columns by the header or else by their numbers."""
         top = self.rows[first]
         for row in self.rows[:first]:
             is_numeric = sum(map(is_entry, row.cells)) > sum(map(is_word, row.cells))
@@ -77,14 +77,14 @@ class Table:
         return [row.cells[column] for row in self.rows]
 
     def find(self, name: str) -> list[int]:
-        """The columns of this name, in any letter case if none has it exactly."""
+        """Return the columns of this name, in any letter case if none has it exactly."""
         for spell in str, str.casefold:
             if found := [column for column, own in self.names.items() if spell(own) == spell(plain(name))]:
                 return found
         raise unknown(f"column in {self.path}", name, list(self.names.values()))
 
     def leave_out(self, names: Collection[str]) -> None:
-        """A list is split at its commas, so a name that has some arrives in pieces."""
+        """Leave out these columns. A name with commas arrives in pieces, since `ignore=` is a list."""
         given, known = {plain(name).casefold() for name in names}, set(map(str.casefold, self.names.values()))
         for whole in self.names.values():
             pieces = {piece.strip() for piece in whole.casefold().split(",")}
@@ -94,7 +94,7 @@ class Table:
             self.notes.append(f"column {quoted(self.names.pop(column))} is ignored")
 
     def leave_out_labels(self, are_labels: Callable[[str, list[str]], bool]) -> None:
-        """`are_labels` judges the first column by its name and texts."""
+        """Leave out the first column if `are_labels` says so, given its name and its texts."""
         if len(self.names) > 1 and are_labels(self.names[first := min(self.names)], self.column(first)):
             self.refuse_totals(first)
             self.notes.append(f"column {first + 1} is taken as the labels of the rows")
@@ -120,7 +120,7 @@ class Table:
                 break
 
     def convert(self, columns: Sequence[int], read: Callable[[str, str], Any]) -> dict[str, Any]:
-        """What `read` makes of each text in these columns, given their decimal mark."""
+        """Map each text in these columns to what `read` makes of it, given their decimal mark."""
         texts: dict[str, Any] = dict.fromkeys(cells[column] for _, cells in self.rows for column in columns)
         mark, ambiguous = decimal_marks(texts, self.separator)
         if ambiguous:
@@ -136,7 +136,7 @@ class Table:
         return InputError(f"{self.path}, row {row.line}: {quoted(' '.join(row.cells))} {cause}")
 
     def error(self, columns: Sequence[int], texts: Collection[str], cause: str) -> InputError:
-        """Blames the first cell that holds one of the texts. A leading {} in `cause` stands for it."""
+        """Blame the first cell that holds one of the texts. A leading {} in `cause` stands for that text."""
         (line, cells), column = next((row, one) for row in self.rows for one in columns if row.cells[one] in texts)
         label = f" ({quoted(self.names[column])})" if self.header and self.names[column] else ""
         cause = re.sub("^{}", lambda _: quoted(cells[column]) if cells[column] else "a missing entry", cause)
@@ -148,7 +148,7 @@ def leading_cells(rows: list[Row]) -> set[str]:
 
 
 def _is_only_names(rows: list[Row]) -> bool:
-    """Whether the first row has no number, and shares no word with its columns as broken data would."""
+    """Tell whether the first row has no number, and shares no word with its columns as broken data would."""
     words = ({(i, word) for i, cell in enumerate(row.cells) for word in WORDS.findall(cell.casefold())} for row in rows)
     is_valued = MISSING.fullmatch(rows[0].cells[-1]) or any(map(is_entry, rows[0].cells))
     return len(rows) > 1 and not is_valued and all(map(next(words).isdisjoint, words))

@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from .. import limits
 from ..engine.experiment import Labels, name_of
-from ..errors import InputError
+from ..errors import FieldError, InputError
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.keys import stream_key
@@ -18,9 +18,7 @@ from ..kernels.sampler import RowSampler
 from ..theory.probability import NEVER, Probability, euler_bound, euler_product
 from ..theory.uniform import rows_needed_mean
 from .density import as_drawn
-
-if TYPE_CHECKING:
-    from .row_law import PlantableRows
+from .entry_kind import SETS, EntryKind
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,8 @@ class Design:
     """A subclass has `p`, `k`, both or neither as fields, and then one field for each of its `own_keys`.
 
     A trial is an endless stream of rows, unless the design is square or has the field `N` too.
-    It defines `density`, and one of `sampler`, `draw` and `stack`. All else is optional: what it does not know is None.
+    A design of zeros and ones defines one of `sampler`, `draw` and `stack`, which give packed rows. Any other declares
+    its `entry_kind`, and defines `matrix` or `matrices`. All else is optional: what a design does not know is None.
     """
 
     name: ClassVar[str]
@@ -49,59 +48,85 @@ class Design:
     is_square: ClassVar[bool] = False  # whether N must be n
     is_symmetric: ClassVar[bool] = False
     has_independent_entries: ClassVar[bool] = False
-    is_binary: ClassVar[bool | None] = True  # whether its entries are zeros and ones
-    largest_entry: ClassVar[float] = 1  # in absolute value
+    entry_kind: ClassVar[EntryKind] = EntryKind.BINARY
     is_user_code: ClassVar[bool] = False
 
     n: int
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, is_base: bool = False) -> None:
+        """Each way to draw falls back on another, so a design that defines none would call them in a circle."""
         if {"draw", "stack"} & set(vars(cls)) and cls.sampler is not Design.sampler:
             raise TypeError(f"{cls.__name__} has a sampler, so its own way to draw would not be used")
+        ways = ("sampler", "draw", "stack") if cls.entry_kind is EntryKind.BINARY else ("matrix", "matrices")
+        overridden = [getattr(cls, way) for way in ways if getattr(cls, way) is not getattr(Design, way)]
+        if not is_base and all(getattr(method, "__isabstractmethod__", False) for method in overridden):
+            raise TypeError(f"{cls.__name__} has no way to draw: define {' or '.join(ways)}, or another entry_kind")
 
     @property
     def density(self) -> Fraction | None:
         """The probability that an entry is 1."""
-        raise NotImplementedError
+        return None
 
     @property
     def sampler(self) -> RowSampler | None:
-        """With one, kernels draw the rows themselves, which is many times faster than calling `draw`."""
+        """The law of the rows in a form that kernels draw from, which is many times faster than calling `draw`."""
         return None
 
     def draw(self, seed: int, trial: int, N: int) -> Array:
-        """The first N rows of a trial, packed."""
+        """Return the first N rows of a trial, packed into bits."""
         from ..kernels.rows import first_rows
 
         if self.sampler is not None:
             return first_rows(self.sampler, self.key(seed), trial, N)
+        if self.entry_kind is not EntryKind.BINARY:
+            return packed_sets(self.matrix(seed, trial, N))
         rows: Array = self.stack(seed, np.array([trial]), N)[0]
         return rows
 
     def stack(self, seed: int, trials: Array, N: int) -> Array:
-        """The same for each of these trials."""
+        """Return the first N rows of each of these trials, packed into bits."""
         from ..kernels.rows import stack_of_trials
 
         if self.sampler is not None:
             return stack_of_trials(self.sampler, self.key(seed), trials, N)
         return np.stack([self.draw(seed, trial, N) for trial in trials.tolist()])
 
-    # A design whose entries are not zeros and ones has its own form of these
-
     def matrix(self, seed: int, trial: int, N: int) -> Array:
-        """The entries of those rows, as integers."""
+        """Return the entries of the first N rows of a trial."""
+        A: Array = self.matrices(seed, np.array([trial]), N)[0]
+        return A
+
+    def matrices(self, seed: int, trials: Array, N: int) -> Array:
+        """Return the entries of the first N rows of each of these trials, as an array trials × N × n."""
         from ..kernels.bits import unpack
 
-        return unpack(self.draw(seed, trial, N), self.n, np.uint8)
+        if self.entry_kind is EntryKind.BINARY:
+            return unpack(self.stack(seed, trials, N), self.n, np.uint8)
+        return np.stack([self.matrix(seed, trial, N) for trial in trials.tolist()])
+
+    def ranks_of(self, matrices: Array, field: Field) -> Array:
+        """Return the exact rank of each of these matrices, which have the design's kind of entry."""
+        from ..kernels.bits import pack
+
+        if self.entry_kind is EntryKind.BINARY:
+            return packed_ranks(pack(matrices), self.n, field)
+        return np.array([field.rank(A if self.n <= len(A) else A.T) for A in matrices])
 
     def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
+        """Return the rank of the first N rows of each trial. Zeros and ones are never unpacked for it."""
+        if self.entry_kind is not EntryKind.BINARY:
+            return self.ranks_of(self.matrices(seed, trials, N), field)
         if self.sampler is not None and field.peels(self.sampler):
             return field.peeled_ranks(self.sampler, self.key(seed), trials, N)
-        return ranks_of(self.stack(seed, trials, N), self.n, field)
+        return packed_ranks(self.stack(seed, trials, N), self.n, field)
 
     def rows_needed(self, field: Field, seed: int, trials: Array, N: int) -> Array:
-        """For each trial, the least number of its first N rows that have rank n, or 0 if they all are too few."""
-        return field.rows_needed(self.stack(seed, trials, N), self.n)
+        """Return for each trial the least number of its first N rows that have rank n, or 0 if all N are too few."""
+        if self.entry_kind is EntryKind.BINARY:
+            return field.rows_needed(self.stack(seed, trials, N), self.n)
+        if self.rows:  # the matrix is not the start of a longer one, so only all of its rows count
+            return np.where(self.ranks(field, seed, trials, N) == self.n, N, 0)
+        return np.array([field.rows_needed_by(self.matrix(seed, trial, N)) for trial in trials.tolist()])
 
     @property
     def pattern(self) -> "Design":
@@ -110,16 +135,13 @@ class Design:
 
     @property
     def symbols(self) -> int:
-        """How many values an entry can have."""
+        """How many values an entry can have, where they are few. Only the closed forms for uniform rows read it."""
         return 2
 
     @property
     def second_moment(self) -> tuple[Fraction, Fraction] | None:
         """The entries of Σ = E(AᵀA/N), on the diagonal and off it."""
         return None if self.density is None or self.pair_probability is None else (self.density, self.pair_probability)
-
-    def check_real(self) -> None:
-        """Refuse entries that are no real numbers."""
 
     # Closed forms
 
@@ -130,12 +152,12 @@ class Design:
 
     @property
     def pair_probability(self) -> Fraction | None:
-        """That two given entries of a row are both 1. Where rows differ, it is the mean over them."""
+        """The probability that two given entries of a row are both 1. Where rows differ, it is the mean over them."""
         return None
 
     @property
     def set_probabilities(self) -> list[Fraction] | None:
-        """Where rows are independent and their law tells no column from another: that of one row of each size."""
+        """The probability of one given row of each size, where rows are independent and columns are exchangeable."""
         return None
 
     @property
@@ -149,8 +171,7 @@ class Design:
         return False
 
     @property
-    def plantable(self) -> "PlantableRows | None":
-        """Itself, if it has all that the estimator of rare failures needs."""
+    def plantable(self) -> Any:
         return None
 
     def why_never_full_rank(self, field: Field) -> str | None:
@@ -174,15 +195,15 @@ class Design:
         return rows_needed_mean(q, self.n) if q else None
 
     def lower_bound(self, field: Field, N: int) -> Probability | None:
-        """On the probability of full rank. A proper subspace holds at most one in q of the rows over q symbols."""
+        """Bound the probability of full rank from below. A proper subspace holds at most 1/q of uniform rows."""
         return euler_product(Fraction(1, self.symbols), self.n, N) if self.has_uniform_rows else None
 
     def union_bound(self, field: Field, N: int) -> Probability | None:
-        """Another lower bound, from the expected number of vectors in the kernel modulo 2."""
+        """Bound the probability of full rank from below, by the expected number of vectors in the kernel modulo 2."""
         return None
 
     def upper_bound(self, field: Field, N: int) -> Probability | None:
-        """On the probability of full rank, which needs every column to be non-zero."""
+        """Bound the probability of full rank from above, by the probability that no column is zero."""
         return None
 
     # What follows from the above
@@ -195,7 +216,7 @@ class Design:
         return self.euler_bound(N) if self.has_uniform_rows else None
 
     def uniform_over(self, field: Field) -> int | None:
-        """The size of the subfield over which the matrix is uniform, if there is one."""
+        """Return the size of the subfield over which the matrix is uniform, if there is one."""
         is_subfield = field.characteristic > 0 and self.symbols % field.characteristic == 0
         return self.symbols if self.has_uniform_rows and is_subfield else None
 
@@ -204,7 +225,7 @@ class Design:
 
     @property
     def rows(self) -> int | None:
-        """N, where the matrix is not the start of a longer one."""
+        """The number of rows, where the matrix is not the start of a longer one."""
         return self.n if self.is_square else getattr(self, "N", None)
 
     @property
@@ -213,7 +234,7 @@ class Design:
 
     @property
     def notes(self) -> list[str]:
-        """What a user should know of it."""
+        """What a user should be told about this design."""
         return []
 
     @classmethod
@@ -226,7 +247,7 @@ class Design:
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
-        """p and k, which are None where it does not take them, and its own."""
+        """The values of its own keys, and of p and k, which are None where the design does not take them."""
         return {key: getattr(self, key, None) for key in ("p", "k", *self.own_keys)}
 
     @property
@@ -251,7 +272,7 @@ class Design:
         return {key: value for key, value in parts.items() if value is not None}
 
     def key(self, seed: int, purpose: str = "rows") -> Array:
-        """The key of the rows' streams, or of streams kept apart from them for another purpose."""
+        """Return the key of the rows' streams, or of streams kept apart from them for another purpose."""
         return stream_key(purpose, seed, self._streams)
 
     @cached_property
@@ -267,7 +288,7 @@ class Design:
 
     @property
     def description(self) -> str:
-        """For a message, such as "bernoulli n=8 p=0.5"."""
+        """The design as a message names it, such as "bernoulli n=8 p=0.5"."""
         told = {key: value for key, value in self.labels.items() if value is not None and key != "design"}
         if "k" in told:
             del told["p"]
@@ -282,22 +303,31 @@ class Design:
         limits.require_at_most("N·n", N * self.n, limits.PACKED_ENTRIES)
 
     def check_dense(self, N: int) -> None:
-        """The same for a matrix that is held as floats."""
+        """Refuse a matrix that the design cannot give, or that is too large to hold as floats."""
         limits.require_at_most("N·n", N * self.n, limits.DENSE_ENTRIES)
         self.check_rows(N)
 
-    def check_binary(self, purpose: str) -> None:
-        if self.is_binary is False:
-            raise InputError(f"{purpose} needs rows of zeros and ones, which is entries=binary")
+    def check_entries(self, allowed: EntryKind, asker: str) -> None:
+        """Refuse the question called `asker` unless the design's kind of entry is among those allowed."""
+        if self.entry_kind in allowed:
+            return
+        if self.entry_kind is EntryKind.REALS:
+            raise InputError(f"{asker} cannot take the real entries of {self.name}: for those, measure sigma_min")
+        if allowed == SETS:
+            raise InputError(f"{asker} needs rows of zeros and ones, which is entries=binary")
+        raise FieldError(f"entries=uniform are elements of F{self.symbols}, and this is asked of real numbers")
 
 
-def rows_needed_by_rank(ranks: Array, n: int, N: int) -> Array:
-    """For a matrix that is not the start of a longer one: all its N rows where it has full rank, and else 0."""
-    return np.where(ranks == n, N, 0)
+def packed_sets(A: Array) -> Array:
+    from ..kernels.bits import pack
+
+    if not ((A == 0) | (A == 1)).all():
+        raise ValueError("it returned entries other than 0 and 1")
+    return pack(A)
 
 
-def ranks_of(stack: Array, n: int, field: Field) -> Array:
-    """A wide matrix is turned on its side."""
+def packed_ranks(stack: Array, n: int, field: Field) -> Array:
+    """Return the rank of each packed matrix of n columns. A wide matrix is turned on its side."""
     from ..kernels.patterns import transposes
 
     N = stack.shape[1]
@@ -307,7 +337,7 @@ def ranks_of(stack: Array, n: int, field: Field) -> Array:
 
 
 @dataclass(frozen=True)
-class RowsOfSizeK(Design):
+class RowsOfSizeK(Design, is_base=True):
     """Every row has k ones, and the law tells no column from another."""
 
     k: int

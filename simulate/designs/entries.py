@@ -13,15 +13,15 @@ from ..fields.field import Field
 from ..kernels import Array
 from ..theory.probability import Probability, euler_product
 from .bernoulli import Bernoulli
-from .design import Design, ranks_of, rows_needed_by_rank
+from .design import Design, packed_ranks
+from .entry_kind import SETS, EntryKind
 
 
 @dataclass(frozen=True)
-class OtherEntries(Design):
-    """It has the name, the shape and the random streams of its pattern, and none of its closed forms."""
+class OtherEntries(Design, is_base=True):
+    """Such a design has the name, the shape and the random streams of its pattern, and none of its closed forms."""
 
     entries: ClassVar[str]
-    is_binary = False
 
     ones: Design
 
@@ -63,9 +63,6 @@ class OtherEntries(Design):
     def check_rows(self, N: int) -> None:
         self.ones.check_rows(N)
 
-    def stack(self, seed: int, trials: Array, N: int) -> Array:
-        raise TypeError("its entries are not zeros and ones")
-
     def lower_bound(self, field: Field, N: int) -> Probability | None:
         """A row of independent entries stays in a proper subspace at most as often as an entry has one given value."""
         if not self.ones.has_independent_entries or self.density is None:
@@ -82,26 +79,31 @@ class Signs(OtherEntries):
     """
 
     entries = "signs"
+    entry_kind = EntryKind.SIGNS
 
-    def matrix(self, seed: int, trial: int, N: int) -> Array:
+    def matrices(self, seed: int, trials: Array, N: int) -> Array:
         from ..kernels.bits import unpack
 
-        signs: Array = 2 * unpack(self.ones.draw(seed, trial, N), self.n, np.int8) - 1
+        signs: Array = 2 * unpack(self.ones.stack(seed, trials, N), self.n, np.uint8).view(np.int8) - 1
         return signs
 
-    def _reduced(self, seed: int, trials: Array, N: int) -> Array:
+    def _reduced(self, ones: Array) -> Array:
         from ..kernels.patterns import without_signs
 
-        return without_signs(self.ones.stack(seed, trials, N), self.n)
+        return without_signs(ones, self.n)
+
+    def ranks_of(self, matrices: Array, field: Field) -> Array:
+        from ..kernels.bits import pack
+
+        return 1 + packed_ranks(self._reduced(pack(matrices > 0)), self.n - 1, field)
 
     def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
-        ranks: Array = 1 + ranks_of(self._reduced(seed, trials, N), self.n - 1, field)
-        return ranks
+        return 1 + packed_ranks(self._reduced(self.ones.stack(seed, trials, N)), self.n - 1, field)
 
     def rows_needed(self, field: Field, seed: int, trials: Array, N: int) -> Array:
         if min(N, self.n) == 1:
             return np.full(len(trials), int(self.n == 1))
-        needed = field.rows_needed(self._reduced(seed, trials, N), self.n - 1)
+        needed = field.rows_needed(self._reduced(self.ones.stack(seed, trials, N)), self.n - 1)
         return np.where(needed > 0, needed + 1, 0)
 
     @property
@@ -142,6 +144,7 @@ class UniformEntries(OtherEntries):
     """Each one becomes a uniform non-zero element of the field. A symmetric matrix stays symmetric."""
 
     entries = "uniform"
+    entry_kind = EntryKind.ELEMENTS
 
     field: Field
     q: int
@@ -149,9 +152,6 @@ class UniformEntries(OtherEntries):
     @property
     def symbols(self) -> int:
         return self.q
-
-    def check_real(self) -> None:
-        raise FieldError(f"entries=uniform are elements of {self.field.name}, and this is asked of real numbers")
 
     def matrix(self, seed: int, trial: int, N: int) -> Array:
         from ..kernels.elements import digits_for, filled
@@ -164,17 +164,17 @@ class UniformEntries(OtherEntries):
         return self.key(seed, f"elements of {self.q}")
 
     def _eliminated(self, seed: int, trials: Array, N: int) -> tuple[Array, Array]:
-        """The ranks, and the rows needed."""
-        if not self.ones.is_symmetric:
-            stack = self.ones.stack(seed, trials, N)
-            return self.field.with_elements(stack, self.n, self._key_of_elements(seed), trials)
-        ranks = np.array([self.field.rank(self.matrix(seed, trial, N)) for trial in trials.tolist()])
-        return ranks, rows_needed_by_rank(ranks, self.n, N)
+        """Return the ranks and the rows needed, from a kernel that draws independent elements as it eliminates."""
+        return self.field.with_elements(self.ones.stack(seed, trials, N), self.n, self._key_of_elements(seed), trials)
 
     def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
+        if self.ones.is_symmetric:
+            return super().ranks(field, seed, trials, N)
         return self._eliminated(seed, trials, N)[0]
 
     def rows_needed(self, field: Field, seed: int, trials: Array, N: int) -> Array:
+        if self.ones.is_symmetric:
+            return super().rows_needed(field, seed, trials, N)
         return self._eliminated(seed, trials, N)[1]
 
     @property
@@ -188,6 +188,7 @@ class UniformEntries(OtherEntries):
 def _signs(ones: Design, field: Field | None) -> Design:
     if field and field.characteristic == 2:
         raise FieldError(f"entries=signs has no meaning over {field.name}, where -1 = 1")
+    ones.check_entries(SETS, "entries=signs")
     return Signs(ones.n, ones)
 
 
@@ -198,6 +199,7 @@ def _uniform(ones: Design, field: Field | None) -> Design:
         )
     if field.size is None:
         raise FieldError(f"entries=uniform needs a finite field, such as field=F3, not {field.name}")
+    ones.check_entries(SETS, "entries=uniform")
     return ones if field.size == 2 else UniformEntries(ones.n, ones, field, field.size)
 
 
@@ -210,5 +212,5 @@ ENTRIES: dict[str, Callable[[Design, Field | None], Design]] = {
 
 
 def usual_p(entries: str | None, field: Field | None) -> Fraction:
-    """The density at which Bernoulli entries are uniform."""
+    """Return the density at which Bernoulli entries are uniform."""
     return 1 - Fraction(1, field.size if entries == "uniform" and field and field.size else 2)

@@ -14,13 +14,14 @@ from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.keys import generator
 from ..plugins.plugin import Plugin
-from .design import Design, rows_needed_by_rank
+from .design import Design, packed_sets
+from .entry_kind import EntryKind
 
 LARGEST_ENTRY = 2**53  # a float holds every integer up to this
 
 
 @dataclass(frozen=True)
-class PluggedInDesign(Design):
+class PluggedInDesign(Design, is_base=True):
     is_user_code = True
 
     plugin: Plugin
@@ -43,14 +44,14 @@ class PluggedInDesign(Design):
 
 @dataclass(frozen=True)
 class PluggedInRows(PluggedInDesign):
-    """From `rows(rng, count, n, p, k)`."""
+    """Independent rows, from a function `rows(rng, count, n, p, k)`."""
 
     p: Fraction
     k: int
 
     @property
     def density(self) -> Fraction:
-        """The one that it was asked for, which it need not have."""
+        """The density that the function was asked for, which its rows need not have."""
         return self.p
 
     @property
@@ -67,22 +68,17 @@ class PluggedInRows(PluggedInDesign):
         with self.plugin.blamed(trial):
             for _ in range(math.ceil(N / count)):
                 rows = self.plugin(rng, count, self.n, float(self.p), self.k)
-                batches.append(_packed(_shaped(rows, "count", count, self.n)))
+                batches.append(packed_sets(_shaped(rows, "count", count, self.n)))
         return np.concatenate(batches)[:N]
 
 
 @dataclass(frozen=True)
 class PluggedInMatrix(PluggedInDesign):
-    """From `matrix(rng, N, n)`. Where sets are needed, its entries must be zeros and ones."""
+    """A whole matrix, from a function `matrix(rng, N, n)`. As sets, its rows must be zeros and ones."""
 
-    is_binary = None
-    largest_entry = math.inf
+    entry_kind = EntryKind.INTEGERS
 
     N: int | None
-
-    @property
-    def density(self) -> None:
-        return None
 
     def check_rows(self, N: int) -> None:
         limits.require_at_most("N·n", N * self.n, limits.DENSE_ENTRIES)
@@ -90,17 +86,14 @@ class PluggedInMatrix(PluggedInDesign):
     def matrix(self, seed: int, trial: int, N: int) -> Array:
         with self.plugin.blamed(trial):
             A = _shaped(self.plugin(generator(self.key(seed), trial), N, self.n), "N", N, self.n)
-            if (
-                A.dtype.kind not in "biuf"
-                or not ((A >= -LARGEST_ENTRY) & (A <= LARGEST_ENTRY) & (np.rint(A) == A)).all()
-            ):
+            if A.dtype.kind not in "biuf" or not _are_exact_integers(A):
                 raise ValueError("it returned entries other than integers from -2^53 to 2^53")
         return A.astype(np.int64)
 
     def draw(self, seed: int, trial: int, N: int) -> Array:
         A = self.matrix(seed, trial, N)
         with self.plugin.blamed(trial):
-            return _packed(A)
+            return packed_sets(A)
 
     def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
         def rank(trial: int) -> int:
@@ -110,9 +103,6 @@ class PluggedInMatrix(PluggedInDesign):
 
         return np.array([rank(trial) for trial in trials.tolist()])
 
-    def rows_needed(self, field: Field, seed: int, trials: Array, N: int) -> Array:
-        return rows_needed_by_rank(self.ranks(field, seed, trials, N), self.n, N)
-
 
 def _shaped(returned: Any, rows_name: str, rows: int, n: int) -> Array:
     A = np.asarray(returned.toarray() if hasattr(returned, "toarray") else returned)
@@ -121,9 +111,5 @@ def _shaped(returned: Any, rows_name: str, rows: int, n: int) -> Array:
     return A
 
 
-def _packed(A: Array) -> Array:
-    from ..kernels.bits import pack
-
-    if not ((A == 0) | (A == 1)).all():
-        raise ValueError("it returned entries other than 0 and 1")
-    return pack(A)
+def _are_exact_integers(A: Array) -> bool:
+    return bool(((A >= -LARGEST_ENTRY) & (A <= LARGEST_ENTRY) & (np.rint(A) == A)).all())

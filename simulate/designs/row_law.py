@@ -3,6 +3,7 @@
 Such a law is given by the probability of one row of each size. Exact values for small n follow from that alone.
 """
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -21,13 +22,13 @@ from .design import Design
 
 
 @dataclass(frozen=True)
-class RowLaw(Design):
+class RowLaw(Design, is_base=True):
     @property
     def density(self) -> Fraction:
         raise NotImplementedError
 
     def row_probability(self, size: int) -> Fraction:
-        """Of one given row with this many ones."""
+        """Return the probability of one given row with this many ones."""
         raise NotImplementedError
 
     @cached_property
@@ -35,7 +36,7 @@ class RowLaw(Design):
         return [self.row_probability(size) for size in range(self.n + 1)]
 
     def coupons(self) -> int | None:
-        """Where full rank means seeing each of n given rows: the number of rows, all equally likely."""
+        """Return the number of possible rows, if all are equally likely and full rank means seeing n given ones."""
         return None
 
     def full_rank_probability(self, field: Field, N: int) -> Probability | None:
@@ -56,7 +57,7 @@ class RowLaw(Design):
 
 
 @dataclass(frozen=True)
-class PlantableRows(RowLaw):
+class PlantableRows(RowLaw, is_base=True):
     """A law that kernels can draw from, with the closed forms by which `tail` plants a failure in it."""
 
     @property
@@ -64,11 +65,11 @@ class PlantableRows(RowLaw):
         return self
 
     @property
-    def sampler(self) -> RowSampler:
-        raise NotImplementedError
+    @abstractmethod
+    def sampler(self) -> RowSampler: ...
 
     def union_bound(self, field: Field, N: int) -> Probability | None:
-        """It is about rank modulo 2, so it says nothing in another characteristic, or where every row is even."""
+        """The bound is on rank modulo 2, so it says nothing in another characteristic, or where every row is even."""
         if field.characteristic not in (0, 2) or (self.row_sum or 1) % 2 == 0:
             return None
         return NEVER if self.n > N else union_bound(*self._logarithms_by_weight, N)
@@ -78,37 +79,44 @@ class PlantableRows(RowLaw):
 
     @cached_property
     def _logarithms_by_weight(self) -> tuple[Array, Array]:
+        """For w = 1, …, n: log C(n, w), rounded up, and the logarithm of the w-th of `even_probabilities`."""
         w = np.arange(1, self.n + 1)
-        return np.cumsum(np.log((self.n + 1 - w) / w)) + 1e-11, np.log(np.maximum(self.even_probabilities(), 1e-300))
+        log_binomials = np.cumsum(np.log((self.n + 1 - w) / w)) + 1e-11
+        return log_binomials, np.log(np.maximum(self.even_probabilities(), 1e-300))
 
     @lru_cache(maxsize=4096)  # noqa: B019  (designs are few, and are shared)
     def _misses(self, width: int) -> arb:
         return ball(self.miss_probability(width))
 
     def miss_probability(self, width: int) -> Fraction:
-        """That a row is zero on this many given columns. Ones in a row must not attract each other."""
+        """Return the probability that a row is zero on this many given columns. Ones must not attract each other."""
         raise NotImplementedError
 
     def patterns_on(self, width: int) -> list[float]:
-        """For m = 0, …, width: the probability that a row shows one given pattern with m ones on `width` columns."""
+        """Return for m = 0, …, width the probability that a row shows a given pattern of m ones on `width` columns."""
         raise NotImplementedError
 
     def even_probabilities(self) -> Array:
-        """For w = 1, …, n: the probability that a row has an even number of ones on w given columns."""
+        """Return for w = 1, …, n the probability that a row has an even number of ones on w given columns."""
         raise NotImplementedError
 
     def power_sums(self, most: int) -> tuple[arb, list[arb]]:
-        """The probability of the zero row, and for m = 0, …, most the sum of P(x)^m over the other rows x."""
+        """Return the probability of the zero row, and for m = 0, …, most the sum of P(x)^m over the other rows x."""
         raise NotImplementedError
 
     def pattern_probabilities(self, widest: int) -> Array:
-        """At [w, m], the m-th of `patterns_on(w)`, for w ≤ widest."""
+        """Return the table whose row w is `patterns_on(w)`, for w ≤ widest."""
         width = min(self.n, widest)
         table = np.zeros((widest + 1, widest + 1))
         table[width, : width + 1] = self.patterns_on(width)
         for w in range(width - 1, -1, -1):  # the next column is 0 or 1
             table[w, : w + 1] = table[w + 1, : w + 1] + table[w + 1, 1 : w + 2]
         return table
+
+
+def plantable(design: Design) -> PlantableRows | None:
+    """Return the design itself, if it has all that the estimator of rare failures needs."""
+    return design if isinstance(design, PlantableRows) else None
 
 
 @lru_cache(maxsize=64)

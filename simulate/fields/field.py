@@ -42,13 +42,14 @@ class Field:
         return np.array([self.rank(_unpacked(rows, n)) for rows in stack])
 
     def rows_needed(self, stack: Array, n: int) -> Array:
-        """For each matrix of a stack, the least N at which its first N rows have rank n, or 0 if there is none."""
+        """Return `rows_needed_by` for each matrix of a stack."""
+        return np.array([self.rows_needed_by(_unpacked(rows, n)) for rows in stack])
 
-        def least(A: Array) -> int:
-            needed = bisect_left(range(len(A) + 1), n, lo=n, key=lambda N: self.rank(A[:N]))
-            return needed if needed <= len(A) else 0
-
-        return np.array([least(_unpacked(rows, n)) for rows in stack])
+    def rows_needed_by(self, A: Array) -> int:
+        """Return the least N at which the first N rows of an integer matrix have rank n, or 0 if there is none."""
+        n = A.shape[1]
+        needed = bisect_left(range(len(A) + 1), n, lo=n, key=lambda N: self.rank(A[:N]))
+        return needed if needed <= len(A) else 0
 
     def run_trials(self, sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> None:
         """Put the rows needed by consecutive trials in the place of UNDECIDED. What stays so goes to `rows_needed`."""

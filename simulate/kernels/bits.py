@@ -80,10 +80,12 @@ def columns_in_word(n: int, word: int) -> Word:
 
 
 def pack(A: Array) -> Array:
-    padded = np.zeros((A.shape[0], -(-A.shape[1] // 64) * 64), bool)
-    padded[:, : A.shape[1]] = A
-    return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
+    """Pack the non-zero entries of a matrix, or of a stack of matrices, into bits."""
+    *leading, n = A.shape
+    padded = np.zeros((*leading, -(-n // 64) * 64), bool)
+    padded[..., :n] = A
+    return np.packbits(padded, axis=-1, bitorder="little").view(np.uint64)
 
 
 def unpack(rows: Array, n: int, dtype: type = np.float64) -> Array:
-    return np.unpackbits(rows.view(np.uint8), axis=1, count=n, bitorder="little").astype(dtype, copy=False)
+    return np.unpackbits(rows.view(np.uint8), axis=-1, count=n, bitorder="little").astype(dtype, copy=False)

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import limits
 from ..designs.design import Design
+from ..designs.entry_kind import SETS
 from ..engine.experiment import NO_COLUMN, Columns, Experiment, as_columns
 from ..errors import InputError
 from ..kernels import Array
@@ -158,7 +159,7 @@ def check_samples(objective: Objective, design: Design, N: int, noise: float) ->
         raise InputError(f"the objective {objective.name} has n = {objective.n}, not {design.n}")
     if not 0 <= noise <= 1e100:
         raise InputError(f"noise must be from 0 to 1e100, not {noise}")
-    design.check_binary("a sample of sets")
+    design.check_entries(SETS, "a sample of sets")
     design.check_rows(N)
     limits.require_at_most("N·n·p", expected_ones(design, N), ONES)
 

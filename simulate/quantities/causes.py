@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from ..designs.design import Design
+from ..designs.entry_kind import SETS
 from ..engine.experiment import Columns, Experiment
 from ..fields.field import Field
 from ..kernels import Array
@@ -72,7 +73,7 @@ class Causes(Experiment):
     seed: int
 
     def __post_init__(self) -> None:
-        self.design.check_binary("causes=true")
+        self.design.check_entries(SETS, "causes=true")
 
     def run(self, trials: range) -> Columns:
         design, binary = self.design, self.field.characteristic == 2

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from ..designs.design import Design
+from ..designs.entry_kind import EXACT, EntryKind
 from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
 from ..fields.field import Field
@@ -43,9 +44,10 @@ class OfRank(Quantity):
         return rank
 
     def experiment(self, cell: Cell) -> Ranks:
+        cell.design.check_entries(EXACT, "exact rank")
         if not cell["field"].peels(cell.design.sampler):
             cell.design.check_rows(cell["N"])
-        if cell.design.symbols > 2 or cell["field"].characteristic != 2:
+        if cell.design.entry_kind is EntryKind.ELEMENTS or cell["field"].characteristic != 2:
             cell.design.check_dense(cell["N"])
             cell["field"].check_columns(cell.design.n)
         return Ranks(cell.design, cell["field"], cell["N"], cell["seed"])

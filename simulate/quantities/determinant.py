@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..designs.design import Design
+from ..designs.entry_kind import BITS, EXACT, EntryKind
 from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
 from ..errors import FieldError, InputError
@@ -40,6 +41,7 @@ class OfDeterminant(Quantity):
             raise FieldError(f"{self.name} is taken over R, not over {cell['field'].name}")
         if design.n != N:
             raise InputError(f"{self.name} needs a square matrix, but N = {N} and n = {design.n}")
+        design.check_entries(EXACT, self.name)
         design.check_dense(N)
         return Determinant(design, cell["seed"])
 
@@ -56,9 +58,9 @@ class Det(OfDeterminant):
     def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
         """Hadamard's bound. Zeros and ones have that of signs with a row and a column more, over 2ⁿ."""
         design, n = cell.design, cell.design.n
-        if n > BOUNDED_UP_TO or design.largest_entry > 1:
+        if n > BOUNDED_UP_TO or design.entry_kind not in BITS:
             return -math.inf, math.inf
-        most = math.isqrt((n + 1) ** (n + 1)) // 2**n if design.is_binary else math.isqrt(n**n)
+        most = math.isqrt((n + 1) ** (n + 1)) // 2**n if design.entry_kind is EntryKind.BINARY else math.isqrt(n**n)
         return -most, most
 
 

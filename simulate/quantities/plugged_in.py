@@ -61,6 +61,10 @@ class PluggedInQuantity(Quantity):
 
     @staticmethod
     def of(plugin: Plugin) -> "PluggedInQuantity":
+        return PluggedInQuantity.from_plugin(plugin)
+
+    @staticmethod
+    def from_plugin(plugin: Plugin) -> "PluggedInQuantity":
         return PluggedInQuantity(plugin.function_name, None, plugin.function_name.replace("_", " "), plugin=plugin)
 
     def reads(self, variables: Collection[str]) -> list[str]:

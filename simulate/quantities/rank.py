@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import limits
 from ..designs.design import Design
+from ..designs.entry_kind import BITS, EXACT, EntryKind
 from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
 from ..fields.field import UNDECIDED, Field
@@ -58,7 +59,7 @@ def rank_memory(design: Design, field: Field, N: int) -> float:
     n = design.n
     if design.sampler is not None and field.peels(design.sampler):
         return 2 * n * (n * design.sampler.k / 20) / 8 + 100 * N
-    is_in_words = design.symbols > 2 or field.characteristic > 2 or design.is_binary is None
+    is_in_words = design.entry_kind not in BITS or field.characteristic > 2
     return 8 * n * (N + n) if is_in_words else 3 * N * n / 8
 
 
@@ -83,11 +84,12 @@ class RowsNeededQuantity(Quantity):
     keys: ClassVar[tuple[str, ...]] = "field", "max_rows"
 
     def experiment(self, cell: Cell) -> RowsNeeded:
+        cell.design.check_entries(EXACT, "exact rank")
         if cell.design.n > limits.COLUMNS and not cell["field"].peels(cell.design.sampler):
             limits.require_columns(cell.design.n)
         if cell.design.rows and cell.get("N"):
             cell.design.check_rows(cell["N"])
-        if cell.design.symbols > 2 or cell["field"].characteristic > 2:
+        if cell.design.entry_kind is EntryKind.ELEMENTS or cell["field"].characteristic > 2:
             cell["field"].check_columns(cell.design.n)
         return RowsNeeded(cell.design, cell["field"], cut_off(cell), cell["seed"])
 
@@ -116,11 +118,13 @@ class RowsNeededQuantity(Quantity):
         design, field = cell.design, cell["field"]
         if design.n > limits.COLUMNS:  # it is peeled
             return 1e-5 * design.n
-        n, p = design.n, 1 / 2 if design.density is None or design.symbols > 2 else design.density
+        n, has_elements = design.n, design.entry_kind is EntryKind.ELEMENTS
+        p = 1 / 2 if design.density is None or has_elements else design.density
         sparseness = min(100, 1 / max(float(min(p, 1 - p)), 0.001)) / 2
-        by_words = 1e-10 * n**3 if field.characteristic > 2 or design.symbols > 2 else 0  # in place of bits
-        in_python = 1e-4 + 2e-8 * n * n if design.is_binary is None else 0
-        return float(1e-6 * (1 + (n / 48) ** 2) * sparseness**0.5 * field.relative_cost + by_words + in_python)
+        by_bits = 1e-6 * (1 + (n / 48) ** 2) * sparseness**0.5 * field.relative_cost
+        by_words = 1e-10 * n**3 if field.characteristic > 2 or has_elements else 0
+        in_python = 1e-4 + 2e-8 * n * n if design.entry_kind is EntryKind.INTEGERS else 0
+        return float(by_bits + by_words + in_python)
 
 
 class FullRank(Quantity):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..designs.design import Design
+from ..designs.entry_kind import NUMBERS
 from ..engine.experiment import Experiment
 from ..kernels.keys import generator
 from .quantity import Cell
@@ -33,7 +34,7 @@ class SingularValues(Experiment):
 
 class OfSingularValues(SingularValue):
     def experiment(self, cell: Cell) -> SingularValues:  # type: ignore[override]
-        cell.design.check_real()
+        cell.design.check_entries(NUMBERS, self.name)
         cell.design.check_dense(cell["N"])
         return SingularValues(cell.design, cell["N"], cell["seed"])
 

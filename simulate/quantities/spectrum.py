@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import limits
 from ..designs.design import Design
+from ..designs.entry_kind import BITS, NUMBERS, SETS, EntryKind
 from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
 from ..fields.matrix import rank
@@ -35,7 +36,7 @@ class Spectrum(Experiment):
             "sigma_min": singular_value(A, eigenvalues, 0),
             "deviation": self._deviation(gram),
             "isotropic_deviation": np.abs(eigenvalues / self.N - p * (1 - p)).max(),  # from σI, in place of Σ
-            "min_count": int((gram.diagonal() if self.design.is_binary else np.count_nonzero(A, axis=0)).min()),
+            "min_count": int(np.count_nonzero(A, axis=0).min()),
             **size_of_entries(self.design, A),
         }
 
@@ -50,7 +51,7 @@ class Spectrum(Experiment):
 
 def size_of_entries(design: Design, A: Array) -> dict[str, float]:
     """A column more, where the design does not bound them. Rounding errors grow with it."""
-    return {"largest_entry": np.abs(A).max()} if design.largest_entry > 1 else {}
+    return {"largest_entry": np.abs(A).max()} if design.entry_kind not in BITS else {}
 
 
 def singular_value(A: Array, eigenvalues: Array, place: int) -> float:
@@ -62,7 +63,7 @@ def singular_value(A: Array, eigenvalues: Array, place: int) -> float:
 
 class OfSpectrum(Quantity):
     def experiment(self, cell: Cell) -> Spectrum:
-        cell.design.check_real()
+        cell.design.check_entries(NUMBERS, self.name)
         cell.design.check_dense(cell["N"])
         limits.require_at_most("n·n", cell.design.n**2, limits.DENSE_ENTRIES)
         return Spectrum(cell.design, cell["N"], cell["seed"])
@@ -95,12 +96,12 @@ class Deviation(OfSpectrum):
         design = cell.design
         if self is DEVIATION:
             return f"the second moment of {design.name} is unknown" if design.second_moment is None else None
-        return None if design.is_binary else "it is about zeros and ones of a known density"
+        return None if design.entry_kind is EntryKind.BINARY else "it is about zeros and ones of a known density"
 
 
 class LeastCount(OfSpectrum):
     def why_undefined(self, cell: Cell) -> str | None:
-        return "it counts sets, which are rows of zeros and ones" if cell.design.is_binary is False else None
+        return "it counts sets, which are rows of zeros and ones" if cell.design.entry_kind not in SETS else None
 
     def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
         return 0, cell["N"]

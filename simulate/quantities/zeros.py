@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..designs.design import Design
+from ..designs.entry_kind import EntryKind
 from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
 from ..kernels import Array
@@ -27,7 +28,7 @@ class Zeros(Experiment):
         return {"zero_rows": rows.copy(), "zero_columns": columns.copy()}
 
     def _counts(self, trials: Array, N: int) -> Array:
-        if self.design.is_binary:
+        if self.design.entry_kind is EntryKind.BINARY:
             stack = self.design.stack(self.seed, trials, N)
         else:
             stack = np.stack([pack(self.design.matrix(self.seed, trial, N) != 0) for trial in trials.tolist()])
@@ -38,7 +39,7 @@ class Zeros(Experiment):
 
 class OfZeros(Quantity):
     def experiment(self, cell: Cell) -> Zeros:
-        check = cell.design.check_rows if cell.design.is_binary else cell.design.check_dense
+        check = cell.design.check_rows if cell.design.entry_kind is EntryKind.BINARY else cell.design.check_dense
         check(cell["N"])
         return Zeros(cell.design, cell["N"], cell["seed"])
 
@@ -47,7 +48,7 @@ class OfZeros(Quantity):
 
     def seconds(self, cell: Cell) -> float:
         entries = cell["N"] * cell.design.n
-        return float(1e-6 + 5e-10 * entries if cell.design.is_binary else 1e-4 + 1e-8 * entries)
+        return float(1e-6 + 5e-10 * entries if cell.design.entry_kind is EntryKind.BINARY else 1e-4 + 1e-8 * entries)
 
 
 OFFERED = (

@@ -16,8 +16,8 @@ from learnopt.analysis.config.grid import expand
 from learnopt.analysis.config.keys import Keys
 from learnopt.analysis.config.point import QuestionPoint
 from learnopt.analysis.config.settings import defaults
-from learnopt.analysis.estimation.estimator import Estimator
-from learnopt.analysis.estimation.statistic import reference_requests
+from learnopt.analysis.estimation.sampling import reference_requests
+from learnopt.analysis.estimation.statistic import Mean
 from learnopt.simulate import rank, sample
 from learnopt.simulate.designs.bernoulli import Bernoulli
 from learnopt.simulate.designs.entries import ENTRIES
@@ -127,9 +127,9 @@ def test_a_quantity_has_its_kind_its_range_and_its_keys(quantity, tmp_path):
     texts = defaults("claims") | {"n": "4", "k": "2", "N": "4" if "det" in quantity.name else "12", "field": "R"}
     keys = Keys({key: texts[key] for key in [*DESIGN_KEYS, "seed", *quantity.keys]}, {"k": "2"})
     [point] = expand(keys, QuestionPoint).points
-    estimator, store = Estimator.of(quantity, point), Store(tmp_path)
-    collect([*reference_requests([estimator]), TrialRequest(estimator.experiments, (40,))], store, jobs=1)
-    [values] = estimator.values(store, 40)
+    mean, store = Mean.of(quantity, point), Store(tmp_path)
+    collect([*reference_requests([mean]), TrialRequest(mean.experiments, (40,))], store, jobs=1)
+    [values] = mean.variable.values(store, 40)
     least, most = quantity.limits(point, store)
     assert len(values) == 40
     assert ((least <= values) & (values <= most)).all()

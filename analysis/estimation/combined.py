@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,26 +18,26 @@ from ...simulate.kernels import Array
 from ...simulate.theory.reals import Rounded, WorkingPrecision
 from ..config.point import Point
 from .derived import Difference, Quantile, Variance
-from .estimator import Estimator
-from .intervals import Estimate
+from .intervals import Estimate, Limits
 from .language.combination import Combination
 from .language.measurement import Measurement
-from .statistic import NO_CONSTANTS, Constants, Limits, Statistic
+from .look import NO_CONSTANTS, Constants, Look
+from .methods.method import Method, Purpose
+from .statistic import Mean, Statistic
 
 FINEST = Fraction(1, 2**4096)  # an end that is nearer than this to 0 or 1 may be a stand-in, and moves out
 
 
-def statistic_at(combination: Combination, point: Point, method: Callable[[Estimator], Estimator]) -> Statistic:
-    """`method` may put another estimator in the place of one that stands for a mean by itself."""
+def statistic_at(combination: Combination, point: Point) -> Statistic:
+    """Make the statistic that was typed, with plain trials as its method until another is chosen."""
 
     def of_term(term: tuple[Measurement, ...]) -> Statistic:
-        first, *others = (Estimator.at(measurement, point) for measurement in term)
-        measurement = first.measurement
+        first, *others = (Mean.at(measurement, point) for measurement in term)
         if others:
             return Difference(first, *others)
-        if measurement.level:
-            return Quantile(first, measurement.level)
-        return Variance(first) if measurement.statistic == "Var" else method(first)
+        if level := term[0].level:
+            return Quantile(first.variable, level)
+        return Variance(first.variable) if term[0].statistic == "Var" else first
 
     terms = {name: of_term(term) for name, term in combination.terms.items()}
     is_one_term = combination.text in terms
@@ -51,8 +51,11 @@ class Combined(Statistic):
     terms: dict[str, Statistic]
 
     @property
-    def parts(self) -> list[Estimator]:
-        return [part for term in self.terms.values() for part in term.parts]
+    def methods(self) -> list[Method]:
+        return [method for term in self.terms.values() for method in term.methods]
+
+    def with_methods_for(self, purpose: Purpose) -> Self:
+        return replace(self, terms={name: term.with_methods_for(purpose) for name, term in self.terms.items()})
 
     @property
     def needs_all_values(self) -> bool:
@@ -74,18 +77,18 @@ class Combined(Statistic):
     def limits(self, store: Store | None, constants: Constants = NO_CONSTANTS) -> Limits:
         return self._ends({name: term.limits(store, constants) for name, term in self.terms.items()}, constants)
 
-    def estimate(self, store: Store, trials: int, confidence: float) -> Estimate:
-        each = self._for_each(confidence)
-        return self._of({name: term.estimate(store, trials, each) for name, term in self.terms.items()}, NO_CONSTANTS)
+    def estimate(self, look: Look) -> Estimate:
+        """Each term takes its own exact value for a verdict, so nothing is left to check here."""
+        return self.from_trials(look)
 
-    def for_verdict(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
-        each = self._for_each(confidence)
-        found = {name: term.for_verdict(store, trials, each, constants) for name, term in self.terms.items()}
-        return self._of(found, constants)
+    def from_trials(self, look: Look) -> Estimate:
+        # The terms share their trials, so nothing is assumed of how their errors go together (Bonferroni).
+        at_each = replace(look, confidence=1 - (1 - look.confidence) / len(self.terms))
+        return self._combine({name: term.estimate(at_each) for name, term in self.terms.items()}, look.constants)
 
     def influences(self, store: Store, trials: int) -> Array:
-        """Those of each term, times the formula's slope in that term."""
-        values = {name: term.estimate(store, trials, 0.5).value for name, term in self.terms.items()}
+        """Add the influences on each term, times the formula's slope in that term."""
+        values = {name: term.estimate(Look(store, trials, 0.5)).value for name, term in self.terms.items()}
         middle, total = self._value(values, NO_CONSTANTS), np.zeros(trials)
         for name, term in self.terms.items():
             influences = term.influences(store, trials)
@@ -95,30 +98,26 @@ class Combined(Statistic):
                 total += influences * (as_float((moved - middle) / step) or 0)
         return total
 
-    def _for_each(self, confidence: float) -> float:
-        """Bonferroni's: the terms share their trials, so nothing is assumed of how their errors go together."""
-        return 1 - (1 - confidence) / len(self.terms)
-
-    def _of(self, found: dict[str, Estimate], constants: Constants) -> Estimate:
+    def _combine(self, found: dict[str, Estimate], constants: Constants) -> Estimate:
         def ends(of: Callable[[Estimate], Limits]) -> Limits:
             return self._ends({name: of(estimate) for name, estimate in found.items()}, constants)
 
-        estimates, value = found.values(), self._value({name: each.value for name, each in found.items()}, constants)
-        evidence = ", ".join(sorted({each.evidence for each in estimates}))
-        doubt = "; ".join(dict.fromkeys(each.doubt for each in estimates if each.doubt))
-        low, high = (
-            (value, value) if evidence == "exact" and value is not None else ends(lambda each: (each.low, each.high))
-        )
-        combined = Estimate(value, low, high, ends(lambda each: each.range), evidence, doubt=doubt)
-        combined = replace(
-            combined, trials=min(each.trials for each in estimates), unknown=max(each.unknown for each in estimates)
-        )
-        if value is not None:
-            return combined
-        return replace(
-            combined,
-            possible=ends(lambda each: each.possible_values),
-            doubt=doubt or "it is undefined at the estimates",
+        terms, value = found.values(), self._value({name: each.value for name, each in found.items()}, constants)
+        evidence = ", ".join(sorted({each.evidence for each in terms}))
+        doubt = "; ".join(dict.fromkeys(each.doubt for each in terms if each.doubt))
+        is_exact = evidence == "exact"
+        low, high = (value, value) if is_exact and value is not None else ends(lambda each: (each.low, each.high))
+        return Estimate(
+            value,
+            low,
+            high,
+            ends(lambda each: each.range),
+            evidence,
+            trials=min(each.trials for each in terms),
+            doubt=doubt or ("it is undefined at the estimates" if value is None else ""),
+            possible=ends(lambda each: each.possible_values) if value is None else None,
+            unknown=max(each.unknown for each in terms),
+            is_reliable=all(each.is_reliable for each in terms),
         )
 
     def _value(self, values: Mapping[str, Number | None], constants: Constants) -> Fraction | None:
@@ -131,6 +130,8 @@ class Combined(Statistic):
         return Fraction(value) if isinstance(value, bool) else value
 
     def _ends(self, ends: Mapping[str, Limits], constants: Constants) -> Limits:
+        """Bound the formula by interval arithmetic, given the ends of each term."""
+
         def as_span(result: Any, work: WorkingPrecision) -> Span:
             if isinstance(result, list):
                 raise ValueError("a list cannot be measured")
@@ -142,7 +143,7 @@ class Combined(Statistic):
 
 
 def _outward(end: Number, direction: int) -> Number:
-    """A fraction on this side of a rounded number, whose distance from 0 and from 1 has 200 good bits."""
+    """Return a fraction on this side of a rounded number, whose distance from 0 and from 1 has 200 good bits."""
     if not isinstance(end, Rounded):
         return end if isinstance(end, float) and math.isinf(end) else Fraction(end)
     nearest = min(abs(end), abs(1 - end))

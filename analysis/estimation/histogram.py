@@ -40,16 +40,16 @@ class Histogram:
         return int(self.repeats.sum()) + self.censored
 
     def at_most(self, x: Any) -> Array:
-        """The number of trials whose value is known to be at most x."""
+        """Count the trials whose value is known to be at most x."""
         counts: Array = np.append(0, self.repeats.cumsum())[np.searchsorted(self.values, x, side="right")]
         return counts + self.minus_infinite
 
     def undecided(self, x: Any) -> Array:
-        """The number of trials whose value may lie on either side of x."""
+        """Count the trials whose value may lie on either side of x."""
         return np.where(np.asarray(x) > self.censored_above, self.unknown, 0)
 
     def band(self, x: Any, confidence: float) -> tuple[Array, Array]:
-        """The interval of P(value ≤ x), at each x."""
+        """Return the interval of P(value ≤ x), at each x."""
         return binomial_interval(self.at_most(x), self.trials, confidence, self.undecided(x))
 
     def mean(self, confidence: float, least: float, most: float) -> Interval:
@@ -58,7 +58,7 @@ class Histogram:
         return Sample.of(self.values, self.repeats).average(confidence, least, most)
 
     def whole_quantile(self, percent: int, confidence: float, least: int) -> Interval:
-        """The least whole x that this per cent of values do not pass. Its interval is where the band crosses."""
+        """Estimate the least whole x with P(value ≤ x) ≥ percent/100. Its ends are where the band crosses that."""
         candidates = np.union1d(self.values, [least, max(least, self.censored_above + 1)])
         low, high = self.band(candidates, confidence)
 
@@ -68,8 +68,8 @@ class Histogram:
         estimate = first(100 * self.at_most(candidates) >= percent * self.trials)
         return Interval(estimate, first(100 * high >= percent), first(100 * low >= percent))
 
-    def smallest(self, place: int) -> tuple[float, float]:
-        """The least and the most that the value can be which has this place among all, counted from 1."""
+    def order_statistic(self, place: int) -> tuple[float, float]:
+        """Bound the value that has this place in ascending order, counted from 1. Unknown values leave it open."""
 
         def with_unknown_at(stand_in: float) -> float:
             values = np.append(self.values, [-np.inf, np.inf, stand_in])
@@ -80,6 +80,6 @@ class Histogram:
         return with_unknown_at(self.censored_above), with_unknown_at(np.inf)
 
     def quantiles(self, levels: list[float]) -> Array:
-        """Interpolated between the values of neighbouring trials, all of which must be known."""
+        """Interpolate quantiles between the values of neighbouring trials, all of which must be known."""
         quantiles: Array = np.quantile(np.repeat(self.values, self.repeats), levels)
         return quantiles

@@ -2,13 +2,19 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from ...simulate.formulas.printing import Number
+from ...simulate.kernels import Array
 from ...simulate.theory.reals import complement
+
+Limits = tuple[Number, Number]
+UNIT_RANGE: Limits = Fraction(0), Fraction(1)
+NORMAL_95 = 1.96  # standard errors, from the middle of a 95% interval to either end
 
 
 @dataclass(frozen=True)
@@ -27,7 +33,7 @@ class Interval:
         return Interval(function(self.value), function(self.low), function(self.high), self.doubt)
 
     def columns(self, name: str, prefix: str | None = None) -> dict[str, Any]:
-        """As a part of a table's row. The ends are named after the estimate, or after `prefix`."""
+        """Return it as a part of a table's row. The ends are named after the estimate, or after `prefix`."""
         return {name: self.value, f"{prefix or name}_low": self.low, f"{prefix or name}_high": self.high}
 
 
@@ -37,7 +43,7 @@ def remark_on(intervals: Mapping[str, Interval]) -> str | None:
 
 
 def share(successes: int, trials: int, confidence: float, unknown: int = 0) -> Interval:
-    """Trials whose outcome is unknown leave the share unknown."""
+    """Estimate a probability. Trials whose outcome is unknown leave the estimate unknown, and widen the interval."""
     if not trials:
         return Interval()
     low, high = binomial_interval(successes, trials, confidence, unknown)
@@ -45,7 +51,7 @@ def share(successes: int, trials: int, confidence: float, unknown: int = 0) -> I
 
 
 def binomial_interval(successes: Any, trials: Any, confidence: float, unknown: Any = 0) -> tuple[Any, Any]:
-    """Clopper and Pearson's exact interval, for one count or an array. Unknown outcomes count against each end.
+    """Return Clopper and Pearson's interval, for one count or an array. Unknown outcomes count against each end.
 
     >>> [round(float(end), 4) for end in binomial_interval(0, 10, 0.95)]
     [0.0, 0.3085]
@@ -64,12 +70,13 @@ class Estimate:
     value: Number | None
     low: Number
     high: Number
-    range: tuple[Number, Number]
+    range: Limits
     evidence: str = ""  # empty for a formula
     trials: int = 0  # those that count: with given=, the ones that meet it
     doubt: str = ""  # why it may decide nothing
-    possible: tuple[Number, Number] | None = None  # where censored trials leave the value open: what it could be
+    possible: Limits | None = None  # where censored trials leave the value open: what it could be
     unknown: int = 0  # trials that gave no value
+    is_reliable: bool = True  # whether its method vouches for the interval at all
 
     @staticmethod
     def known(value: Number) -> "Estimate":
@@ -80,14 +87,27 @@ class Estimate:
         return Interval(self.value, self.low, self.high)
 
     @property
-    def possible_values(self) -> tuple[Number, Number]:
+    def standard_error(self) -> float:
+        """Read the standard error from a 95% interval. It is 0 where the interval has no ends."""
+        width = self.high - self.low
+        return float(width) / 2 / NORMAL_95 if width < 1e140 else 0.0
+
+    @property
+    def possible_values(self) -> Limits:
         return (self.possible or self.range) if self.value is None else (self.value, self.value)
 
     def complement(self) -> "Estimate":
-        """Of 1 less this."""
+        """Return the estimate of 1 − x."""
         value, (least, most) = None if self.value is None else complement(self.value), self.range
         low, high, limits = complement(self.high), complement(self.low), (complement(most), complement(least))
         return replace(self, value=value, low=low, high=high, range=limits, possible=None)
 
     def undecided(self, doubt: str) -> "Estimate":
+        """Widen the interval to the whole range, so that it decides nothing."""
         return replace(self, low=self.range[0], high=self.range[1], doubt=doubt)
+
+
+def unit_vector(vector: Array) -> Array:
+    """Scale a vector to length 1, without overflow. A vector of zeros stays one."""
+    scaled: Array = vector / (np.abs(vector).max() or 1)
+    return scaled / (float(np.linalg.norm(scaled)) or 1)

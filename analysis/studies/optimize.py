@@ -22,9 +22,13 @@ from ..config.keys import Keys
 from ..config.point import VARIABLE_PREFIX, Point
 from ..config.settings import Settings, defaults
 from ..estimation.derived import Difference
-from ..estimation.estimator import Estimator
 from ..estimation.intervals import Interval, remark_on
-from ..estimation.statistic import Statistic, reference_requests
+from ..estimation.look import Look
+from ..estimation.methods.plain import PlainTrials
+from ..estimation.sample import as_floats
+from ..estimation.sampling import reference_requests
+from ..estimation.statistic import Mean, Statistic
+from ..estimation.variable import RandomVariable
 from ..output.figures import style
 from ..output.figures.chart import SHARES, Curves
 from ..output.figures.curves import curves
@@ -55,9 +59,9 @@ FIGURES = "ratio", "ratio_greedy", "optimal", "learned", "max_error"
 def plan(settings: Settings) -> Plan:
     baseline = _baseline(settings)
     grid = make_grid(settings, lambda keys: names_read(baseline, keys.variables))
-    ratios = [Estimator.of(RATIO, point) for point in grid.points]
+    ratios = [Mean.of(RATIO, point) for point in grid.points]
     measured: list[Statistic] = [_difference(point, baseline) for point in grid.points] if baseline else [*ratios]
-    requests = [TrialRequest(each.experiments, (each.parts[0].point["trials"],)) for each in measured]
+    requests = [TrialRequest(each.experiments, (each.variables[0].point["trials"],)) for each in measured]
     sized = [point["objective"] for point in grid.points if point["objective"].is_fixed and "n" in settings.given]
     notes = grid.notes + [f"{objective.name} has its own n = {objective.n}." for objective in sized]
     tables = VIEWS | ({"optimum": OPTIMUM} if any(point["objective"].is_fixed for point in grid.points) else {})
@@ -72,7 +76,7 @@ def _baseline(settings: Settings) -> str | Plugin | None:
 
 
 def _difference(point: Point, baseline: str | Plugin) -> Difference:
-    return Difference(Estimator.of(RATIO, point), Estimator.of(RATIO, point.with_axis("optimizer", baseline)))
+    return Difference(Mean.of(RATIO, point), Mean.of(RATIO, point.with_axis("optimizer", baseline)))
 
 
 def _summarise(grid: Grid, baseline: str | Plugin | None, notes: list[str], store: Store, counts: Counts) -> Result:
@@ -97,23 +101,22 @@ def _summarise(grid: Grid, baseline: str | Plugin | None, notes: list[str], stor
 
 def _trials(point: Point, store: Store) -> CellTrials:
     names = "ratio", "optimal", "value", "optimum", "learned", "max_error"
-    return CellTrials(
-        cell_columns(point), store, [(Estimator.of(QUANTITIES[name], point), point["trials"]) for name in names]
-    )
+    return CellTrials(cell_columns(point), store, [(_plain(name, point), point["trials"]) for name in names])
 
 
 def _row(point: Point, baseline: str | Plugin | None, store: Store) -> dict[str, Any]:
     trials, objective = point["trials"], point["objective"]
+    look = Look(store, trials, point["confidence"])
 
     def measured(name: str) -> Interval:
-        return Estimator.of(QUANTITIES[name], point).for_table(store, trials, point["confidence"])
+        return _plain(name, point).interval(look)
 
     means = {name: measured(name) for name in ("ratio", "max_error")}
     if objective.has_heavy_tail and means["max_error"].low is not None:
         means["max_error"] = replace(means["max_error"], doubt="the weights have a heavy tail")
     if baseline:
-        means["difference"] = _paired(_difference(point, baseline), store)
-    is_proved = Estimator.of(PROVED, point).sample(store, trials).successes == trials
+        means["difference"] = _paired(_difference(point, baseline), look)
+    is_proved = RandomVariable.of(PROVED, point).sample(store, trials).successes == trials
     return (
         {"at": point.plain_at, "objective": objective.name, **point.columns}
         | {"budget": point["budget"], "noise": float(point["noise"]), "N": point["N"]}
@@ -129,14 +132,15 @@ def _row(point: Point, baseline: str | Plugin | None, store: Store) -> dict[str,
     )
 
 
-def _paired(difference: Difference, store: Store) -> Interval:
+def _paired(difference: Difference, look: Look) -> Interval:
     """The baseline differs from itself by exactly 0."""
     if len(difference.experiments) == 1:
         return Interval(0.0, 0.0, 0.0)
-    point = difference.first.point
-    return difference.average(
-        difference.sample(store, point["trials"]), point["confidence"], store, difference.limits(store)
-    )
+    return difference.sample(look).average(look.confidence, *as_floats(difference.limits(look.store)))
+
+
+def _plain(quantity: str, point: Point) -> PlainTrials:
+    return PlainTrials(RandomVariable.of(QUANTITIES[quantity], point))
 
 
 def _samples_needed(rows: list[dict[str, Any]], grid: Grid) -> list[dict[str, Any]]:

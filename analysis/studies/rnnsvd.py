@@ -19,10 +19,12 @@ from ...simulate.rnnsvd.trials import Fits
 from ..config.grid import Grid, make_grid
 from ..config.point import Point
 from ..config.settings import Settings
-from ..estimation.estimator import Estimator
 from ..estimation.intervals import Interval
 from ..estimation.language.measurement import Measurement
+from ..estimation.look import Look
+from ..estimation.methods.plain import PlainTrials
 from ..estimation.sample import Sample
+from ..estimation.variable import RandomVariable
 from ..output.figures import style
 from ..output.figures.chart import SHARES, SPREAD, Curves
 from ..output.figures.curves import curves
@@ -62,7 +64,7 @@ def plan(settings: Settings) -> Plan:
 def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
     table = make_table(_row(point, store) | _spread(point, store) for point in grid.points)
     notes = list(grid.notes)
-    fits = sum((Estimator.of(CONVERGED, point).sample(store, point["trials"]) for point in grid.points), Sample())
+    fits = sum((RandomVariable.of(CONVERGED, point).sample(store, point["trials"]) for point in grid.points), Sample())
     if stopped := fits.trials - fits.successes:
         notes.append(f"{stopped:,} of {fits.trials:,} fits reached the limit of steps before they converged.")
     cells = [
@@ -72,13 +74,14 @@ def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
 
 
 def _row(point: Point, store: Store) -> dict[str, Any]:
-    trials, confidence = point["trials"], point["confidence"]
+    trials = point["trials"]
+    look = Look(store, trials, point["confidence"])
 
     def mean(column: str, most: float = 1) -> Interval:
-        return Estimator.of(OfFit(column, "float", column, 0, most), point).for_table(store, trials, confidence)
+        return PlainTrials(RandomVariable.of(OfFit(column, "float", column, 0, most), point)).interval(look)
 
-    [median] = Estimator.of(ERROR, point).histogram(store, trials).quantiles([0.5])
-    exact = Estimator(EXACT_FIT, point).for_table(store, trials, confidence)
+    [median] = RandomVariable.of(ERROR, point).histogram(store, trials).quantiles([0.5])
+    exact = PlainTrials(RandomVariable(EXACT_FIT, point)).interval(look)
     return (
         point.labels
         | {"N": point["N"], "solver": point["solver"], "trials": trials}
@@ -95,7 +98,7 @@ def _spread(point: Point, store: Store) -> dict[str, float]:
     """For the figures' bands. An interval of the mean allows for an unseen error of 1, and would hide the curves."""
     ends = {}
     for column in "error", "entropy":
-        histogram = Estimator.of(OfFit(column, "float", column), point).histogram(store, point["trials"])
+        histogram = RandomVariable.of(OfFit(column, "float", column), point).histogram(store, point["trials"])
         ends[f"_{column}_q05"], ends[f"_{column}_q95"] = histogram.quantiles([0.05, 0.95])
     return ends
 

@@ -15,9 +15,9 @@ from ...simulate.quantities.registry import QUANTITIES
 from ..config.grid import Grid, make_grid
 from ..config.point import Point
 from ..config.settings import Settings
-from ..estimation.estimator import Estimator
 from ..estimation.intervals import remark_on
 from ..estimation.language.measurement import Measurement
+from ..estimation.variable import RandomVariable
 from ..output.figures.chart import SPREAD, Curves
 from ..output.figures.curves import curves
 from ..output.figures.facets import sweep
@@ -80,7 +80,7 @@ def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
 
 def _rows(point: Point, store: Store) -> Iterator[dict[str, Any]]:
     for name, (measurement, _, _) in MEASURED.items():
-        histogram = Estimator(measurement, point).histogram(store, point["trials"])
+        histogram = RandomVariable(measurement, point).histogram(store, point["trials"])
         if not histogram.unknown:
             mean = histogram.mean(point["confidence"], 0, math.inf)
             yield (

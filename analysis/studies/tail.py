@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, cast
 
@@ -11,17 +11,18 @@ import numpy as np
 from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS
 from ...simulate.designs.row_law import PlantableRows
-from ...simulate.engine.runner import Counts, TrialRequest, checkpoints_between
+from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.fields.real import R
 from ...simulate.quantities.rank import FULL_RANK
 from ...simulate.tail.events import known_failure, log_least_failure
-from ...simulate.tail.experiment import Tail
 from ..config.grid import make_grid, require_fine_precision
 from ..config.point import Point
 from ..config.settings import Settings
-from ..estimation.methods.planted import RareEstimator
-from ..estimation.methods.weights import Weights
+from ..estimation.look import Look
+from ..estimation.methods.planted import PlantedFailures
+from ..estimation.sampling import Sampling
+from ..estimation.variable import RandomVariable
 from ..output.figures.chart import EULER, EXACT, LOWER, UPPER, Curves
 from ..output.figures.curves import curves
 from ..output.figures.facets import sweep
@@ -31,7 +32,6 @@ from ..output.result import Result, View, cell_columns, make_table
 from ..output.trials import CellTrials
 from ..plan import Plan
 
-FIRST_CHECKPOINT = 1000  # enough to meet the strata that get the least share of the trials
 CURVE_POINTS, CURVE_FLOOR = 16, 1e-100
 CURVE_ROWS = 10**5  # or 300·n, where rows of size 1 reach the floor
 MEASURES = ["log10_failure", "log10_low", "log10_high", "relative_error", "reliable", "log10_exact"]
@@ -41,10 +41,11 @@ VIEW = View([*DESIGN_KEYS, "field", "seed", "N", "trials", *MEASURES], ["log10_e
 def plan(settings: Settings) -> Plan:
     grid = make_grid(settings)
     require_fine_precision(grid)
-    estimators = [RareEstimator.of(FULL_RANK, point) for cell in grid.points for point in _with_rows(cell)]
-    requests = [_request(estimator) for estimator in estimators]
-    outline = Outline({"tail": VIEW}, {"tail": CURVES}, lambda: (cell_columns(each.point) for each in estimators))
-    return Plan(requests, partial(_summarise, estimators, requests, grid.notes), outline)
+    points = [point for cell in grid.points for point in _with_rows(cell)]
+    methods = [PlantedFailures(RandomVariable.of(FULL_RANK, point)) for point in points]
+    requests = [_request(method) for method in methods]
+    outline = Outline({"tail": VIEW}, {"tail": CURVES}, lambda: map(cell_columns, points))
+    return Plan(requests, partial(_summarise, methods, requests, grid.notes), outline)
 
 
 def _with_rows(point: Point) -> list[Point]:
@@ -59,22 +60,28 @@ def _with_rows(point: Point) -> list[Point]:
     return [point.with_axis("N", n + int(extra)) for extra in np.unique(np.linspace(0, more, CURVE_POINTS).round())]
 
 
-def _request(estimator: RareEstimator) -> TrialRequest:
-    point = estimator.point
+def _sampling(point: Point) -> Sampling:
+    """Stopping at a relative error biases the estimate by about its square, so each look has all of α."""
+    sampling = Sampling.growing(PlantedFailures.least_trials, point["trials"], 1 - point["confidence"])
+    return replace(sampling, divides_alpha=False)
 
-    def settled(store: Store, count: int) -> bool:
-        if _why_known(point):
+
+def _request(method: PlantedFailures) -> TrialRequest:
+    point = method.variable.point
+
+    def is_precise(look: Look) -> bool:
+        if method.known_failure is not None:
             return True
-        return Weights.read(store, estimator.experiment, count).relative_error <= float(point["precision"])
+        return method.weights(look.store, look.trials).relative_error <= float(point["precision"])
 
-    return TrialRequest(estimator.experiments, checkpoints_between(FIRST_CHECKPOINT, point["trials"]), settled)
+    return _sampling(point).request(method.experiments, is_precise)
 
 
 def _summarise(
-    estimators: list[RareEstimator], requests: list[TrialRequest], notes: list[str], store: Store, counts: Counts
+    methods: list[PlantedFailures], requests: list[TrialRequest], notes: list[str], store: Store, counts: Counts
 ) -> Result:
-    table = make_table(_row(each, store, counts[request]) for each, request in zip(estimators, requests, strict=True))
-    points = [estimator.point for estimator in estimators]
+    table = make_table(_row(each, store, counts[request]) for each, request in zip(methods, requests, strict=True))
+    points = [method.variable.point for method in methods]
     chart = Curves(
         sweep(table),
         "log10_failure",
@@ -97,14 +104,14 @@ def _summarise(
             "a bound. Do not quote them."
         )
     cells = [
-        CellTrials(cell_columns(each.point), store, [(each, counts[request])])
-        for each, request in zip(estimators, requests, strict=True)
+        CellTrials(cell_columns(each.variable.point), store, [(each, counts[request])])
+        for each, request in zip(methods, requests, strict=True)
     ]
     return Result({"tail": table}, [plot], notes + remarks, {"tail": VIEW}, sources={"tail": cells})
 
 
-def _row(estimator: RareEstimator, store: Store, trials: int) -> dict[str, Any]:
-    point = estimator.point
+def _row(method: PlantedFailures, store: Store, trials: int) -> dict[str, Any]:
+    point = method.variable.point
     design, field, N = point.design, point["field"], point["N"]
     theory = {
         "log10_exact": design.full_rank_probability(field, N),
@@ -116,13 +123,13 @@ def _row(estimator: RareEstimator, store: Store, trials: int) -> dict[str, Any]:
         theory |= {"_least": design.upper_bound(field, N), "_most": design.best_lower_bound(field, N)}
     else:
         theory |= {"_least": None, "_most": None}
-    method = "importance" if isinstance(estimator.experiment, Tail) else "plain"
+    how = "plain" if method.is_plain else "importance"
     return (
         point.labels
         | {"at": {"N": str(N)} | point.at, "field": field.name, "N": N, "trials": trials}
-        | asdict(estimator.failure(store, trials, point["confidence"]))
+        | asdict(method.failure(_sampling(point).look(store, trials)))
         | {name: None if value is None else value.log10_failure for name, value in theory.items()}
-        | {"method": "proof" if _why_known(point) else method, "seed": point["seed"]}
+        | {"method": "proof" if _why_known(point) else how, "seed": point["seed"]}
     )
 
 

@@ -148,7 +148,7 @@ class RankExpression:
         if self.jumps is None or max(self.jumps[1], default=0) > limits.ROWS:
             return None
         last, jumps = self.jumps
-        known = {N: exact_mean(FULL_RANK, self.point.with_implied("N", N)) for N in jumps}
+        known = {N: mean_of_quantity(FULL_RANK, self.point.with_implied("N", N)) for N in jumps}
         full = {N: probability for N, probability in known.items() if isinstance(probability, Fraction)}
         if len(full) < len(jumps):
             return None
@@ -172,14 +172,14 @@ class RankExpression:
         return computed(lambda work: (work.value(at_one) - work.value(at_zero)) ** 2 * work.value(variance))
 
     def _mean_of_line(self, line: LinearInRows) -> Number | None:
-        rows = exact_mean(ROWS_NEEDED, self.point)
+        rows = mean_of_quantity(ROWS_NEEDED, self.point)
         if rows == math.inf:
             return math.inf if line.slope > 0 else -math.inf if line.slope < 0 else None
         mean: Number | None = None if rows is None else self.at(rows)
         return mean
 
 
-def exact_mean(quantity: Quantity, point: Point) -> Number | None:
+def mean_of_quantity(quantity: Quantity, point: Point) -> Number | None:
     """A design holds its probabilities as fractions. Where what was typed is none, only so many digits are known."""
     mean = quantity.exact_mean(point)
     is_rounded = point.pattern.is_rounded or (isinstance(point["p"], Rounded) and point.pattern.takes("p"))

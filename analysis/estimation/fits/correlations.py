@@ -11,7 +11,8 @@ import numpy as np
 
 from ....simulate.engine.store import CHUNK, Store
 from ....simulate.kernels import Array
-from ..statistic import Statistic, unit_vector
+from ..intervals import unit_vector
+from ..statistic import Statistic
 
 BATCHES = 1024  # influences are summed over so many runs of trials, which keeps memory small
 
@@ -25,7 +26,7 @@ class Sampled:
 
     @property
     def sizes(self) -> set[int]:
-        return {cell["n"] for _, statistic in self.terms for part in statistic.parts for _, _, cell in part.terms}
+        return {cell["n"] for _, statistic in self.terms for each in statistic.variables for _, _, cell in each.terms}
 
     def by_batch(self, store: Store, edges: Array) -> Array:
         trials = min(self.trials, CHUNK)
@@ -35,7 +36,10 @@ class Sampled:
 
 
 def correlations(estimates: Sequence[Sampled | None], store: Store) -> Array | None:
-    """Their matrix, or None where they are independent: matrices with other n share nothing. An exact one is None."""
+    """Return the matrix of correlations, in which an estimate of None stands for an exact value.
+
+    Matrices with different n share no random numbers. Where all n differ, the result is None, for independence.
+    """
     sizes = [n for each in estimates if each for n in each.sizes]
     if len(set(sizes)) == len(sizes):
         return None

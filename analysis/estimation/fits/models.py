@@ -25,10 +25,12 @@ EXACT_WEIGHT = 100  # among others, an exact point counts as this many times mor
 
 @dataclass(frozen=True, eq=False)
 class Place:
-    """Where a point lies."""
+    """Where an estimate lies, and what it is of."""
 
-    labels: dict[str, Any]  # the start of its row in a table, with `at` and `of`
+    of: str
+    typed: dict[str, str]  # its keys as they were typed, such as N = 2*n. They tell the series apart
     values: dict[str, Any]  # of the keys that a law can read
+    labels: Any  # what a table says of it, which no fit reads
 
 
 @dataclass(frozen=True)
@@ -124,8 +126,8 @@ def _groups(read: list[str], places: Sequence[Place], keys: Keys) -> dict[tuple[
     used = _used_keys(read, places, keys)
     groups: dict[tuple[Any, ...], list[Place]] = {}
     for place in places:
-        for others in in_each_series({key: text for key, text in place.labels["at"].items() if key not in used}):
-            groups.setdefault((place.labels["of"], *others.items()), []).append(place)
+        for others in in_each_series({key: text for key, text in place.typed.items() if key not in used}):
+            groups.setdefault((place.of, *others.items()), []).append(place)
     return groups
 
 
@@ -136,5 +138,5 @@ def _used_keys(read: list[str], places: Sequence[Place], keys: Keys) -> Collecti
         used.update(DENSITIES)
     if "q" in used - keys.variables:
         used.add("field")
-    is_single = {key: len({place.labels["at"].get(key) for place in places}) == 1 for key in used}
+    is_single = {key: len({place.typed.get(key) for place in places}) == 1 for key in used}
     return used | keys.reached(key for key in used if is_single[key] and keys.schema(key).is_number)

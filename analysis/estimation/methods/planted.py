@@ -1,7 +1,10 @@
-"""The probability that N rows lack full rank, however small: which trials to run, and what they say."""
+"""Estimates the probability that N rows lack full rank, however small, by planting a failure in each trial.
+
+`simulate/tail/mixture.py` explains the sampler. Each trial has a weight, whose mean is the probability of failure.
+Where failure turns out to be common, plain trials stand in, with the weight 1 for a failure and else 0.
+"""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -11,9 +14,8 @@ import numpy as np
 from flint import arb
 
 from ....simulate import limits
-from ....simulate.designs.design import Design
 from ....simulate.designs.row_law import PlantableRows
-from ....simulate.engine.experiment import Experiment
+from ....simulate.engine.experiment import Columns, Experiment
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
 from ....simulate.fields.field import Field
@@ -22,11 +24,12 @@ from ....simulate.quantities.rank import FULL_RANK, RowsNeeded
 from ....simulate.tail.events import LEAST_DENSITY, can_plant, known_failure, log_least_failure
 from ....simulate.tail.experiment import REAL_COLUMNS, Tail, mixture
 from ....simulate.theory.probability import NEVER
-from ....simulate.theory.reals import Rounded
-from ..estimator import Estimator
-from ..intervals import Estimate
-from ..statistic import Constants, unit_vector
-from .weights import LOG_10, Weights, log_weights
+from ....simulate.theory.reals import Rounded, complement
+from ..intervals import UNIT_RANGE, Estimate, unit_vector
+from ..look import Look
+from ..variable import RandomVariable
+from .method import Method, Purpose
+from .weights import LOG_10, Weights
 
 PLAIN_ABOVE = 0.05  # where the sampler's own guess at failure is above this, plain trials are faster
 PLANTING_COST = 4  # of n planted rows, against a plain trial
@@ -37,99 +40,137 @@ UNRELIABLE = "importance sampling is not reliable here: raise trials"
 
 @dataclass(frozen=True)
 class Failure:
-    """`relative_error` is the standard error over the estimate, and is infinite where no failure was seen."""
+    """An estimate of the probability of failure, in logarithms."""
 
     log10_failure: float
     log10_low: float
     log10_high: float
-    relative_error: float
+    relative_error: float  # the standard error over the estimate. It is infinite where no failure was seen
     reliable: bool
 
 
-def tail_experiment(design: Design, field: Field, N: int, seed: int) -> Tail | RowsNeeded:
-    """Plain trials where failure is common, and importance sampling elsewhere. The cell alone decides."""
-    limits.require_columns(design.n)
-    if design.plantable is None or not can_plant(design, field):
-        raise InputError(
-            f"rare failures are not estimated for {design.description} over {field.name}: "
-            "they need R or F2, zeros and ones from a design in which a failure can be planted, "
-            f"and p and 1 - p of at least {LEAST_DENSITY}"
-        )
-    planted = Tail(design.plantable, field, N, seed)
-    if known_failure(design.plantable, field, N) is None and mixture(design, field, N).log_guess > math.log(
-        PLAIN_ABOVE
-    ):
-        return RowsNeeded(design, field, N, seed)
-    return planted
-
-
-def read_failure(store: Store, experiment: Tail | RowsNeeded, trials: int, confidence: float) -> Failure:
-    """From the first trials of a `tail_experiment`. The interval is exact for plain trials, and else approximate."""
-    design, field = cast(PlantableRows, experiment.design), experiment.field
-    N = experiment.N if isinstance(experiment, Tail) else experiment.max_rows
-    known = known_failure(design, field, N)
-    if known is not None:
-        log10 = 0.0 if known else -math.inf
-        return Failure(log10, log10, log10, 0.0, True)
-
-    weights = Weights.read(store, experiment, trials)
-    low, high = weights.log10_interval(confidence)
-    if isinstance(experiment, Tail):  # the witnesses past the reach are so rare that trials do not show them
-        high = min(0.0, float(np.logaddexp(high * LOG_10, mixture(design, field, N).log_unreached)) / LOG_10)
-    sure_low, sure_high = weights.log10_interval(SANITY_CONFIDENCE)
-    most = (design.lower_bound(field, N) or NEVER).log10_failure
-    allowed = sure_low <= most and sure_high >= log_least_failure(design, field, N) / LOG_10
-    return Failure(weights.log10_mean, low, high, weights.relative_error, allowed and not weights.dominated)
-
-
 @dataclass(frozen=True)
-class RareEstimator(Estimator):
-    """Of P(full_rank) or its complement."""
+class PlantedFailures(Method):
+    least_trials = 1000  # enough to meet the strata that get the least share of the trials
 
-    @staticmethod
-    def serves(estimator: Estimator) -> bool:
-        measurement, point = estimator.measurement, estimator.point
-        is_of_rank = measurement.plain_quantity is FULL_RANK and not measurement.given
-        is_small = is_of_rank and (point["field"].characteristic > 0 or point["n"] <= REAL_COLUMNS)
-        return is_small and can_plant(point.design, point["field"])
+    @classmethod
+    def is_called_for(cls, variable: RandomVariable, purpose: Purpose) -> bool:
+        if variable.quantity is not FULL_RANK:
+            return False
+        method = cls(variable)
+        is_too_wide = method.field.characteristic == 0 and variable.point["n"] > REAL_COLUMNS
+        if is_too_wide or not can_plant(variable.point.design, method.field):
+            return False
+        if purpose.bounds is not None:
+            return any(method._is_too_rare(bound, purpose.trials) for bound in purpose.bounds)
+        if method.known_failure is not None:
+            return False
+        least_failure = math.exp(log_least_failure(method.design, method.field, method.N))
+        return least_failure * purpose.trials < MIN_EXPECTED_EVENTS and not method.is_plain
+
+    def _is_too_rare(self, bound: Fraction | None, trials: int) -> bool:
+        """Tell whether plain trials may not see as rare a failure as this bound is about."""
+        if bound is None:
+            return True
+        failure = bound if self.variable.measurement.is_negated else complement(bound)
+        return bool(0 < failure * trials < MIN_EXPECTED_EVENTS)
+
+    # Which trials
 
     @cached_property
-    def experiment(self) -> Tail | RowsNeeded:
-        return tail_experiment(self.point.design, self.point["field"], self.point["N"], self.point["seed"])
+    def design(self) -> PlantableRows:
+        design = self.variable.point.design
+        limits.require_columns(design.n)
+        if not can_plant(design, self.field):
+            raise InputError(
+                f"rare failures are not estimated for {design.description} over {self.field.name}: "
+                "they need R or F2, zeros and ones from a design in which a failure can be planted, "
+                f"and p and 1 - p of at least {LEAST_DENSITY}"
+            )
+        return cast(PlantableRows, design.plantable)
+
+    @property
+    def field(self) -> Field:
+        return cast(Field, self.variable.point["field"])
+
+    @property
+    def N(self) -> int:
+        return cast(int, self.variable.point["N"])
+
+    @property
+    def known_failure(self) -> int | None:
+        return known_failure(self.design, self.field, self.N)
 
     @cached_property
-    def sources(self) -> dict[str, Experiment]:
-        return {FULL_RANK.name: self.experiment}
+    def _planted(self) -> Tail:
+        return Tail(self.design, self.field, self.N, self.variable.point["seed"])
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Tell whether plain trials stand in. The cell alone decides that, so that its trials are found again."""
+        _ = self._planted  # it refuses a matrix that is too large, before the sampler is built
+        return self.known_failure is None and mixture(self.design, self.field, self.N).log_guess > math.log(PLAIN_ABOVE)
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        return RowsNeeded(self.design, self.field, self.N, self._planted.seed) if self.is_plain else self._planted
+
+    @property
+    def experiments(self) -> tuple[Experiment, ...]:
+        return (self.experiment,)
 
     @property
     def seconds(self) -> float:
-        return float(super().seconds * PLANTING_COST * self.point["N"] / self.point["n"])
+        return self.variable.seconds * PLANTING_COST * self.N / self.design.n
 
-    def failure(self, store: Store, trials: int, confidence: float) -> Failure:
-        return read_failure(store, self.experiment, trials, confidence)
+    # What they show
 
-    def estimate(self, store: Store, trials: int, confidence: float) -> Estimate:
-        estimate, is_reliable = self._from_failure(store, trials, confidence)
-        return estimate if is_reliable else replace(estimate, doubt=UNRELIABLE)
+    def _log_weights(self, stored: Columns) -> Array:
+        return np.where(np.isnan(stored["rows_needed"]), 0, -np.inf) if self.is_plain else stored["log_weight"]
 
-    def cautious(self, store: Store, trials: int, confidence: float, constants: Constants) -> Estimate:
-        estimate, is_reliable = self._from_failure(store, trials, confidence)
-        return estimate if is_reliable else estimate.undecided(UNRELIABLE)
+    def weights(self, store: Store, trials: int) -> Weights:
+        return Weights.of(map(self._log_weights, store.chunks(self.experiment, trials)), self.is_plain)
 
-    def influences(self, store: Store, trials: int, of: Callable[[Array], Array] = np.positive) -> Array:
-        logs = log_weights(self.experiment, store.read(self.experiment, trials))
-        weights = np.exp(logs - max(logs.max(), -1e300))
-        sign = 1 if self.measurement.is_negated else -1
-        return sign * self.standard_error(store, trials) * unit_vector(weights - weights.mean())
+    def failure(self, look: Look) -> Failure:
+        """Estimate the probability of failure. The interval is exact for plain trials, and else approximate."""
+        design, field, N = self.design, self.field, self.N
+        if self.known_failure is not None:
+            log10 = 0.0 if self.known_failure else -math.inf
+            return Failure(log10, log10, log10, 0.0, True)
 
-    def _from_failure(self, store: Store, trials: int, confidence: float) -> tuple[Estimate, bool]:
-        failure, is_plain = self.failure(store, trials, confidence), isinstance(self.experiment, RowsNeeded)
+        weights = self.weights(look.store, look.trials)
+        low, high = weights.log10_interval(look.confidence)
+        if not self.is_plain:  # the witnesses past the reach are so rare that trials do not show them
+            high = min(0.0, float(np.logaddexp(high * LOG_10, mixture(design, field, N).log_unreached)) / LOG_10)
+        sure_low, sure_high = weights.log10_interval(SANITY_CONFIDENCE)
+        least, most = (
+            log_least_failure(design, field, N) / LOG_10,
+            (design.lower_bound(field, N) or NEVER).log10_failure,
+        )
+        is_reliable = sure_low <= most and sure_high >= least and not weights.is_dominated
+        return Failure(weights.log10_mean, low, high, weights.relative_error, is_reliable)
+
+    def estimate(self, look: Look) -> Estimate:
+        failure = self.failure(look)
         value, low, high = map(_ten_to, (failure.log10_failure, failure.log10_low, failure.log10_high))
-        evidence = "trials" if is_plain else "importance sampling (approximate)"
-        estimate = Estimate(value, low, high, (Fraction(0), Fraction(1)), evidence, trials)
-        if not self.measurement.is_negated:
+        evidence = "trials" if self.is_plain else "importance sampling (approximate)"
+        estimate = Estimate(value, low, high, UNIT_RANGE, evidence, look.trials)
+        if not self.variable.measurement.is_negated:
             estimate = estimate.complement()
-        return estimate, is_plain or failure.reliable
+        if self.is_plain or failure.reliable:
+            return estimate
+        estimate = replace(estimate, doubt=UNRELIABLE, is_reliable=False)
+        return estimate.undecided(UNRELIABLE) if look.is_for_verdict else estimate
+
+    def influences(self, store: Store, trials: int) -> Array:
+        logs = self._log_weights(store.read(self.experiment, trials))
+        weights = np.exp(logs - max(logs.max(), -1e300))
+        sign = 1 if self.variable.measurement.is_negated else -1
+        return sign * self.estimate(Look(store, trials, 0.95)).standard_error * unit_vector(weights - weights.mean())
+
+    def columns(self, store: Store, trials: int) -> Columns:
+        """Return the weights alone, since the matrices are not drawn from the design."""
+        return store.read(self.experiment, trials)
 
 
 def _ten_to(exponent: float) -> Fraction:
@@ -139,17 +180,3 @@ def _ten_to(exponent: float) -> Fraction:
         return Fraction(10**exponent)
     power = (arb(10) ** exponent).mid()
     return Rounded.of(power, lambda work: power)
-
-
-def for_its_size(estimator: Estimator, trials: int) -> Estimator:
-    """Importance sampling for a failure of rank that this many plain trials may not show."""
-    if not RareEstimator.serves(estimator):
-        return estimator
-    design, field, N = cast(PlantableRows, estimator.point.design), estimator.point["field"], estimator.point["N"]
-    if (
-        known_failure(design, field, N) is not None
-        or math.exp(log_least_failure(design, field, N)) * trials >= MIN_EXPECTED_EVENTS
-    ):
-        return estimator
-    rare = RareEstimator(estimator.measurement, estimator.point)
-    return rare if isinstance(rare.experiment, Tail) else estimator

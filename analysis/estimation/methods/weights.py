@@ -1,16 +1,13 @@
 """A sample of importance weights, whose mean estimates a probability however small."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from ....simulate.engine.experiment import Columns
-from ....simulate.engine.store import Store
 from ....simulate.kernels import Array
-from ....simulate.quantities.rank import RowsNeeded
-from ....simulate.tail.experiment import Tail
 from ..intervals import binomial_interval
 from ..sample import Sample
 
@@ -18,26 +15,16 @@ MAX_WEIGHT_SHARE = 0.05  # one weight with a larger share of the total makes an 
 LOG_10 = math.log(10)
 
 
-def log_weights(experiment: Tail | RowsNeeded, stored: Columns) -> Array:
-    if isinstance(experiment, RowsNeeded):
-        return np.where(np.isnan(stored["rows_needed"]), 0, -np.inf)
-    return stored["log_weight"]
-
-
 @dataclass(frozen=True)
 class Weights:
-    """A sample of weights, in units of the largest. A plain trial has the weight 1 if it fails, and else 0."""
-
-    log_unit: float
-    moments: Sample
-    plain: bool
+    log_unit: float  # the logarithm of the largest weight
+    moments: Sample  # of the weights in that unit, so that none underflows
+    are_indicators: bool  # whether each is 0 or 1, as those of plain trials are
 
     @staticmethod
-    def read(store: Store, experiment: Tail | RowsNeeded, trials: int) -> "Weights":
-        plain = isinstance(experiment, RowsNeeded)
+    def of(chunks_of_logs: Iterable[Array], are_indicators: bool) -> "Weights":
         log_unit, moments = -math.inf, Sample()
-        for chunk in store.chunks(experiment, trials):
-            logs = log_weights(experiment, chunk)
+        for logs in chunks_of_logs:
             if logs.max() > log_unit:
                 shrink, log_unit = math.exp(log_unit - logs.max()), float(logs.max())
                 moments = Sample(
@@ -45,7 +32,7 @@ class Weights:
                 )
             values = np.exp(logs - log_unit) if log_unit > -math.inf else np.zeros(len(logs))
             moments += Sample.of(values)
-        return Weights(log_unit, moments, plain)
+        return Weights(log_unit, moments, are_indicators)
 
     @property
     def log10_mean(self) -> float:
@@ -53,22 +40,26 @@ class Weights:
 
     @property
     def relative_error(self) -> float:
-        """One more trial is imagined, with the weight 0, so that a run of equal weights never claims to be exact."""
+        """Return the standard error over the mean.
+
+        One more trial is imagined, with the weight 0, so that a run of equal weights never claims to be exact.
+        """
         count, mean = self.moments.count, self.moments.mean
         return math.sqrt(self.moments.squares / mean**2 + 1) / count if self.log_unit > -math.inf else math.inf
 
     @property
-    def dominated(self) -> bool:
-        return self.moments.count * self.moments.mean * MAX_WEIGHT_SHARE < 1
+    def is_dominated(self) -> bool:
+        total = self.moments.count * self.moments.mean  # in units of the largest weight
+        return total * MAX_WEIGHT_SHARE < 1
 
     def log10_interval(self, confidence: float) -> tuple[float, float]:
-        """For importance sampling, a score interval: the means μ with (mean − μ)² ≤ z²·variance(μ)/count.
+        """Return a score interval: the means μ with (mean − μ)² ≤ z²·variance(μ)/count. Indicators get the exact one.
 
         Moving the mean by δ is taken to add δ·b to the variance. Downward that is by unseen zeros, so b is the mean.
         Upward it is by more of the heavy weights, so b is Σw³/Σw².
         """
         count, mean, squares = self.moments.count, self.moments.mean, self.moments.squares
-        if self.plain:
+        if self.are_indicators:
             low, high = binomial_interval(round(count * mean), count, confidence)
             return math.log10(low) if low else -math.inf, math.log10(high)
         if self.log_unit == -math.inf:

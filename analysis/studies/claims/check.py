@@ -1,17 +1,19 @@
 """The check of a claim at one point: which evidence to gather, how many trials, and what they show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
 from ....simulate import limits
-from ....simulate.engine.runner import TrialRequest, checkpoints_between
+from ....simulate.engine.runner import TrialRequest
 from ....simulate.engine.store import Store
 from ....simulate.formulas.formula import Formula
 from ...config.point import Point
 from ...estimation.intervals import Estimate
+from ...estimation.look import NO_CONSTANTS, Constants, Look
+from ...estimation.sampling import LEAST_TRIALS, Sampling, affordable_trials
 from ...estimation.sides import Side, bound_at, sides_at, statistics_of
-from ...estimation.statistic import LEAST_TRIALS, Constants, Statistic, affordable
+from ...estimation.statistic import Statistic
 from ...estimation.verdicts import PointVerdict
 from .ledger import Claim
 
@@ -29,14 +31,13 @@ class PointCheck:
 
     @staticmethod
     def at(claim: Claim, point: Point, alpha: float) -> "PointCheck":
-        def with_sides(sides: list[Side]) -> PointCheck:
-            return PointCheck(claim, point, sides, alpha)
+        def most_trials(statistics: list[Statistic]) -> int:
+            return int(point["trials"] or _affordable(statistics))
 
-        constants = with_sides([])._constants(ANY_CONSTANT)
-        check = with_sides(sides_at(claim.statement, point, constants, lambda sides: with_sides(sides).most_trials))
-        if any(statistic.needs_all_values for statistic in check.statistics):
-            limits.require_at_most("for Q, trials", check.most_trials, limits.RANKED_TRIALS)
-        return check
+        sides = sides_at(claim.statement, point, _constants(claim, ANY_CONSTANT), most_trials)
+        if any(statistic.needs_all_values for statistic in statistics_of(sides)):
+            limits.require_at_most("for Q, trials", most_trials(statistics_of(sides)), limits.RANKED_TRIALS)
+        return PointCheck(claim, point, sides, alpha)
 
     @property
     def statistics(self) -> list[Statistic]:
@@ -44,57 +45,54 @@ class PointCheck:
 
     # How many trials
 
-    @cached_property
-    def affordable(self) -> int:
-        return min(MOST_TRIALS, affordable(sum(statistic.seconds for statistic in self.statistics), SECONDS))
-
-    @property
-    def most_trials(self) -> int:
-        return int(self.point["trials"] or self.affordable)
-
     @property
     def _is_exact(self) -> bool:
-        """For every value of the unknown constant."""
+        """Tell whether all its sides are known exactly, for every value of the unknown constant."""
         if any(self.claim.smallest in each.names for each in self.claim.statement.measurements):
             return False
-        return all(each.exact(self._constants(ANY_CONSTANT)) is not None for each in self.statistics)
+        return all(each.exact(_constants(self.claim, ANY_CONSTANT)) is not None for each in self.statistics)
 
     @cached_property
-    def checkpoints(self) -> tuple[int, ...]:
-        few = max(LEAST_TRIALS, self.affordable // 100)
-        constants = self._constants(ANY_CONSTANT)
+    def sampling(self) -> Sampling:
+        affordable, typed = _affordable(self.statistics), self.point["trials"]
+        few, last = max(LEAST_TRIALS, affordable // 100), typed or affordable
         if self._is_exact:  # trials only check the formula
-            return (min(few, self.most_trials),)
-        if self.claim.smallest:  # no verdict could stop the trials, so their number is fixed
-            return (self.point["trials"] or max(few, self.affordable // 20),)
-        if all(statistic.is_bounded(constants) for statistic in self.statistics):
-            first = few // 4
+            first = last = min(few, last)
+        elif self.claim.smallest:  # no verdict could stop the trials, so their number is fixed
+            first = last = typed or max(few, affordable // 20)
+        elif all(statistic.is_bounded(NO_CONSTANTS) for statistic in self.statistics):
+            first = max(LEAST_CHECKPOINT, few // 4)
         else:  # a mean with no known range must have met its rare values before it decides
-            first = max(few, self.affordable // 10)
-        return checkpoints_between(max(LEAST_CHECKPOINT, first), self.most_trials, factor=4)
+            first = max(few, affordable // 10)
+        return replace(Sampling.growing(first, last, self.alpha, factor=4), is_for_verdict=True)
 
     @cached_property
     def request(self) -> TrialRequest:
-        experiments = tuple(experiment for statistic in self.statistics for experiment in statistic.experiments)
-        return TrialRequest(experiments, self.checkpoints, self._is_settled)
+        experiments = (experiment for statistic in self.statistics for experiment in statistic.experiments)
+        return self.sampling.request(experiments, self._is_settled)
 
-    def _is_settled(self, store: Store, trials: int) -> bool:
-        """More trials do not help where none has given a value."""
-        judged = self.judge(store, trials)
-        return judged.verdict != "undecided" or any(side.unknown == trials for side in judged.sides)
+    def _is_settled(self, look: Look) -> bool:
+        """Stop at a verdict, or where no trial has given a value, since more would not help."""
+        judged = self.judge(look.store, look.trials)
+        return judged.verdict != "undecided" or any(side.unknown == look.trials for side in judged.sides)
 
     # What they show
 
     def judge(self, store: Store, trials: int, constant: Fraction = ANY_CONSTANT) -> PointVerdict:
-        constants, confidence = self._constants(constant), 1 - self.alpha / len(self.checkpoints)
+        look = self.sampling.look(store, trials, _constants(self.claim, constant))
 
         def estimate(side: Side) -> Estimate:
             if isinstance(side, Formula):
-                return Estimate.known(bound_at(side, self.point, constants))
-            return side.for_verdict(store, trials, confidence, constants)
+                return Estimate.known(bound_at(side, self.point, look.constants))
+            return side.estimate(look)
 
         within = self.point.get("within") or Fraction(0)
         return PointVerdict(self.claim.statement, [estimate(side) for side in self.sides], within)
 
-    def _constants(self, constant: Fraction) -> Constants:
-        return {self.claim.smallest: constant} if self.claim.smallest else {}
+
+def _affordable(statistics: list[Statistic]) -> int:
+    return min(MOST_TRIALS, affordable_trials(statistics, SECONDS))
+
+
+def _constants(claim: Claim, constant: Fraction) -> Constants:
+    return {claim.smallest: constant} if claim.smallest else {}

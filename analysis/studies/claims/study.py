@@ -1,6 +1,5 @@
 """Which trials study=claims runs, and its result."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,7 @@ from ....simulate.designs.registry import DESIGN_KEYS
 from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ...config.settings import Settings
-from ...estimation.statistic import reference_requests
+from ...estimation.sampling import reference_requests
 from ...output.outline import CURVES, Outline
 from ...output.result import Lead, Result, View, cell_columns, make_table
 from ...output.tables.columns import with_ends
@@ -49,8 +48,8 @@ def plan(settings: Settings) -> Plan:
     limits.require_at_most("the number of measurements", measurements, limits.GRID_POINTS)
     checks = [_checks(claim, FALSE_VERDICT / max(SHARES, measurements)) for claim in claims]
     every = [check for some in checks for check in some]
-    references = reference_requests(statistic for check in every for statistic in check.statistics)
-    requests = [replace(request, everywhere=True) for request in references] + [check.request for check in every]
+    statistics = (statistic for check in every for statistic in check.statistics)
+    requests = reference_requests(statistics, everywhere=True) + [check.request for check in every]
     return Plan(requests, partial(_summarise, checks, settings["strict"]), _outline(claims))
 
 
@@ -76,9 +75,9 @@ def _summarise(checks: list[list[PointCheck]], strict: bool, store: Store, count
     plots = [claim_plot(some, row["verdict"], name) for some, row, name in zip(outcomes, rows, names, strict=True)]
 
     notes = [f"{claim.name}: {note}" for claim in claims for note in claim.grid.notes]
-    parts = (part for some in checks for check in some for statistic in check.statistics for part in statistic.parts)
+    statistics = (statistic for some in checks for check in some for statistic in check.statistics)
     told = {note for claim in claims for note in claim.grid.notes}
-    notes += [note for part in parts for note in part.notes if note not in told]
+    notes += [note for statistic in statistics for note in statistic.notes if note not in told]
     for row in rows:
         if row["witness"]:
             notes.append(f"{row['claim']} is refuted at {row['witness']}\n  {row['command']}")
@@ -94,8 +93,8 @@ def _summarise(checks: list[list[PointCheck]], strict: bool, store: Store, count
 
 
 def _trials(check: PointCheck, store: Store, count: int) -> CellTrials:
-    parts = [(part, count) for statistic in check.statistics for part in statistic.parts]
-    return CellTrials({"claim": check.claim.name} | cell_columns(check.point), store, parts)
+    methods = [(method, count) for statistic in check.statistics for method in statistic.methods]
+    return CellTrials({"claim": check.claim.name} | cell_columns(check.point), store, methods)
 
 
 def _views(claims: list[Claim]) -> dict[str, View]:

@@ -8,9 +8,10 @@ import numpy as np
 
 from ....simulate.engine.store import Store
 from ....simulate.kernels import Array
+from ...estimation.exact.values import exact_law
 from ...estimation.histogram import Histogram
 from ...estimation.intervals import share
-from ...estimation.statistic import NO_CONSTANTS
+from ...estimation.look import NO_CONSTANTS
 from .reading import Reading
 
 MOST_INTEGERS = 1000  # with more distinct values they go into bins too
@@ -21,13 +22,13 @@ OUTLYING = 0.005  # at each end, this share of the values may lie in one wide bi
 
 def distribution_rows(reading: Reading, store: Store, trials: int) -> Iterator[dict[str, Any]]:
     """A bin holds the values from `low` up to, but not including, `high`."""
-    [estimator] = reading.statistic.parts
-    histogram, law = estimator.histogram(store, trials), estimator.law(NO_CONSTANTS)
+    [variable] = reading.statistic.variables
+    histogram, law = variable.histogram(store, trials), exact_law(variable, NO_CONSTANTS)
     rows = [(-math.inf, -math.inf, histogram.minus_infinite)] if histogram.minus_infinite else []
     rows += _finite_rows(histogram)
     rows += [(math.inf, math.inf, histogram.infinite)] if histogram.infinite else []
     for low, high, count in rows:
-        found = share(count, histogram.trials, reading.confidence, int(histogram.undecided(high)))
+        found = share(count, histogram.trials, reading.sampling.confidence, int(histogram.undecided(high)))
         exact = law.share_between(low, high, includes_high=low == high) if law else None
         yield reading.labels | {"low": low, "high": high} | found.columns("share", "ci") | {"exact": exact}
 

@@ -1,6 +1,5 @@
 """Which trials study=measure runs, and its result."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,7 @@ from ...estimation.fits.models import Model, models, variables_in
 from ...estimation.language.combination import Combination, read_side
 from ...estimation.language.measurement import read_measurement
 from ...estimation.language.question import ask, known_quantities
-from ...estimation.statistic import reference_requests
+from ...estimation.sampling import reference_requests
 from ...output.fits import FIT_VIEW, fit_notes, fit_table
 from ...output.outline import CURVES, HISTOGRAM, Outline
 from ...output.result import QUESTION_KEYS, Result, View, cell_columns, question_table
@@ -56,9 +55,9 @@ def plan(settings: Settings) -> Plan:
     )
 
     readings = [Reading.at(of, is_bare, point) for of, is_bare, question in asked for point in question.grid.points]
-    references = [replace(each, everywhere=True) for each in reference_requests(each.statistic for each in readings)]
+    references = reference_requests((each.statistic for each in readings), everywhere=True)
     notes = [note for _, _, question in asked for note in question.grid.notes]
-    notes += [note for reading in readings for part in reading.statistic.parts for note in part.notes]
+    notes += [note for reading in readings for note in reading.statistic.notes]
     laws_to_fit = models(laws, [reading.place for reading in readings], keys)
     requests = [*references, *(reading.request for reading in readings)]
     return Plan(requests, partial(_summarise, readings, laws_to_fit, notes), _outline(readings, bool(laws)))
@@ -100,7 +99,7 @@ def _trials(readings: list[Reading], store: Store, counts: Counts) -> list[CellT
         CellTrials(
             cell_columns(some[0].point),
             store,
-            [(part, counts[each.request]) for each in some for part in each.statistic.parts],
+            [(method, counts[each.request]) for each in some for method in each.statistic.methods],
         )
         for some in by_point.values()
     ]

@@ -1,12 +1,13 @@
 """Which trials study=rank runs. The points that differ only in N share them."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ....simulate.designs.registry import DESIGN_KEYS, OWN_NUMBERS
 from ....simulate.engine.memory import require_memory
-from ....simulate.engine.runner import Counts, TrialRequest, checkpoints_between
+from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
 from ....simulate.quantities.causes import CAUSES, Causes
@@ -14,8 +15,11 @@ from ....simulate.quantities.rank import ROWS_NEEDED, cut_off
 from ...config.grid import make_grid, require_fine_precision
 from ...config.point import Point
 from ...config.settings import Settings
-from ...estimation.estimator import Estimator
 from ...estimation.histogram import Histogram
+from ...estimation.look import Look
+from ...estimation.methods.plain import PlainTrials
+from ...estimation.sampling import Sampling
+from ...estimation.variable import RandomVariable
 from ...output.outline import Outline
 from ...output.result import Result, View, cell_columns, make_table
 from ...output.tables.columns import with_ends
@@ -90,32 +94,32 @@ def _curve(points: list[Point], of_rows: frozenset[str]) -> Curve:
     for key in "trials", "precision", "confidence", "max_rows":
         if len({point[key] for point in points}) > 1:
             raise InputError(f"{key} cannot depend on N, since all N of a cell share their trials")
-    estimator = Estimator.of(ROWS_NEEDED, last)
+    rows_needed, sampling = RandomVariable.of(ROWS_NEEDED, last), _sampling(last)
     causes = [Causes(design, last["field"], N, last["seed"]) for N in given if last["causes"]]
-    experiments = *estimator.experiments, *causes
-    precision, alpha = last["precision"], 1 - float(last["confidence"])
-    if precision is None:
-        request = TrialRequest(experiments, (last["trials"] or TRIALS,))
-        return Curve(points, of_rows, estimator, causes, request, 1 - alpha)
-
-    if last["max_rows"] and max(given, default=0) > last["max_rows"]:
+    if last["precision"] and last["max_rows"] and max(given, default=0) > last["max_rows"]:
         raise InputError("precision needs max_rows of at least N: no number of censored trials narrows an interval")
+
+    def is_precise(look: Look) -> bool:
+        needed = rows_needed.histogram(look.store, look.trials)
+        low, high = needed.band(given or [0, *needed.values], look.confidence)
+        return bool((high - low).max() / 2 <= last["precision"])
+
+    request = sampling.request([*rows_needed.experiments, *causes], is_precise)
+    expected = sampling.checkpoints[-1] if last["precision"] else 0
+    return Curve(points, of_rows, rows_needed, causes, replace(request, expected=expected), sampling)
+
+
+def _sampling(point: Point) -> Sampling:
+    precision, alpha = point["precision"], 1 - float(point["confidence"])
+    if precision is None:
+        return Sampling.fixed(point["trials"] or TRIALS, alpha)
     # By Hoeffding's inequality, any interval is narrow enough after `ample` trials.
     ample = math.ceil(math.log(2 * MOST_CHECKPOINTS / alpha) / 2 / precision**2)
-    checkpoints = checkpoints_between(math.ceil(2 / precision), min(ample, last["trials"] or TRIALS_WITH_PRECISION))
-    confidence = 1 - alpha / len(checkpoints)
-
-    def settled(store: Store, count: int) -> bool:
-        needed = estimator.histogram(store, count)
-        low, high = needed.band(given or [0, *needed.values], confidence)
-        return bool((high - low).max() / 2 <= precision)
-
-    request = TrialRequest(experiments, checkpoints, settled, expected=checkpoints[-1])
-    return Curve(points, of_rows, estimator, causes, request, confidence)
+    return Sampling.growing(math.ceil(2 / precision), min(ample, point["trials"] or TRIALS_WITH_PRECISION), alpha)
 
 
 def _summarise(curves: list[Curve], notes: list[str], store: Store, counts: Counts) -> Result:
-    found = [(curve, curve.estimator.histogram(store, counts[curve.request])) for curve in curves]
+    found = [(curve, curve.rows_needed.histogram(store, counts[curve.request])) for curve in curves]
     tables = {
         "rank": rank_table(found),
         "rows_needed": make_table(rows_needed_row(curve, needed) for curve, needed in found),
@@ -136,7 +140,11 @@ def _summarise(curves: list[Curve], notes: list[str], store: Store, counts: Coun
 
 def _trials(curves: list[Curve], store: Store, counts: Counts) -> dict[str, list[CellTrials]]:
     needed = [
-        CellTrials(each.labels | {"seed": each.points[0]["seed"]}, store, [(each.estimator, counts[each.request])])
+        CellTrials(
+            each.labels | {"seed": each.points[0]["seed"]},
+            store,
+            [(PlainTrials(each.rows_needed), counts[each.request])],
+        )
         for each in curves
     ]
     causes = [
@@ -148,7 +156,7 @@ def _trials(curves: list[Curve], store: Store, counts: Counts) -> dict[str, list
 
 
 def _remarks(curve: Curve, needed: Histogram, store: Store) -> list[str]:
-    design, point = curve.design, curve.estimator.point
+    design, point = curve.design, curve.rows_needed.point
     name, remarks = f"{design.description} over {curve.field.name}", []
     if reason := design.why_never_full_rank(curve.field):
         remarks.append(f"{name} never reaches full rank: {reason}.")

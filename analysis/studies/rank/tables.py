@@ -16,9 +16,10 @@ from ....simulate.fields.field import Field
 from ....simulate.quantities.causes import CAUSES, Causes
 from ....simulate.theory.probability import least_rows
 from ...config.point import VARIABLE_PREFIX, Point
-from ...estimation.estimator import Estimator
 from ...estimation.histogram import Histogram
 from ...estimation.intervals import Interval, remark_on, share
+from ...estimation.sampling import Sampling
+from ...estimation.variable import RandomVariable
 from ...output.result import make_table
 
 CURVE_POINTS = 1_000
@@ -31,10 +32,10 @@ class Curve:
 
     points: list[Point]
     of_rows: frozenset[str]  # the variables that decide nothing but N
-    estimator: Estimator  # of the rows needed
+    rows_needed: RandomVariable
     causes: list[Causes]  # one for each point, if they are asked for
     request: TrialRequest
-    confidence: float  # at each checkpoint, so that the stated one holds wherever sampling stops
+    sampling: Sampling
 
     @property
     def design(self) -> Design:
@@ -78,7 +79,9 @@ def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[dic
     else:
         places = [(N, labels | {"at": first.at | {"N": str(N)}}) for N in _whole_curve(design.n, seen)]
     Ns = [N for N, _ in places]
-    counted = zip(places, needed.at_most(Ns), needed.undecided(Ns), *needed.band(Ns, curve.confidence), strict=True)
+    counted = zip(
+        places, needed.at_most(Ns), needed.undecided(Ns), *needed.band(Ns, curve.sampling.confidence), strict=True
+    )
     for (N, labels), successes, undecided, low, high in counted:
         theory = {
             "exact": design.full_rank_probability(field, N),
@@ -99,8 +102,10 @@ def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[dic
 
 def rows_needed_row(curve: Curve, needed: Histogram) -> dict[str, Any]:
     design, point = curve.design, curve.points[0]
-    mean = needed.mean(curve.confidence, design.n, math.inf)
-    quantiles = {f"N{percent}": needed.whole_quantile(percent, curve.confidence, design.n) for percent in PERCENTS}
+    mean = needed.mean(curve.sampling.confidence, design.n, math.inf)
+    quantiles = {
+        f"N{percent}": needed.whole_quantile(percent, curve.sampling.confidence, design.n) for percent in PERCENTS
+    }
     found = {"censored": needed.censored} | mean.columns("mean", "ci")
     for name, quantile in quantiles.items():
         found |= quantile.columns(name)
@@ -130,5 +135,5 @@ def cause_rows(curve: Curve, store: Store, trials: int) -> Iterator[dict[str, An
         _, *counts = np.sum([np.bincount(chunk["cause"], minlength=len(CAUSES)) for chunk in chunks], axis=0).tolist()
         row = point.labels | {"field": curve.field.name, "N": point["N"], "trials": trials, "failures": sum(counts)}
         for cause, count in zip(CAUSES[1:], counts, strict=True):
-            row |= share(count, sum(counts), curve.confidence).columns(cause)
+            row |= share(count, sum(counts), curve.sampling.confidence).columns(cause)
         yield row | {"seed": point["seed"]}

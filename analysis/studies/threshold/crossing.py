@@ -68,7 +68,7 @@ def datum(search: Search) -> Datum | None:
     sign = -1 if high.holds else 1
     terms = [(sign if each is nearest.sides[large] else -sign, each) for each in nearest.sampled]
     first, last = search.ends
-    error = math.sqrt((float(last - first) / 2 / special.ndtri((1 - search.confidence) / 2)) ** 2 + rounding)
+    error = math.sqrt((float(last - first) / 2 / special.ndtri((1 - search.sampling.confidence) / 2)) ** 2 + rounding)
     is_doubtful = bool(low.latest.doubt or high.latest.doubt or _turn(search.tried))
     return Datum(value, error, error, Sampled(terms, nearest.trials), is_doubtful, shift)
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import cast
 
 from ....simulate import limits
@@ -15,9 +15,10 @@ from ....simulate.formulas.printing import Number
 from ...config.point import Point
 from ...estimation.intervals import Estimate
 from ...estimation.language.statement import Statement
-from ...estimation.methods.planted import UNRELIABLE, RareEstimator
+from ...estimation.look import NO_CONSTANTS, Look
+from ...estimation.sampling import affordable_trials, first_checkpoint, reference_requests
 from ...estimation.sides import Side, bound_at, sides_at, statistics_of
-from ...estimation.statistic import NO_CONSTANTS, Statistic, affordable
+from ...estimation.statistic import Statistic
 from ...estimation.verdicts import Comparison
 
 MOST_TRIALS, SECONDS = 10**6, 600  # at one value, unless `trials` says otherwise
@@ -30,9 +31,8 @@ def checkpoints_up_to(most: int) -> tuple[int, ...]:
     return (*(count for count in FEW if count < most), *checkpoints_between(ENOUGH, most))
 
 
-def _most_trials(point: Point, sides: list[Side]) -> int:
-    seconds = sum(statistic.seconds for statistic in statistics_of(sides))
-    return int(point["trials"] or min(MOST_TRIALS, max(ENOUGH, affordable(seconds, SECONDS))))
+def _most_trials(point: Point, statistics: list[Statistic]) -> int:
+    return int(point["trials"] or min(MOST_TRIALS, max(ENOUGH, affordable_trials(statistics, SECONDS))))
 
 
 @dataclass(eq=False)
@@ -45,7 +45,7 @@ class Node:
     sides: list[Side] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.sides = sides_at(self.statement, self.point, NO_CONSTANTS, lambda sides: _most_trials(self.point, sides))
+        self.sides = sides_at(self.statement, self.point, NO_CONSTANTS, partial(_most_trials, self.point))
         if any(statistic.needs_all_values for statistic in self.statistics):
             limits.require_at_most("for Q, trials", self.point["trials"] or 0, limits.RANKED_TRIALS)
 
@@ -75,12 +75,9 @@ class Node:
         """Cheap trials start with more at once. So do those whose mean may hide a rare value."""
         if self.is_exact:
             return [0]
-        first = min(ENOUGH, FIRST_SECONDS / sum(statistic.seconds for statistic in self.sampled))
-        if any(isinstance(part, RareEstimator) for statistic in self.sampled for part in statistic.parts):
-            first = ENOUGH
-        elif not all(statistic.is_bounded(NO_CONSTANTS) for statistic in self.sampled):
-            first = max(first, FEW[-1])
-        every = checkpoints_up_to(_most_trials(self.point, self.sides))
+        cheap = min(ENOUGH, math.ceil(FIRST_SECONDS / sum(statistic.seconds for statistic in self.sampled)))
+        first = first_checkpoint(self.sampled, cheap, if_unbounded=FEW[-1])
+        every = checkpoints_up_to(_most_trials(self.point, self.statistics))
         return [count for count in every if count >= min(first, every[-1])]
 
     def next_trials(self, at_most: int) -> int | None:
@@ -93,26 +90,24 @@ class Node:
 
     def missing(self, store: Store, trials: int) -> list[Gap]:
         wanted = [(each, range(trials)) for statistic in self.sampled for each in statistic.experiments]
-        wanted += [
-            (each, range(1)) for statistic in self.sampled for part in statistic.parts for each in part.references
-        ]
+        wanted += [gap for request in reference_requests(self.sampled) for gap in request.gaps(range(1))]
         return [gap for gap in wanted if store.missing(*gap)]
 
     # What they show
 
-    def look(self, store: Store, trials: int, confidence: float) -> None:
+    def judge(self, look: Look) -> None:
         def estimate(side: Side, known: Number | None) -> Estimate:
             if known is not None:
                 return Estimate.known(known)
-            found = cast(Statistic, side).estimate(store, trials, confidence)
+            found = cast(Statistic, side).estimate(look)
             if found.value == math.inf:  # one infinite value proves it of a mean, though not of a quantile
                 return found if cast(Statistic, side).needs_all_values else Estimate.known(math.inf)
-            is_untrusted = UNRELIABLE in found.doubt or (found.doubt and trials < ENOUGH and not found.unknown)
+            is_untrusted = not found.is_reliable or (found.doubt and look.trials < ENOUGH and not found.unknown)
             return found.undecided(found.doubt) if is_untrusted else found
 
         sides = [estimate(side, known) for side, known in zip(self.sides, self._known, strict=True)]
         [(small, large, strict)] = self.statement.inequalities
-        self.trials, self.comparison = trials, Comparison(sides[small], sides[large], strict)
+        self.trials, self.comparison = look.trials, Comparison(sides[small], sides[large], strict)
 
     @property
     def latest(self) -> Comparison:

@@ -18,6 +18,7 @@ from functools import cached_property
 from ....simulate.engine.scheduler import Gap
 from ....simulate.engine.store import Store
 from ...config.point import Point
+from ...estimation.sampling import Sampling
 from .ladder import middle
 from .node import MOST_TRIALS, Node, checkpoints_up_to
 
@@ -47,18 +48,14 @@ class Search:
         return [self.nodes[value] for value in sorted(self.nodes) if self.nodes[value].comparison]
 
     @cached_property
-    def _checkpoints(self) -> tuple[int, ...]:
-        return checkpoints_up_to(self.point["trials"] or MOST_TRIALS)
-
-    @cached_property
     def _most_steps(self) -> int:
         return max(0, math.ceil(math.log2(FINER / self.point["precision"]))) + SPARE_STEPS
 
     @cached_property
-    def confidence(self) -> float:
-        """Of one look at one value."""
-        looks = (len(self.rungs) + self._most_steps) * len(self._checkpoints)
-        return 1 - float(1 - self.point["confidence"]) / looks
+    def sampling(self) -> Sampling:
+        """Return the sampling at one value, which has an equal share of the error rate."""
+        alpha = (1 - self.point["confidence"]) / (len(self.rungs) + self._most_steps)
+        return Sampling(checkpoints_up_to(self.point["trials"] or MOST_TRIALS), alpha)
 
     @property
     def ends(self) -> tuple[Fraction, Fraction]:
@@ -77,7 +74,8 @@ class Search:
         return bool(high - low <= 2 * self.point["precision"] * max(low, -high, 0))
 
     def steps(self, store: Store) -> Iterator[list[Gap]]:
-        rounds = [count for count in self._checkpoints if count >= min(FIRST_ROUND, self._checkpoints[-1])]
+        checkpoints = self.sampling.checkpoints
+        rounds = [count for count in checkpoints if count >= min(FIRST_ROUND, checkpoints[-1])]
         for most in rounds:
             rungs = yield from self._climb(store, most)
             self.bracket = None
@@ -120,7 +118,7 @@ class Search:
             if missing := [gap for node, trials in open_nodes.items() for gap in node.missing(store, trials)]:
                 yield missing
             for node, trials in open_nodes.items():
-                node.look(store, trials, self.confidence)
+                node.judge(self.sampling.look(store, trials))
 
 
 def crossings(nodes: list[Node]) -> list[tuple[Node, Node]]:

@@ -21,8 +21,8 @@ from ...config.settings import Settings, Text, as_in_formulas
 from ...estimation.fits.models import Model, Place, models, variables_in
 from ...estimation.language.question import ask, known_quantities
 from ...estimation.language.statement import Statement, read_statement
+from ...estimation.look import NO_CONSTANTS
 from ...estimation.sides import bound_at
-from ...estimation.statistic import NO_CONSTANTS
 from ...output.figures import style
 from ...output.figures.chart import Curves
 from ...output.figures.estimates import estimates_plot
@@ -64,7 +64,7 @@ class Threshold:
             labels.pop(column, None)
         first = points[0].variables
         values = {key: value for key, value in first.items() if all(each.variables[key] == value for each in points)}
-        return Place(labels | {"of": self.statement.text}, values)
+        return Place(self.statement.text, labels["at"], values, labels | {"of": self.statement.text})
 
     @cached_property
     def row(self) -> dict[str, Any]:
@@ -100,9 +100,7 @@ def plan(settings: Settings) -> Plan:
         Threshold(statement, key, _search(statement, question.keys, point, key, ends)) for point in question.grid.points
     ]
     lasts = [line.search.node(line.search.rungs[line.search.first_rungs - 1]) for line in lines]
-    notes = question.grid.notes + [
-        note for node in lasts for statistic in node.statistics for part in statistic.parts for note in part.notes
-    ]
+    notes = question.grid.notes + [note for node in lasts for statistic in node.statistics for note in statistic.notes]
     requests = [
         SearchRequest(tuple(each for statistic in node.statistics for each in statistic.experiments), line.search.steps)
         for line, node in zip(lines, lasts, strict=True)
@@ -203,7 +201,7 @@ def _summarise(lines: list[Threshold], laws: list[Model], notes: list[str], stor
     plot = estimates_plot("threshold", caption, {line.place: line.row for line in lines}, chart, fits, is_scaling=True)
     cells = [
         CellTrials(
-            cell_columns(node.point), store, [(part, node.trials) for each in node.sampled for part in each.parts]
+            cell_columns(node.point), store, [(method, node.trials) for each in node.sampled for method in each.methods]
         )
         for line in lines
         for node in line.search.tried

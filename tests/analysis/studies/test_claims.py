@@ -6,8 +6,8 @@ import yaml
 from scipy import stats
 
 from learnopt.analysis import run
-from learnopt.analysis.estimation.estimator import Estimator
-from learnopt.analysis.estimation.methods.planted import Failure
+from learnopt.analysis.estimation.methods.planted import Failure, PlantedFailures
+from learnopt.analysis.estimation.statistic import Mean
 from learnopt.analysis.studies.claims.ledger import LEDGER
 from learnopt.simulate.designs.bernoulli import Bernoulli
 from learnopt.simulate.files import read_yaml
@@ -111,7 +111,7 @@ CALIBRATED = {
 def test_a_true_equality_is_decided_no_more_often_than_promised(tables, monkeypatch, evidence):
     """The promise is loosened to 10% a point, where 150 seeds can see it broken. The false-alarm rate is 1e-4."""
     monkeypatch.setattr("learnopt.analysis.studies.claims.study.FALSE_VERDICT", 0.1 * 1000)
-    monkeypatch.setattr(Estimator, "exact", lambda *_: None)
+    monkeypatch.setattr(Mean, "exact", lambda *_: None)
     text, keys = CALIBRATED[evidence]
     points = tables("claims", check=text, seed=range(150), **keys)["points"]
     assert set(points["evidence"]) == {evidence}
@@ -120,7 +120,7 @@ def test_a_true_equality_is_decided_no_more_often_than_promised(tables, monkeypa
 
 @pytest.mark.parametrize("evidence", CALIBRATED)
 def test_a_claim_false_by_three_percent_is_refuted_for_every_seed(tables, monkeypatch, evidence):
-    monkeypatch.setattr(Estimator, "exact", lambda *_: None)
+    monkeypatch.setattr(Mean, "exact", lambda *_: None)
     text, keys = CALIBRATED[evidence]
     stronger = text.replace(">= ", ">= 1.03*(") + ")"
     points = tables("claims", check=stronger, seed=range(10), **keys | {"trials": 1e6})["points"]
@@ -178,9 +178,7 @@ def test_a_wrong_formula_does_not_confirm_itself(check, monkeypatch):
 
 
 def test_an_unreliable_estimate_decides_nothing(check, monkeypatch):
-    monkeypatch.setattr(
-        "learnopt.analysis.estimation.methods.planted.read_failure", lambda *_: Failure(-9, -9.1, -8.9, 0.1, False)
-    )
+    monkeypatch.setattr(PlantedFailures, "failure", lambda *_: Failure(-9, -9.1, -8.9, 0.1, False))
     row = check("P(full_rank) >= 1 - 1e-20", n=8, N=80, field="R", trials=100)
     assert (row["verdict"], "not reliable" in row["remark"]) == ("undecided", True)
 

@@ -6,17 +6,29 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from learnopt.analysis.estimation.methods.planted import read_failure
+from learnopt.analysis.config.point import Point
+from learnopt.analysis.estimation.look import Look
+from learnopt.analysis.estimation.methods.planted import PlantedFailures
+from learnopt.analysis.estimation.variable import RandomVariable
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store, encode
 from learnopt.simulate.fields.binary import F2
 from learnopt.simulate.fields.real import R
 from learnopt.simulate.fields.registry import FIELDS
-from learnopt.simulate.quantities.rank import RowsNeeded
+from learnopt.simulate.quantities.rank import FULL_RANK, RowsNeeded
 from learnopt.simulate.tail.experiment import Tail
 
 pytestmark = pytest.mark.usefixtures("undrawn")
+
+
+def read_failure(store, experiment, trials, confidence):
+    """Read these planted trials, even where failure is so common that a study would take plain ones."""
+    point = Point({"field": experiment.field, "N": experiment.N, "seed": experiment.seed}, {})
+    vars(point)["design"] = experiment.design
+    method = PlantedFailures(RandomVariable.of(FULL_RANK, point))
+    vars(method)["is_plain"] = False
+    return method.failure(Look(store, trials, confidence))
 
 
 def planted(design, field, N, trials, truth):

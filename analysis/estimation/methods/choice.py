@@ -1,0 +1,19 @@
+"""The one place where a mean gets its method."""
+
+from ....simulate.registry import Registry
+from ..variable import RandomVariable
+from .method import Method, Purpose
+
+# The first that is called for is taken. Plain trials always are, so they stand last.
+METHODS: Registry[type[Method]] = Registry(
+    "method",
+    __package__,
+    {
+        "planted": "planted:PlantedFailures",
+        "plain": "plain:PlainTrials",
+    },
+)
+
+
+def choose_method(variable: RandomVariable, purpose: Purpose) -> Method:
+    return next(method(variable) for method in METHODS.values() if method.is_called_for(variable, purpose))

@@ -1,0 +1,55 @@
+"""What a method is: which experiments estimate the mean of a random variable, and which interval they give."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import ClassVar
+
+from ....simulate.engine.experiment import Columns, Experiment
+from ....simulate.engine.store import Store
+from ....simulate.kernels import Array
+from ..intervals import Estimate
+from ..look import Look
+from ..variable import RandomVariable
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What an estimate is wanted for, as far as that bears on the choice of its method."""
+
+    trials: int  # the most plain trials that it may have
+    bounds: Sequence[Fraction | None] | None = None  # that the mean alone is compared with. None is an unknown one
+    exact_suffices: bool = False  # whether an exact value makes the trials a mere check
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    least_trials: ClassVar[int] = 1  # before its interval is good enough to stop at
+
+    variable: RandomVariable
+
+    @classmethod
+    @abstractmethod
+    def is_called_for(cls, variable: RandomVariable, purpose: Purpose) -> bool:
+        """Tell whether it can estimate this mean, and would serve the purpose better than plain trials."""
+
+    @property
+    @abstractmethod
+    def experiments(self) -> tuple[Experiment, ...]: ...
+
+    @property
+    @abstractmethod
+    def seconds(self) -> float:
+        """Return the rough cost of a trial."""
+
+    @abstractmethod
+    def estimate(self, look: Look) -> Estimate: ...
+
+    @abstractmethod
+    def influences(self, store: Store, trials: int) -> Array:
+        """Return what each trial adds to the estimate's error, to first order."""
+
+    @abstractmethod
+    def columns(self, store: Store, trials: int) -> Columns:
+        """Return the trials as a user gets them from Python."""

@@ -21,7 +21,7 @@ from .language.measurement import Measurement
 
 
 def operand(quantity: Quantity, point: Point, stored: Columns, store: Store) -> Discrete | Floats:
-    """A quantity's values in some trials, in the form in which formulas take them."""
+    """Return a quantity's values in some trials, in the form in which formulas take them."""
     quantity = quantity.as_seen([stored])
     values = np.asarray(quantity.values(point, stored, store), object if quantity.may_outgrow_floats else float)
     if quantity.kind == "float":
@@ -32,7 +32,7 @@ def operand(quantity: Quantity, point: Point, stored: Columns, store: Store) -> 
 
 
 def in_each_trial(formula: Formula, variables: Mapping[str, Any], trials: int) -> Array:
-    """Its values as floats. NaN where a trial leaves it unknown or undefined, or it is too large for a float."""
+    """Evaluate a formula as floats. A value that is unknown, undefined or too large for a float is NaN."""
 
     def as_array(result: Any, work: WorkingPrecision) -> Array:
         if isinstance(result, list):
@@ -43,7 +43,7 @@ def in_each_trial(formula: Formula, variables: Mapping[str, Any], trials: int) -
 
 
 def measured_values(measurement: Measurement, variables: Mapping[str, Any], trials: int) -> Array:
-    """Of the trials that meet `given`. One that leaves that open is unknown."""
+    """Return the values in the trials that meet `given`. A trial that may or may not meet it has an unknown value."""
     values = in_each_trial(measurement.expression, variables, trials)
     if measurement.is_probability:
         _require_truth_values(measurement, measurement.expression, values)
@@ -56,8 +56,11 @@ def measured_values(measurement: Measurement, variables: Mapping[str, Any], tria
 
 
 def _require_truth_values(measurement: Measurement, formula: Formula, values: Array) -> None:
-    """Only its trials tell whether a plug-in is an event."""
-    if isinstance(formula.node, ast.Name) and len(others := values[(values != 0) & (values != 1) & ~np.isnan(values)]):
+    """Refuse a plug-in that stands for an event and is none. Only its trials can tell that."""
+    if not isinstance(formula.node, ast.Name):
+        return
+    others = values[(values != 0) & (values != 1) & ~np.isnan(values)]
+    if len(others):
         raise InputError(
             f"in {measurement.text}: P and given take an event, but {formula.text} was {others[0]:g} in a trial"
         )

@@ -14,7 +14,7 @@ from .language.statement import Statement
 
 @dataclass(frozen=True)
 class Comparison:
-    """small ≤ large + allowance, or < where it is strict."""
+    """The inequality small ≤ large + allowance, with < where it is strict."""
 
     small: Estimate
     large: Estimate
@@ -22,7 +22,7 @@ class Comparison:
     allowance: Fraction = Fraction(0)
 
     def is_true_of(self, small: Number, large: Number) -> bool | None:
-        """None where the two agree to all the digits that can be computed."""
+        """Test the inequality on two numbers. Return None where they agree to all digits that can be computed."""
         if isinstance(small, float) or isinstance(large, float):  # an end is infinite
             return small < large if self.strict else small <= large
         sign = sign_of_gap(small, large, self.allowance)
@@ -39,7 +39,7 @@ class Comparison:
 
     @property
     def seems_true(self) -> bool:
-        """Whether the estimates meet it, whatever censored trials would have shown."""
+        """Tell whether the estimates meet it, whatever censored trials would have shown."""
         return bool(self.is_true_of(self.small.possible_values[1], self.large.possible_values[0]))
 
     @property
@@ -54,11 +54,11 @@ class Comparison:
 
     @property
     def is_certainty(self) -> bool:
-        """Whether it asks for the very end of a range, as P(event) >= 1 does."""
+        """Tell whether it asks for the very end of a range, as P(event) >= 1 does."""
         return not self.allowance and (self.small.range[0] == self.large.high or self.small.low == self.large.range[1])
 
     def trials_to_settle(self) -> int | None:
-        """Roughly, if the estimates stay where they are. None where the gap is lost in their noise."""
+        """Guess how many trials would decide it, if the estimates stay. Return None if the gap is lost in noise."""
         small, large = self.small, self.large
         if small.value is None or large.value is None or math.inf in (-small.low, large.high):
             return None
@@ -100,7 +100,7 @@ class PointVerdict:
 
     @cached_property
     def deciding(self) -> Comparison:
-        """The comparison that gives the verdict, and of two such the tighter."""
+        """Return the comparison that gives the verdict, and of two such the tighter."""
 
         def looseness(comparison: Comparison) -> Number:
             slack = self._slack(comparison)
@@ -118,12 +118,12 @@ class PointVerdict:
 
     @property
     def slack(self) -> Number | None:
-        """How many times more the statement allows than was found."""
+        """Return how many times more the statement allows than was found."""
         return None if self.verdict == "vacuous" else self._slack(self.deciding)
 
     @property
     def is_unseen(self) -> bool:
-        """Whether no trial went against a claim that holds, so that its slack is only a lower limit."""
+        """Tell whether no trial went against a claim that holds, so that its slack is only a lower limit."""
         measured = self.measured
         return self.verdict == "holds" and measured.value in measured.range and measured.low < measured.high
 
@@ -143,9 +143,10 @@ class PointVerdict:
 
 
 def _quotient(x: Number, y: Number) -> Number:
+    """Divide. A tiny `Rounded` number is only a stand-in as a fraction, so its ball is taken."""
     if isinstance(x, float) or isinstance(y, float) or max(x, y) > 1e-300:
         return x / y
-    above, below = (each.ball if isinstance(each, Rounded) else ball(each) for each in (x, y))  # not its stand-in
+    above, below = (each.ball if isinstance(each, Rounded) else ball(each) for each in (x, y))
     return math.inf if above / below > 1e308 else Fraction(float(above / below))
 
 

@@ -43,7 +43,7 @@ class NoClosedFormError(Exception):
 
 @dataclass(frozen=True)
 class LinearInRows(Operand):
-    """slope·rows_needed + intercept"""
+    """The function slope·rows_needed + intercept."""
 
     rank = 1
 
@@ -120,7 +120,7 @@ class RankExpression:
 
     @cached_property
     def jumps(self) -> tuple[Fraction, dict[int, tuple[Fraction, Fraction]]] | None:
-        """Of a step function: its last value, and at each N where it changes, its values at N and after."""
+        """Describe a step function by its last value, and by its values at and after each N where it changes."""
         if not isinstance(self.shape, Steps):
             return None
         ends = sorted(end for end in self.shape.ends if end >= self.point.design.n)
@@ -134,7 +134,7 @@ class RankExpression:
 
     @property
     def as_full_rank(self) -> tuple[int, bool] | None:
-        """If it says that N rows have full rank, or that they do not: that N, and which of the two."""
+        """Return (N, True) if it says that N rows have full rank, and (N, False) if it says that they do not."""
         if self.jumps is None or len(self.jumps[1]) != 1:
             return None
         [(N, (before, after))] = self.jumps[1].items()
@@ -164,11 +164,12 @@ class RankExpression:
 
     @property
     def variance(self) -> Fraction | None:
-        """Of a linear function, for a uniform matrix."""
+        """Return the variance of a linear function of the rows that a uniform matrix needs."""
         q = self.point.design.uniform_over(self.point["field"])
         if q is None or not isinstance(self.shape, LinearInRows):
             return None
-        variance, at_zero, at_one = rows_needed_variance(q, self.point.design.n), *map(self.at, map(Fraction, (0, 1)))
+        variance = rows_needed_variance(q, self.point.design.n)
+        at_zero, at_one = self.at(Fraction(0)), self.at(Fraction(1))
         return computed(lambda work: (work.value(at_one) - work.value(at_zero)) ** 2 * work.value(variance))
 
     def _mean_of_line(self, line: LinearInRows) -> Number | None:
@@ -180,7 +181,10 @@ class RankExpression:
 
 
 def mean_of_quantity(quantity: Quantity, point: Point) -> Number | None:
-    """A design holds its probabilities as fractions. Where what was typed is none, only so many digits are known."""
+    """Return the closed form of a quantity's mean.
+
+    A design holds its probabilities as fractions. Where an irrational one was typed, the mean has BLUR_BITS good bits.
+    """
     mean = quantity.exact_mean(point)
     is_rounded = point.pattern.is_rounded or (isinstance(point["p"], Rounded) and point.pattern.takes("p"))
     if not (isinstance(mean, Fraction) and is_rounded):

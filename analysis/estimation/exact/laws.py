@@ -75,7 +75,7 @@ def law_of_event(probability: Fraction) -> Law:
 
 
 def law_of_rank(measurement: Measurement, point: Point, constants: Mapping[str, Fraction]) -> Law | None:
-    """Of its expression in the trials that meet `given`, if both are functions of a uniform matrix's rank."""
+    """Return the law of the expression under its condition, if both are functions of a uniform matrix's rank."""
     quantities = measurement.quantities
     if measurement.paired or not all(isinstance(each, OfRank) or each is FULL_RANK for each in quantities.values()):
         return None
@@ -98,6 +98,8 @@ def law_of_rank(measurement: Measurement, point: Point, constants: Mapping[str, 
         return None
     if not values:
         return None
-    return Law(
-        list(values.values()), lambda work: [each for r, each in enumerate(rank_law(work, q, N, n)) if r in values]
-    )
+
+    def weights(work: WorkingPrecision) -> list[Value]:
+        return [probability for rank, probability in enumerate(rank_law(work, q, N, n)) if rank in values]
+
+    return Law(list(values.values()), weights)

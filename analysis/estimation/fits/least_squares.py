@@ -56,7 +56,7 @@ class FitProblem:
         return bounded
 
     def jacobian(self, x: Array) -> Array:
-        """Central differences. A parameter near 0 gets the first of these steps that moves the law beyond rounding."""
+        """Take central differences. Each parameter gets the first of these steps that moves the law beyond rounding."""
         steps = np.array([1e-6 * np.abs(x), *(np.full(len(x), step) for step in (1e-12, 1e-9, 1e-6, 1e-3))])
         moves = (steps[:, :, None] * np.eye(len(x))).reshape(-1, len(x))
         with np.errstate(all="ignore"):
@@ -73,7 +73,7 @@ class FitProblem:
         return float(np.square(self.residuals(x[None])).sum())
 
     def refined(self, start: Array, held: int | None = None) -> Array:
-        """The nearest minimum, with one parameter held if that is asked."""
+        """Find the nearest minimum, with one parameter held if that is asked."""
         from scipy import optimize  # here, since it takes a while to load and most runs fit nothing
 
         is_free = np.arange(self.count) != held
@@ -100,7 +100,7 @@ class FitProblem:
         return whole(found.x)
 
     def best(self) -> Array:
-        """Of mirror images, such as a and −a in a**N where all N are even, the positive one."""
+        """Find the least minimum. Of mirror images, such as a and −a in a**N for even N, take the positive one."""
         found = self._minima()
         if 0 < WIDE_SPAN * self.y.min() < self.y.max():  # a law far below the small points feels no pull from them
             ones = np.ones(len(self.y))
@@ -114,7 +114,7 @@ class FitProblem:
         return x
 
     def _minima(self) -> list[Array]:
-        """From all ones, and from the best of many fixed starts of every sign and size."""
+        """Descend from all ones, and from the best of many fixed starts of every sign and size."""
         rng, shape = np.random.default_rng(0), (TRIED_STARTS, self.count)
         starts = rng.choice([-1, 1], shape) * 10 ** rng.normal(0, rng.choice([0.5, 3], shape))
         order = np.square(self.residuals(starts)).sum(axis=1).argsort(kind="stable")
@@ -146,7 +146,7 @@ class _Minimum:
 
     @cached_property
     def _decomposed(self) -> tuple[Array, Array, Array]:
-        """An orthonormal basis U of the span of J; the matrix W with J⁺ = W·Uᵀ; and which parameters J determines."""
+        """Return an orthonormal basis U of J's span, the W with J⁺ = W·Uᵀ, and which parameters J determines."""
         J = self.problem.jacobian(self.x) if len(self.x) else np.empty((len(self.problem.y), 0))
         lengths = np.maximum(np.linalg.norm(J, axis=0), 1e-300)
         U, values, Vh = np.linalg.svd(J / lengths, full_matrices=False)
@@ -155,7 +155,7 @@ class _Minimum:
 
     @cached_property
     def _moments(self) -> list[float]:
-        """Σλ, Σλ² and Σλ³."""
+        """Return Σλ, Σλ² and Σλ³."""
         U, _, _ = self._decomposed
         if self.problem.correlations is None:
             return [float(len(U) - U.shape[1])] * 3
@@ -169,7 +169,7 @@ class _Minimum:
 
     @cached_property
     def p_value(self) -> float | None:
-        """From the shifted χ² law that has the same first three cumulants."""
+        """Test the law by the shifted χ² law that has the same first three cumulants."""
         first, second, third = self._moments
         if first < 1e-6:
             return None
@@ -193,7 +193,7 @@ class _Minimum:
         return Interval(float(self.x[place]), self._end(place, -step, reach), self._end(place, step, reach))
 
     def _end(self, place: int, step: Array, reach: float) -> float | None:
-        """Where the least sum of squares has risen by reach². If the law is linear, that is one step away."""
+        """Find where the least sum of squares has risen by reach². If the law is linear, that is one step away."""
         inside, outside, length, start = 0.0, math.inf, 1.0, self.x
         for _ in range(PROFILE_STEPS):
             guesses = [self.x + length * step, start.copy()]

@@ -35,7 +35,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Datum:
-    """What was found there."""
+    """The estimate at a place, with its errors."""
 
     value: float
     below: float = 0.0  # its standard errors on each side
@@ -59,7 +59,7 @@ class Model:
         return {name: np.array([as_float(place.values[name]) for place in places]) for name in names}
 
     def values_at(self, places: Sequence[Place]) -> Callable[[Array], Array]:
-        """From rows of parameters to rows of the law's values."""
+        """Return the function from rows of parameters to rows of the law's values at these places."""
         scope = {name: exact_if_constant(values) for name, values in self.scope(places).items()}
 
         def law(rows: Array) -> Array:
@@ -99,7 +99,7 @@ def variables_in(laws: Sequence[Formula], keys: Keys) -> list[str]:
 
 
 def models(laws: Sequence[Formula], places: Sequence[Place], keys: Keys) -> list[Model]:
-    """It raises the mistakes of each law, before any trial. `keys` are all of the study's."""
+    """Make a model for each law and series, and raise their mistakes before any trial. `keys` are the study's."""
     found = []
     for law in laws:
         read = [name for name in law.names if name in keys.numbers or name in keys.variables]
@@ -122,7 +122,7 @@ def _checked(model: Model, read: list[str]) -> Model:
 
 
 def _groups(read: list[str], places: Sequence[Place], keys: Keys) -> dict[tuple[Any, ...], list[Place]]:
-    """Each value of a key that the law does not use has its own."""
+    """Group the places into series. Each value of a key that the law does not use has a series of its own."""
     used = _used_keys(read, places, keys)
     groups: dict[tuple[Any, ...], list[Place]] = {}
     for place in places:
@@ -132,7 +132,7 @@ def _groups(read: list[str], places: Sequence[Place], keys: Keys) -> dict[tuple[
 
 
 def _used_keys(read: list[str], places: Sequence[Place], keys: Keys) -> Collection[str]:
-    """A law in N = 2*n uses n too. One in p uses k, unless both are given."""
+    """Find the keys that a law uses. One in N = 2*n uses n too, and one in p uses k, unless both are given."""
     used = set(read)
     if used & set(DENSITIES) and not all(keys.typed.get(key) for key in DENSITIES):
         used.update(DENSITIES)

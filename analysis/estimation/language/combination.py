@@ -30,7 +30,7 @@ class Combination:
 
     @property
     def plain(self) -> Measurement | None:
-        """The measurement, if it is nothing more."""
+        """Return its measurement, if it is one alone with no arithmetic."""
         first, *others = self.measurements
         return first if isinstance(self.formula.node, ast.Name) and not others else None
 
@@ -45,7 +45,7 @@ class Combination:
 
 
 def read_side(side: Formula, keys: Keys, known: Mapping[str, Quantity]) -> Combination | Formula:
-    """The formula itself, if it holds no measurement."""
+    """Find the measurements in a formula. One that has none is returned as it is."""
     formula, atoms = side.with_symbols(lambda node: is_measurement(node) or _is_difference(node))
     terms = {}
     for text, atom in atoms.items():
@@ -55,7 +55,7 @@ def read_side(side: Formula, keys: Keys, known: Mapping[str, Quantity]) -> Combi
 
 
 def _is_difference(node: ast.AST) -> bool:
-    """Of two means over all trials, which is the mean of the difference in each."""
+    """Tell whether it subtracts two means over all trials, which can be done trial by trial."""
 
     def is_mean(side: ast.expr) -> bool:
         return (

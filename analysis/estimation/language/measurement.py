@@ -29,7 +29,7 @@ class Measurement:
 
     @staticmethod
     def of(quantity: Quantity) -> "Measurement":
-        """The mean of one quantity, which need not be in the registry."""
+        """Make the mean of one quantity, which need not be in the registry."""
         name = quantity.name
         return Measurement(name, "P" if quantity.kind == "event" else "E", _name(name), {name: quantity})
 
@@ -39,7 +39,7 @@ class Measurement:
 
     @property
     def formulas(self) -> list[Formula]:
-        """Those that are computed in each trial."""
+        """List the formulas that are computed in each trial."""
         return [self.expression, self.given] if self.given else [self.expression]
 
     @property
@@ -48,7 +48,7 @@ class Measurement:
         return list(dict.fromkeys(name for formula in formulas for name in formula.names))
 
     def reads(self, variables: Collection[str]) -> Iterator[str]:
-        """The keys and variables that it needs from a point, besides the design's."""
+        """Yield the keys and variables that it needs from a point, besides the design's."""
         yield from self.overrides.reads(variables)
         yield from (name for name in self.names if name not in self.quantities)
         for name, quantity in self.quantities.items():
@@ -62,14 +62,14 @@ class Measurement:
 
     @cached_property
     def plain_quantity(self) -> Quantity | None:
-        """The quantity, if the expression is just that, or the negation of an event."""
+        """Return the quantity, if the expression is a quantity alone or the negation of an event."""
         node: Any = self.expression.node
         node = node.operand if self.is_negated else node
         quantity = self.quantities.get(node.id) if isinstance(node, ast.Name) and not self.paired else None
         return None if quantity and self.is_negated and quantity.kind != "event" else quantity
 
     def is_event(self, formula: Formula) -> bool:
-        """Whether one of its formulas is true or false. A plug-in is taken to be where P or given asks for that."""
+        """Tell whether one of its formulas is true or false. A plug-in counts where P or given asks for an event."""
         match formula.node:
             case ast.Name(id=name) if name in self.quantities:
                 kind = self.quantities[name].kind
@@ -81,7 +81,7 @@ class Measurement:
         return False
 
     def cells(self, moved: Point) -> dict[str, Point]:
-        """The point of each quantity, from that of the measurement."""
+        """Map each quantity to its own point, given the point of the measurement."""
         return {name: self.paired[name].moved(moved) if name in self.paired else moved for name in self.quantities}
 
     def require_effect(self, moved: Point) -> None:
@@ -99,7 +99,7 @@ def is_measurement(node: ast.AST) -> bool:
 
 
 def read_measurement(formula: Formula, keys: Keys, known: Mapping[str, Quantity]) -> Measurement:
-    """From a call of P, E, Var or Q. Any other formula stands for its mean."""
+    """Read a call of P, E, Var or Q. Any other formula stands for its mean."""
     call = formula.node
     if not (isinstance(call, ast.Call) and is_measurement(call)):
         return _with_quantities(Measurement(formula.text, "E", formula, {}), keys, known)
@@ -138,7 +138,7 @@ def _with_quantities(measurement: Measurement, keys: Keys, known: Mapping[str, Q
 
 
 def _simplified(measurement: Measurement) -> Measurement:
-    """P(full_rank(field=F3)) is P(full_rank, field=F3), whose exact value and rare failures are known."""
+    """Rewrite P(full_rank(field=F3)) as P(full_rank, field=F3), whose exact value and rare failures are known."""
     unpaired = replace(measurement, paired={})
     has_more = measurement.overrides or measurement.given or (measurement.level and measurement.level.names)
     if not measurement.paired or has_more or not unpaired.plain_quantity:

@@ -45,7 +45,7 @@ class Overrides:
         return [*fields, *(name for axis in self.axes.values() for name in axis.reads(variables))]
 
     def moved(self, point: Point) -> Point:
-        """Keys that are not overridden keep their values."""
+        """Return the point with these values in place of its own. Other keys keep their values."""
         if not self:
             return point
         moved = point
@@ -64,7 +64,7 @@ class Overrides:
         return replace(moved, values=moved.values | {key: value for key, value in follows.items() if value is not None})
 
     def require_effect(self, moved: Point, read: Collection[str], text: str) -> None:
-        """Refuse one that changes nothing, since the answer would be that of another question."""
+        """Refuse an override that changes nothing, since the answer would be that of another question."""
         read = {*read, *moved.read_by(*DESIGN_KEYS, *read)}
         for key in self.axes:
             if key in moved.own:
@@ -84,6 +84,6 @@ class Overrides:
 
 
 def _name(key: str, word: str, keys: Keys) -> str:
-    """A function from Python goes by the name that it has among the run's keys."""
+    """Look up a name. A function from Python goes by the name that it has among the run's keys."""
     listed = keys.texts.get(key)
     return next((name for name in listed if name == word), word) if isinstance(listed, list) else word

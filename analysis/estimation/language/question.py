@@ -25,7 +25,7 @@ class Question:
 
 
 def known_quantities(keys: Keys) -> dict[str, Quantity]:
-    """The built-in ones that no variable hides, and the user's own."""
+    """Collect the built-in quantities that no variable hides, and the user's own."""
     if taken := keys.variables & RESERVED:
         raise InputError(f"{min(taken)} is a built-in quantity, so a variable needs another name")
     own: dict[str, Quantity] = {}
@@ -45,7 +45,7 @@ def known_quantities(keys: Keys) -> dict[str, Quantity]:
 def ask(
     sides: Sequence[Combination | Formula], keys: Keys, known: Collection[str], always: Collection[str]
 ) -> Question:
-    """`known` are the names of the quantities, and `always` the keys that the study itself uses."""
+    """Lay out the grid of a question. `known` names the quantities, and `always` the keys that the study uses."""
     measurements = [each for side in sides if isinstance(side, Combination) for each in side.measurements]
     _check_names(sides, [*keys.numbers, *keys.variables], known)
     read = [name for each in measurements for name in each.reads(keys.variables)]
@@ -58,7 +58,7 @@ def ask(
     kept = keys.only(used)
     grid = expand(kept, QuestionPoint)
     points = over_their_fields(grid.points, keys, lambda point: _make_experiments(measurements, point))
-    notes = [*grid.notes, *keys.notes_on(quantities), *_on_the_density(kept, points)]
+    notes = [*grid.notes, *keys.notes_on(quantities), *_note_on_density(kept, points)]
     return Question(kept, used, replace(grid, points=points, notes=notes))
 
 
@@ -83,7 +83,7 @@ def _make_experiments(measurements: list[Measurement], point: Point) -> None:
             measurement.quantities[name].experiment(cell)
 
 
-def _on_the_density(keys: Keys, points: list[Point]) -> list[str]:
+def _note_on_density(keys: Keys, points: list[Point]) -> list[str]:
     if any(keys.typed.get(key) for key in DENSITIES):
         return []
     chosen = dict.fromkeys(

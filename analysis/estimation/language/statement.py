@@ -17,7 +17,7 @@ SIGNS = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "=="}
 
 @dataclass(frozen=True)
 class Statement:
-    """sides[0] signs[0] sides[1] …, where each comparison has the measurement `subject` on one side."""
+    """The chain sides[0] signs[0] sides[1] …, in which every comparison has sides[subject] on one side."""
 
     text: str
     sides: list[Combination | Formula]
@@ -34,7 +34,7 @@ class Statement:
 
     @property
     def inequalities(self) -> list[tuple[int, int, bool]]:
-        """Each as the places of its smaller and its larger side, and whether it is strict. An equality is two."""
+        """List each inequality by its smaller side, its larger side and whether it is strict. An equality is two."""
         found = []
         for left, sign in enumerate(self.signs):
             if sign in ("<", "<=", "=="):

@@ -19,7 +19,7 @@ SOURCES = {
 }
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    *("simulate.errors", "simulate.limits", "simulate.files"),
+    *("simulate.errors", "simulate.limits", "simulate.process_state", "simulate.files"),
     *("simulate.plugins", "simulate.registry"),
     *(
         "simulate.kernels",

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
+from ....simulate.designs.entry_kind import EntryKind
 from ....simulate.designs.registry import DESIGN_KEYS, OWN_KEYS
 from ....simulate.errors import InputError, unknown
 from ....simulate.formulas.formula import Formula
@@ -70,7 +71,11 @@ class Overrides:
             if key in moved.own:
                 has_effect = key in read
             elif key == "field":  # whatever takes no field is real
-                has_effect = bool({key, "q"} & read) or moved.design.symbols > 2 or moved[key].characteristic == 0
+                has_effect = (
+                    bool({key, "q"} & read)
+                    or moved.design.entry_kind is EntryKind.ELEMENTS
+                    or moved[key].characteristic == 0
+                )
             elif key in DENSITIES:
                 are_both_given = all(density in self for density in DENSITIES)
                 is_taken = moved.pattern.takes(key) if are_both_given else moved.pattern.takes_a_density()

@@ -30,7 +30,7 @@ def known_quantities(keys: Keys) -> dict[str, Quantity]:
         raise InputError(f"{min(taken)} is a built-in quantity, so a variable needs another name")
     own: dict[str, Quantity] = {}
     for text in keys["quantity"] or ():
-        quantity = PluggedInQuantity.of(load_plugin(text, "quantity"))
+        quantity = PluggedInQuantity.from_plugin(load_plugin(text, "quantity"))
         name = quantity.name
         if not name.isidentifier():
             raise InputError(

@@ -14,7 +14,7 @@ import numpy as np
 from flint import arb
 
 from ....simulate import limits
-from ....simulate.designs.row_law import PlantableRows
+from ....simulate.designs.row_law import PlantableRows, plantable
 from ....simulate.engine.experiment import Columns, Experiment
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
@@ -87,7 +87,7 @@ class PlantedFailures(Method):
                 "they need R or F2, zeros and ones from a design in which a failure can be planted, "
                 f"and p and 1 - p of at least {LEAST_DENSITY}"
             )
-        return cast(PlantableRows, design.plantable)
+        return cast(PlantableRows, plantable(design))
 
     @property
     def field(self) -> Field:

@@ -10,7 +10,7 @@ STOPPED = "\nlearnopt: stopped. Finished trials are kept: run the same command a
 
 
 def say(text: str, end: str = "\n") -> None:
-    """To standard error. A log that is closed or full must not end the run, or change its exit code."""
+    """Print to standard error. A log that is closed or full must not end the run, or change its exit code."""
     try:
         print(text, end=end, file=sys.stderr, flush=True)
     except OSError:
@@ -18,7 +18,7 @@ def say(text: str, end: str = "\n") -> None:
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line that names the cause."""
+    """The input is bad. The message is one line that names the cause."""
 
 
 class EmptyDesignError(InputError):
@@ -41,7 +41,7 @@ class PluginError(RuntimeError):
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that is not among `known`, with the nearest one suggested."""
+    """Return the error for a name that is not among `known`, with the nearest one suggested."""
     spellings = {choice.lower(): choice for choice in known}
     nearest = get_close_matches(name.lower(), spellings, n=1)
     hint = f"did you mean {spellings[nearest[0]]}?" if nearest else f"choose from {', '.join(known)}"

@@ -30,7 +30,7 @@ class Registry(Mapping[str, Item]):
         return len(self._places)
 
     def find(self, name: str) -> Item:
-        """The entry that a user named."""
+        """Return the entry that a user named, or refuse the name and suggest the nearest."""
         if name not in self._places:
             raise unknown(self.what, name, self)
         return self[name]

@@ -20,7 +20,7 @@ class Pool(Protocol):
     def workers(self) -> int: ...
 
     def run(self, blocks: Iterator[Block], most_workers: int | None) -> Generator[Outcome, None, None]:
-        """As they finish. It raises BrokenExecutor if a worker died, and trying again may help."""
+        """Yield outcomes as they finish. Raise BrokenExecutor if a worker died and trying again may help."""
 
 
 def open_pool(backend: str, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool]:
@@ -48,7 +48,7 @@ class _Processes:
 
 
 def local_workers(count: int) -> Any:
-    """Inside, `joblib.Parallel` runs on this many processes."""
+    """Return a context in which `joblib.Parallel` runs on this many processes."""
     start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
     return parallel_config("loky", n_jobs=count, inner_max_num_threads=1, max_nbytes=None, **start)
 

@@ -58,7 +58,8 @@ def run_block(block: Block) -> Outcome:
             stop, failure = error.trial, error  # the trials before it are run again, and kept
             continue
         now, reached = time.perf_counter(), step.stop
-        if loaded != (len(LOADED), len(sys.modules)) and not rate:  # its time says nothing of a trial's
+        has_loaded_code = loaded != (len(LOADED), len(sys.modules))
+        if has_loaded_code and not rate:  # this step's time says nothing of a trial's, so one more trial is timed
             size, deadline = int(now - began < LOADING_SECONDS), now + block.seconds
             continue
         rate = max(rate, len(step) / (now - step_began))
@@ -71,7 +72,7 @@ def run_block(block: Block) -> Outcome:
 
 
 def run_on_one_thread(experiments: tuple[Experiment, ...], trials: range) -> list[Columns]:
-    """BLAS rounds differently on more threads, and no result may depend on `jobs`."""
+    """Run trials with BLAS on one thread, since it rounds differently on more, and no result may depend on `jobs`."""
     import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
     with _thread_pools(len(sys.modules)).limit(limits=1):
         return experiments[0].run_with(experiments[1:], trials)
@@ -79,5 +80,5 @@ def run_on_one_thread(experiments: tuple[Experiment, ...], trials: range) -> lis
 
 @lru_cache(maxsize=1)
 def _thread_pools(modules_imported: int) -> ThreadpoolController:
-    """Finding the pools takes milliseconds, and only an import can add one."""
+    """Find the thread pools, which takes milliseconds. Only an import can add one, so that is the cache's key."""
     return ThreadpoolController()

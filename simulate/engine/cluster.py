@@ -39,7 +39,7 @@ def open_cluster(workers: int, scheduler: str | None) -> Iterator["Cluster"]:
 
 @contextmanager
 def _without_the_script() -> Iterator[None]:
-    """A new worker would run the user's script again, to find its functions. Those travel by value instead."""
+    """Hide the user's script, which a new worker would run again to find its functions. Those travel by value."""
     script = sys.modules["__main__"]
     sys.modules["__main__"] = ModuleType("__main__")
     try:
@@ -49,7 +49,7 @@ def _without_the_script() -> Iterator[None]:
 
 
 def _release_finder() -> Callable[[], str | None]:
-    """The function is nested so that it travels by value, to where learnopt may be missing."""
+    """Return a function that hashes the installed code. Being nested, it travels by value and needs no learnopt."""
 
     def release() -> str | None:
         import hashlib
@@ -76,7 +76,7 @@ _release_here = cache(_release_finder())
 
 
 def _run_checked(block: Block, release: str | None) -> Outcome:
-    """A worker that joins late has not been asked yet."""
+    """Run a block after checking the version, since a worker that joined late has not been asked yet."""
     _require_release(_release_here(), release, "a Dask worker")
     return run_block(block)
 
@@ -103,7 +103,7 @@ class Cluster:
         self.workers = threads
 
     def run(self, blocks: Iterator[Block], most_workers: int | None) -> Generator[Outcome, None, None]:
-        """Each worker has one block, and one more waiting. Workers are counted again at every turn."""
+        """Give each worker one block, and one more to wait. Workers are counted again at every turn."""
         running: set[Any] = set()
         try:
             while True:

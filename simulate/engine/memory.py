@@ -18,7 +18,7 @@ def available_bytes() -> float:
 
 
 def _group_limits() -> Iterator[int]:
-    """Linux sets them for a container or a batch job, on this process's control group or one above it."""
+    """Yield the limits that Linux sets for a container or batch job, on this process's control group or one above."""
     for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.is_file() else ():
         _, controller, path = line.split(":", 2)
         group = Path(path.lstrip("/"))

@@ -22,9 +22,7 @@ class Progress:
         self.rates: dict[Identities, float] = {}  # trials a second, on one worker
         self.seconds_left = 0.0  # of one worker
         self.is_last_round = False  # whether no more trials can be requested after these
-        self.expected: dict[
-            str, int
-        ] = {}  # trials in all, of experiments that run until they are precise, and are not timed yet
+        self.expected: dict[str, int] = {}  # the likely trials of each untimed experiment that runs to a precision
         self._seconds_expected = 0.0  # of those that are timed
         self._units: dict[Identities, float] = {}  # the rates by which the work left is counted
         self._trials_left: dict[Identities, int] = {}

@@ -11,7 +11,7 @@ from .store import Store
 
 @dataclass(frozen=True, eq=False)
 class TrialRequest:
-    """The first trials of some experiments, up to the first checkpoint at which `settled` holds, or else the last.
+    """Asks for the first trials of some experiments, up to the first checkpoint at which `settled` holds, or the last.
 
     The checkpoints are fixed beforehand, so where a request stops depends neither on workers nor on what is stored.
     """
@@ -28,7 +28,7 @@ class TrialRequest:
 
 @dataclass(frozen=True, eq=False)
 class SearchRequest:
-    """Trials that are chosen by what earlier ones showed. `steps` yields those that it needs next."""
+    """Asks for trials that are chosen by what earlier ones showed. `steps` yields those that it needs next."""
 
     experiments: tuple[Experiment, ...]  # of one of its cells, for `trial=`
     steps: Callable[[Store], Iterator[list[Gap]]]
@@ -39,7 +39,7 @@ Counts = dict[TrialRequest, int]
 
 
 def checkpoints_between(first: int, last: int, factor: int = 2) -> tuple[int, ...]:
-    """Trial counts that grow geometrically from `first`, and end at `last`."""
+    """Return trial counts that grow geometrically from `first`, and end at `last`."""
     return (first, *checkpoints_between(first * factor, last, factor)) if first < last else (last,)
 
 
@@ -58,7 +58,6 @@ def collect(
     """
     i, m = shard
     counts: Counts = {}
-
     deciding: set[Request] = set()  # those that may ask for more
 
     def steps(request: Request, is_own: bool) -> Iterator[list[Gap]]:

@@ -67,7 +67,7 @@ class Scheduler:
                 warnings.warn("a worker died, and its block is run again", stacklevel=1)
 
     def _missing(self) -> list[Block]:
-        """Blocks of any length. Experiments that one pass can serve share theirs."""
+        """Return the missing trials as blocks of any length. Experiments that one pass can serve share a block."""
         together: dict[tuple[str, range], list[Experiment]] = {}
         for experiment, trials in self.wanted.values():
             for gap in self.store.missing(experiment, trials):
@@ -75,7 +75,7 @@ class Scheduler:
         return [Block(tuple(experiments), gap) for (_, gap), experiments in together.items()]
 
     def _round(self, missing: list[Block]) -> None:
-        """One pass. What a block leaves for lack of time is missing in the next."""
+        """Go through the missing blocks once. What a block leaves for lack of time is missing in the next round."""
         self._fit_in_memory(max((block.first for block in missing), key=lambda experiment: experiment.memory))
         sizes: Counter[Identities] = Counter()
         for block in missing:
@@ -103,7 +103,7 @@ class Scheduler:
                 )
 
     def _can_travel(self, experiment: Experiment) -> bool:
-        """A function from Python may hold something that no worker can be sent, such as an open file."""
+        """Say whether it can be sent to a worker. A function from Python may hold an open file, which cannot."""
         if experiment.runs_user_code and experiment.identity not in self.travels:
             try:
                 self.travels[experiment.identity] = bool(cloudpickle.dumps(experiment))
@@ -112,7 +112,7 @@ class Scheduler:
         return self.travels.get(experiment.identity, True)
 
     def _enter_kernels(self, experiment: Experiment) -> bool:
-        """Note its kernels, and say whether any may need compiling."""
+        """Record the experiment's kernels, and say whether any may still need compiling."""
         new = experiment.variants - self.compiled
         self.compiled |= new
         return bool(new) and self.address is None
@@ -121,7 +121,7 @@ class Scheduler:
         return self.backend == "loky" and not block.first.needs_a_worker
 
     def _run_alone(self, block: Block) -> None:
-        """So its kernels are compiled once, and workers then load them from the cache."""
+        """Run one block first, so that its kernels are compiled once and workers load them from the cache."""
         if not self._may_run_here(block):
             self._run_in_pool([block])
         else:
@@ -140,7 +140,7 @@ class Scheduler:
             self._keep(outcome)
 
     def _cut(self, missing: list[Block]) -> Iterator[Block]:
-        """Blocks of about a second, by the latest rates, and shorter near the end so that workers finish together."""
+        """Yield blocks of about a second, by the latest rates. The last are shorter, so workers finish together."""
         for whole in missing:
             experiments, trials, rate = whole.experiments, whole.trials, self.progress.rates.get(whole.identities)
             if not rate:

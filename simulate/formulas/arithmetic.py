@@ -40,7 +40,7 @@ def _power(work: WorkingPrecision, base: Value, exponent: Value) -> Value:
     if work.sign(base) == 0:
         return work.power(fmpq(0), work.sign(exponent))
     if isinstance(base, fmpq) and isinstance(exponent, fmpq) and exponent.q <= base.height_bits():
-        degree = int(exponent.q)
+        degree = int(exponent.q)  # 8^(2/3) stays exact, since 8 is a cube
         root = fmpq(base.p.root(degree), base.q.root(degree))
         if root**degree == base:
             return work.power(root, int(exponent.p))
@@ -55,7 +55,8 @@ def _log(work: WorkingPrecision, x: Value, base: Value = None) -> Value:
         return logarithm
     logarithm = _divide(work, logarithm, _log(work, base))
     nearest = fmpq(round(float(logarithm))) if abs(logarithm) < work.exact_bits else fmpq(0)
-    return nearest if isinstance(base, fmpq) and work.power(base, int(nearest)) == x else logarithm
+    is_whole_power = isinstance(base, fmpq) and work.power(base, int(nearest)) == x
+    return nearest if is_whole_power else logarithm
 
 
 def _comb(work: WorkingPrecision, n: Value, k: Value) -> Value:
@@ -64,7 +65,8 @@ def _comb(work: WorkingPrecision, n: Value, k: Value) -> Value:
         return fmpq(0)
     if top < 0:
         raise ValueError("comb takes no negative n")
-    require_in_range(arb(2) ** min(top, min(bottom, top - bottom) * top.bit_length()))
+    most_bits = min(top, min(bottom, top - bottom) * top.bit_length())  # C(n, k) is at most 2^n, and at most n^k
+    require_in_range(arb(2) ** most_bits)
     return fmpq(math.comb(top, bottom))
 
 
@@ -93,13 +95,13 @@ def _extreme(sign: int) -> Callable[..., Value]:
         gap = sign * (x - y)
         if gap >= 0 or gap <= 0:
             return x if gap >= 0 else y
-        return arb(x).union(arb(y))
+        return arb(x).union(arb(y))  # the balls overlap, so either may be the extreme
 
     return extreme
 
 
 def steps(work: WorkingPrecision, *arguments: Value) -> list[Value]:
-    """Python's range, for any start, stop and step."""
+    """Return Python's range, but for any real start, stop and step."""
     if not 1 <= len(arguments) <= 3:
         raise ValueError("range takes a start, a stop and a step")
     start, stop = (fmpq(0), arguments[0]) if len(arguments) == 1 else arguments[:2]
@@ -111,7 +113,7 @@ def steps(work: WorkingPrecision, *arguments: Value) -> list[Value]:
 
 
 def geometric_steps(work: WorkingPrecision, first: Value, last: Value, count: Value) -> list[Value]:
-    """`count` values from the first to the last, each the same multiple of the one before."""
+    """Return `count` values from the first to the last, each the same multiple of the one before."""
     gaps = whole(work, count) - 1
     if not 0 <= gaps < limits.GRID_POINTS or work.sign(first) <= 0 or work.sign(last) <= 0:
         raise ValueError(f"geomspace takes two numbers above 0, and a count from 1 to {limits.GRID_POINTS:,}")
@@ -161,7 +163,7 @@ CONSTANTS: dict[str, Callable[[], arb]] = {"e": arb.const_e, "pi": arb.pi}
 
 
 class Operand:
-    """Something other than a number that a formula can be evaluated on. Of two kinds, the higher `rank` decides."""
+    """A formula can be evaluated on these, as on numbers. Where kinds meet, that of highest `rank` computes."""
 
     rank: ClassVar[int] = 0
 
@@ -171,7 +173,7 @@ class Operand:
 
 
 def apply(work: WorkingPrecision, operation: str, *arguments: Any) -> Any:
-    """One operation. A truth value counts as 0 or 1. The arguments of `if` are a truth value and its two results."""
+    """Carry out one operation. A truth value counts as 0 or 1, and `if` takes one and its two results."""
     if any(isinstance(argument, list) for argument in arguments):
         raise TypeError
     arguments = tuple(fmpq(int(x)) if isinstance(x, bool) else x for x in arguments)

@@ -23,7 +23,7 @@ class Discrete(Operand):
 
     @staticmethod
     def measured(values: Array, unknown: Span) -> "Discrete":
-        """From whole numbers. NaN stands for some value within `unknown`."""
+        """Wrap a whole number for each trial. NaN stands for some value within `unknown`."""
 
         def exact(value: float) -> Any:
             if isinstance(value, int) or math.isfinite(value):
@@ -42,13 +42,14 @@ class Discrete(Operand):
                 cases = [[*case, argument] for case in cases]
                 continue
             count = len(argument.values)
-            pairs, codes = _renumbered(codes * count + argument.codes, len(cases) * count)
+            pair_codes = codes * count + argument.codes  # of the case so far, and this argument's value
+            pairs, codes = _renumbered(pair_codes, len(cases) * count)
             cases = [[*cases[pair // count], argument.values[pair % count]] for pair in pairs]
         return Discrete([_in_one_case(work, operation, case) for case in cases], codes)
 
 
 def _renumbered(codes: Array, bound: int) -> tuple[list[int], Array]:
-    """The codes that occur, and each trial's place among them."""
+    """Return the codes that occur, and each trial's place among them. All codes are below `bound`."""
     if bound > len(codes):
         occurring, places = np.unique(codes, return_inverse=True)
         return occurring.tolist(), places

@@ -77,10 +77,10 @@ class Evaluation:
         return self.work.value(found) if isinstance(found, int | Fraction) else found
 
     def _connect(self, extreme: str, truths: list[Any]) -> Any:
-        """`and` is the least of its truth values, and `or` the largest."""
-        return (
-            truths[0] if len(truths) == 1 else self._apply("!=", reduce(partial(self._apply, extreme), truths), fmpq(0))
-        )
+        """Join truth values: `and` takes the least of them, and `or` the largest."""
+        if len(truths) == 1:
+            return truths[0]
+        return self._apply("!=", reduce(partial(self._apply, extreme), truths), fmpq(0))
 
     def _call(self, name: str, arguments: list[Any]) -> Any:
         if name in LISTS:
@@ -99,7 +99,7 @@ class Evaluation:
         return self._apply(name, *arguments)
 
     def _scopes(self, loops: list[ast.comprehension], scope: Scope) -> Iterator[Scope]:
-        """One scope for each term. An index hides a key of its name, but only inside its own sum."""
+        """Yield one scope for each term. An index hides a key of its name, but only inside its own sum."""
         if not loops:
             yield scope
             return
@@ -122,7 +122,7 @@ class Evaluation:
 
 
 def free_names(node: ast.AST, bound: frozenset[str] = frozenset()) -> Iterator[str]:
-    """The names that take their values from outside."""
+    """Yield the names that no enclosing sum or product defines."""
     match node:
         case ast.Name(id=name):
             if name not in bound:

@@ -24,23 +24,23 @@ from .spans import Span
 EPSILON = 2.0**-51  # a few roundings
 TINY = 1e-307  # stands for every number that underflows
 NARROW = 1e-6  # the most that a radius may be, relative to its value, for a tie to count as equality
-SIMPLE_DENOMINATOR, NEAR = 1000, 1e-9
+SIMPLE_DENOMINATOR, NEAR = 1000, 1e-9  # a constant this near to a fraction this simple was meant to differ from it
 
 
 @dataclass(frozen=True)
 class Floats(Operand):
-    """One entry a trial. NaN is unknown."""
+    """The arrays have one entry for each trial. A value of NaN is unknown."""
 
     rank = 3
 
     value: Any
     radius: Any
     lossy: Any = False  # whether a real difference may be lost, by underflow, overflow or a term too small to add
-    excess: Any = 0  # of an exact number: its sign less that of the float
+    excess: Any = 0  # sign(exact − float), where the float stands for a number that is known exactly
 
     @staticmethod
     def measured(values: Array, radius: Any, lossy: Any = False) -> "Floats":
-        """A value within its rounding error of an integer is that integer."""
+        """Wrap a float for each trial. A value within its rounding error of an integer is taken to be that integer."""
         nearest = np.rint(values)
         with np.errstate(invalid="ignore"):
             is_near = (np.abs(values - nearest) <= radius) & (radius < 0.25)
@@ -50,7 +50,7 @@ class Floats(Operand):
 
     @property
     def known(self) -> Array:
-        """The values, with NaN where overflow or underflow has left no digits. One that is as good as 0 stays."""
+        """Return the values, with NaN where overflow or underflow left no digits. One that is as good as 0 stays."""
         is_vague = self.radius > np.maximum(NARROW * np.abs(self.value), TINY / NARROW)
         return np.where(self.lossy & (np.isinf(self.value) | is_vague), np.nan, self.value)
 
@@ -100,17 +100,19 @@ def _as_float(work: WorkingPrecision, x: Any) -> tuple[float, float, bool, int]:
 
 
 def _sign_of_difference(x: Floats, y: Floats) -> Array:
+    """Return the sign of x − y in each trial, or NaN for a tie that cannot be trusted to be an equality."""
     gap = np.where(x.value == y.value, 0.0, x.value - y.value)
     radius = x.radius + y.radius
     is_tie = (gap == 0) | (np.abs(gap) < radius)
-    is_open = x.lossy | y.lossy | (radius > NARROW * np.maximum(np.abs(x.value), np.abs(y.value)))
-    sign = np.where(is_tie, np.where(is_open, np.nan, 0.0), np.sign(gap))
+    is_doubtful = x.lossy | y.lossy | (radius > NARROW * np.maximum(np.abs(x.value), np.abs(y.value)))
+    sign = np.where(is_tie, np.where(is_doubtful, np.nan, 0.0), np.sign(gap))
+    # A float without error can be compared with an exact number, even one that rounds to that very float.
     is_exact = ((x.radius == 0) & (y.excess != 0)) | ((y.radius == 0) & (x.excess != 0))
     return np.where(is_exact, np.sign(np.where(gap == 0, x.excess - y.excess, gap)), sign)
 
 
 def _smooth(function: Callable[..., Any], *arguments: Floats) -> Floats:
-    """The radius is how far the result moves when each argument moves by its own."""
+    """Apply a continuous function. The new radius is how far the result moves as each argument moves by its own."""
     values = [np.where(np.isinf(x.value) & x.lossy, np.nan, x.value) for x in arguments]  # an overflow has no value
     is_known = reduce(np.logical_and, (~np.isnan(each) for each in values))
     value = np.where(is_known, function(*values), np.nan)
@@ -121,22 +123,22 @@ def _smooth(function: Callable[..., Any], *arguments: Floats) -> Floats:
                 function(*values[:place], values[place] + step, *values[place + 1 :]) for step in (-x.radius, x.radius)
             )
             radius = radius + np.maximum(np.abs(down - value), np.abs(up - value))
-    overflows = np.isinf(value) & _are_ordinary(arguments)
+    overflows = np.isinf(value) & _are_finite_and_nonzero(arguments)
     lossy = reduce(np.logical_or, (x.lossy for x in arguments), overflows)
     radius = np.where(np.isnan(radius), np.inf, radius)  # an argument may lie outside the function's domain
     return Floats(value, np.where(np.isfinite(value), radius, 0.0), lossy)
 
 
-def _are_ordinary(arguments: Sequence[Floats]) -> Any:
+def _are_finite_and_nonzero(arguments: Sequence[Floats]) -> Any:
     return reduce(np.logical_and, (np.isfinite(x.value) & (x.value != 0) for x in arguments))
 
 
-def _scaling(function: Callable[..., Any], *arguments: Floats) -> Floats:
-    """For a function that is 0 only at a special argument, so that any other 0 is an underflow."""
+def _with_underflow(function: Callable[..., Any], *arguments: Floats) -> Floats:
+    """Apply a function that is not 0 at finite, non-zero arguments, so that a 0 there is known to be an underflow."""
     result = _smooth(function, *arguments)
-    under = (np.abs(result.value) < TINY) & _are_ordinary(arguments)
-    value = np.where(under, np.copysign(TINY, result.value), result.value)
-    return Floats(value, np.where(under, TINY, result.radius), result.lossy | under)
+    underflows = (np.abs(result.value) < TINY) & _are_finite_and_nonzero(arguments)
+    value = np.where(underflows, np.copysign(TINY, result.value), result.value)
+    return Floats(value, np.where(underflows, TINY, result.radius), result.lossy | underflows)
 
 
 def _subtract(x: Floats, y: Floats) -> Floats:
@@ -153,8 +155,8 @@ def _subtract(x: Floats, y: Floats) -> Floats:
 
 
 def _power(base: Floats, exponent: Floats) -> Floats:
-    """x^t is 1 + t·log x for a small t, and so can lose that term as a sum does."""
-    result = _scaling(np.power, base, exponent)
+    """Raise to a power. For a small t, x^t is 1 + t·log x, so the second term can be lost as in a sum."""
+    result = _with_underflow(np.power, base, exponent)
     is_absorbed = (np.abs(result.value - 1) < 2 * result.radius) & (exponent.value != 0) & (np.abs(base.value) != 1)
     return replace(result, lossy=result.lossy | (is_absorbed & (np.abs(exponent.value) < NARROW)))
 
@@ -184,24 +186,24 @@ def _choose(truth: Floats, x: Floats, y: Floats) -> Floats:
 
 
 def _normal_cdf(x: Floats) -> Floats:
-    """Far out, its distance from 0 or 1 is lost."""
+    """In the tails, a float loses the result's distance from 0 or 1."""
     from scipy.special import ndtr
 
-    result = _scaling(ndtr, x)
+    result = _with_underflow(ndtr, x)
     return replace(result, lossy=result.lossy | ((1 - result.value < NARROW) & np.isfinite(x.value)))
 
 
 def _floor_divide(x: Floats, y: Floats) -> Floats:
-    return _floor(_scaling(np.divide, x, y))
+    return _floor(_with_underflow(np.divide, x, y))
 
 
 ON_FLOATS: dict[str, Callable[..., Floats]] = {
     "+": lambda x, y: _subtract(x, _negate(y)),
     "-": _subtract,
-    "*": partial(_scaling, np.multiply),
-    "/": partial(_scaling, np.divide),
+    "*": partial(_with_underflow, np.multiply),
+    "/": partial(_with_underflow, np.divide),
     "//": _floor_divide,
-    "%": lambda x, y: _subtract(x, _scaling(np.multiply, y, _floor_divide(x, y))),
+    "%": lambda x, y: _subtract(x, _with_underflow(np.multiply, y, _floor_divide(x, y))),
     "**": _power,
     "abs": lambda x: Floats(np.abs(x.value), x.radius, x.lossy),
     "ceil": lambda x: _negate(_floor(_negate(x))),

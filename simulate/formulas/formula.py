@@ -42,30 +42,29 @@ class Formula:
 
     @cached_property
     def names(self) -> list[str]:
-        """The variables that it needs, constants such as e among them."""
+        """Return the variables that the formula needs, with constants such as e among them."""
         return list(dict.fromkeys(free_names(self.node)))
 
     @property
     def word(self) -> str:
-        """The text without quotes, where it is the name of a design or of a file."""
+        """Return the text without its quotes, for use as the name of a design or a file."""
         return self.text.strip("'\"")
 
     @property
     def items(self) -> list["Formula"]:
-        """The entries of a list that is written out, or else itself."""
+        """Return the entries of a list that is written out. Any other formula is its own only entry."""
         return [self.part(node) for node in self.node.elts] if isinstance(self.node, ast.Tuple | ast.List) else [self]
 
     @property
     def is_list(self) -> bool:
-        return called(self.node) in LISTS or isinstance(
-            self.node, ast.List | ast.Tuple | ast.ListComp | ast.GeneratorExp
-        )
+        is_bracketed = isinstance(self.node, ast.List | ast.Tuple | ast.ListComp | ast.GeneratorExp)
+        return is_bracketed or called(self.node) in LISTS
 
     def part(self, node: ast.expr) -> "Formula":
         return Formula(self.source, node)
 
     def with_symbols(self, is_atom: Callable[[ast.AST], bool]) -> tuple["Formula", dict[str, "Formula"]]:
-        """Itself with each outermost atom turned into a name, which is the atom's text, and the atoms by name."""
+        """Replace each outermost atom by a name, which is its text. Return that formula, and the atoms by name."""
         atoms = {}
 
         def replaced(node: Any, indices: set[str]) -> Any:
@@ -87,7 +86,7 @@ class Formula:
 
     @property
     def as_symbol(self) -> "Formula":
-        """A name, which is its own text."""
+        """Return a formula of one name, which is this formula's whole text."""
         return self.part(ast.copy_location(ast.Name(self.text, ast.Load()), self.node))
 
     def require(self, known: list[str]) -> None:
@@ -100,7 +99,7 @@ class Formula:
                 raise InputError(f"in {self.text}: {unknown('function', ast.unparse(node.func), FUNCTION_NAMES)}")
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
-        """A Fraction, a truth value, or a list of such. A number that is not known exactly is `Rounded`."""
+        """Return a Fraction, a truth value, or a list of such. A number that is not known exactly is `Rounded`."""
         scope = self._scope(values)
 
         def public(result: Any, work: WorkingPrecision, again: Callable[[WorkingPrecision], Any]) -> Any:
@@ -111,7 +110,7 @@ class Formula:
         return self.evaluate(scope, partial(public, again=lambda work: Evaluation(work).value(self.node, scope)))
 
     def evaluate(self, values: Mapping[str, Any], finish: Callable[[Any, WorkingPrecision], Answer]) -> Answer:
-        """`finish` of its value, at the least precision at which both are decided."""
+        """Return `finish` of the formula's value, at the least precision that decides both of them."""
         scope = self._scope(values)
         try:
             return decide(lambda work: finish(Evaluation(work).value(self.node, scope), work))
@@ -125,7 +124,7 @@ class Formula:
 
 
 def called(node: ast.AST) -> str | None:
-    """The name of the function, if the node is a call."""
+    """Return the name of the function that the node calls, or None if it is no call."""
     return ast.unparse(node.func) if isinstance(node, ast.Call) else None
 
 
@@ -162,7 +161,8 @@ def _admit(node: ast.AST, source: str, depth: int) -> None:
         if type(node.value) not in (int, float, bool):
             raise InputError(f"{node.value!r} is not a real number")
         typed = _typed(source, node)
-        if isinstance(node.value, float) and len(typed.lower().partition("e")[2].lstrip("+-0")) > 4:
+        exponent_digits = typed.lower().partition("e")[2].lstrip("+-0")
+        if isinstance(node.value, float) and len(exponent_digits) > 4:
             raise InputError(f"{typed} is past the limit of 1e±9999")
         node.value = Fraction(Decimal(typed) if isinstance(node.value, float) else node.value)  # type: ignore[assignment,arg-type]
     for child in ast.iter_child_nodes(node):

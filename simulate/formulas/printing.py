@@ -10,7 +10,7 @@ DECIMAL_DIGITS = 6
 
 
 def show(number: Fraction | float, digits: int = 4) -> str:
-    """Short text for a number of any size, which tells one near 1 from 1."""
+    """Return short text for a number of any size. A number just below 1 is written as 1 - x."""
     if not math.isfinite(number if isinstance(number, float) else 0):
         return str(number)
     number = number if isinstance(number, Fraction) else Fraction(number)
@@ -27,7 +27,7 @@ def show(number: Fraction | float, digits: int = 4) -> str:
 
 
 def format_exact(number: Fraction | int) -> str:
-    """Text that reads back as this number, unless it is a rounded one: 12, 0.05, 1/3, 1e-400."""
+    """Return text that reads back as this number, unless it is a rounded one: 12, 0.05, 1/3, 1e-400."""
     number = Fraction(number)
     if number.denominator > 1 and not _is_near_one(number) and _has_few_digits(number):
         return show(number, DECIMAL_DIGITS)
@@ -44,7 +44,7 @@ def _has_few_digits(number: Fraction) -> bool:
 
 
 def log10(number: Fraction) -> float:
-    """Of its absolute value."""
+    """Return log₁₀|number|, also where the number is outside the range of floats."""
     if isinstance(number, Rounded) and 0 < abs(number) < 1e-300:
         return float(abs(number.ball).log_base(10))
     if 1e-300 < abs(number) < 1e300:

@@ -112,7 +112,7 @@ def _corner(work: WorkingPrecision, operation: str, ends: tuple[Number, ...]) ->
 
 
 def _side_of_zero_and_one(end: Number) -> float:
-    """At an infinite corner or a pole the result is 0, 1 or infinite, and depends on no more of an argument."""
+    """Return a float on the same side of −1, 0 and 1. That alone decides a limit at a pole or an infinite corner."""
     if isinstance(end, float) or end in (-1, 0, 1):
         return float(end)
     size = 0.5 if -1 < end < 1 else 2.0

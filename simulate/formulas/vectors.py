@@ -49,7 +49,7 @@ def _floats(x: Any) -> Array:
 
 
 def in_floats(formula: Formula, values: Mapping[str, Array | int | Fraction]) -> Array:
-    """Arrays broadcast, and the result is NaN where it is undefined. Only an exact number can bound a sum."""
+    """Evaluate on arrays, which broadcast. What is undefined is NaN. Only an exact number can bound a sum."""
     scope = {name: Vector(value) if isinstance(value, np.ndarray) else value for name, value in values.items()}
     shape = np.broadcast_shapes(*(value.shape for value in values.values() if isinstance(value, np.ndarray)))
     return np.broadcast_to(formula.evaluate(scope, lambda result, work: _floats(result)), shape)

@@ -17,7 +17,7 @@ from .sets import Sets
 
 
 class Sums(NamedTuple):
-    """All that averages need of the samples."""
+    """Holds all that averages need of the samples."""
 
     of_elements: Array  # Aᵀb
     counts: Array  # Aᵀ1
@@ -33,7 +33,7 @@ class Sums(NamedTuple):
         return self._replace(of_elements=self.of_elements[order], counts=self.counts[order])
 
     def total_weight(self, design: Design) -> float:
-        """The estimate mean(b)/p of w."""
+        """Return mean(b)/p, which estimates the total weight w."""
         return self.total / (self.N * float(design.density or 0))
 
 
@@ -46,7 +46,7 @@ def by_mean(sums: Sums, design: Design) -> Ranking:
 
 
 def by_difference(sums: Sums, design: Design) -> Ranking:
-    """The difference tends to (E[f(S) | i ∈ S] − pw)/(1 − p), which is w_i itself under D_p."""
+    """Rank by the mean with i less that without. It tends to (E[f(S) | i ∈ S] − pw)/(1 − p), which is w_i under D_p."""
     difference = means(sums.of_elements, sums.counts) - means(sums.total - sums.of_elements, sums.N - sums.counts)
     p, rho = float(design.density or 0), co_occurrence(design)
     mean = (1 - p) * difference + sums.total / sums.N
@@ -58,7 +58,7 @@ RANKINGS = {"average_weight": by_mean, "mean_difference": by_difference}
 
 @lru_cache(maxsize=256)
 def co_occurrence(design: Design) -> float:
-    """ρ. NaN where averages tell no weight: sets are as good as empty or full, or the second moment is unknown."""
+    """Return ρ, or NaN where averages tell no weight: sets are as good as empty or full, or ρ is unknown."""
     if design.pair_probability is None or design.density is None or design.density < 1e-300:
         return math.nan
     rho = float(design.pair_probability / design.density)
@@ -66,7 +66,7 @@ def co_occurrence(design: Design) -> float:
 
 
 def means(sums: Array, counts: Array) -> Array:
-    """NaN where the count is 0."""
+    """Return the quotients, with NaN where the count is 0."""
     quotients: Array = sums / np.where(counts, counts, np.nan)
     return quotients
 

@@ -40,7 +40,7 @@ def fit_and_maximize(A: Sets, b: Array, additive: Array, budget: int, rng: np.ra
 
 
 def fit(A: Sets, b: Array, a: Array, m: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:
-    """(w, c, q), where the first m elements are the candidates."""
+    """Return one fit (w, c, q), where the first m elements are the candidates."""
     # At the start each candidate has most of its value in a few hidden items.
     q = (0.4 * a[:m, None] * rng.random((m, HIDDEN_ITEMS)) ** 3).clip(0, 0.9)
     c = np.full(HIDDEN_ITEMS, 10 / HIDDEN_ITEMS)
@@ -66,7 +66,7 @@ def maximize(w: Array, c: Array, q: Array, budget: int) -> list[int]:
 
 @float_kernel
 def descend(starts: Array, members: Array, b: Array, a: Array, x: Array, batches: int, steps: int) -> None:
-    """x holds w, c and q, one after another, and so does its gradient."""
+    """Run Adam on x in place. It holds w, c and q, one after another, and so does its gradient."""
     n, N, H = len(a), len(b), HIDDEN_ITEMS
     gradient, mean, square = np.zeros(len(x), Single), np.zeros(len(x), Single), np.zeros(len(x), Single)
     w, c, q = x[:n], x[n : n + H], x[n + H :].reshape(-1, H)
@@ -141,7 +141,7 @@ def add_penalties(
 
 @float_kernel
 def adam(x: Array, gradient: Array, mean: Array, square: Array, rate: float, first_q: int) -> None:
-    """One projected step, which also clears the gradient."""
+    """Take one projected step, and clear the gradient."""
     for i in range(len(x)):
         slope = gradient[i] + Single(1e-12)  # so that the moments never decay to subnormal numbers
         mean[i] = Single(0.9) * mean[i] + Single(0.1) * slope

@@ -26,12 +26,12 @@ def weights(law: str, parameter: float, n: int, seed: int, trials: range) -> Arr
 
 
 def noise(N: int, seed: int, trials: range) -> Array:
-    """Standard normal. A shorter row is the start of a longer one."""
+    """Return standard normal noise. A shorter row is the start of a longer one."""
     return variates(NORMAL, 0.0, key("noise", seed), trials.start, len(trials), N)
 
 
 def noise_stream(seed: int, trial: int) -> Array:
-    """For `next_noise`, which gives a row of `noise` piece by piece."""
+    """Return the stream from which `next_noise` gives a row of `noise` piece by piece."""
     return new_stream(key("noise", seed), trial)
 
 
@@ -42,7 +42,7 @@ def shuffle(n: int, seed: int, trial: int) -> Array:
 @no_refcount
 @inlined
 def variate(law: int, parameter: float, stream: Array) -> float:
-    """By the inverse of the distribution function, and by Box and Muller's method for the normal law."""
+    """Draw one value: by the inverse of the distribution function, or by Box and Muller's method for the normal law."""
     value = 1.0 - uniform(stream)  # in (0, 1]
     if law == EXPONENTIAL:
         value = abs(math.log(value))
@@ -76,7 +76,7 @@ def next_noise(stream: Array, count: int) -> Array:
 
 @kernel
 def permutation(key: Array, trial: int, n: int) -> Array:
-    """Uniform, by Fisher and Yates."""
+    """Draw a uniform permutation, by Fisher and Yates's method."""
     order = np.empty(n, np.int32)
     stream = new_stream(key, trial)
     for last in range(n):

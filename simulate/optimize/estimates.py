@@ -22,7 +22,7 @@ CHUNK_WORDS = 2**16  # so that the rows of a chunk of trials stay in the cache
 
 @dataclass(frozen=True)
 class Estimates(Experiment):
-    """On the samples, weights and noise that `Optimize` sees. `element` counts from 1.
+    """A trial sees the samples, weights and noise that `Optimize` sees. `element` counts from 1.
 
     Of that element: `weight`, `count` (N_i), and `mean` and `estimate`, which are NaN if it is never seen. Of all
     elements: `total` (w), `V`, and `max_estimate_error` and `max_relative_error`, which are inf if any is never seen.
@@ -79,7 +79,7 @@ class Estimates(Experiment):
 
 @kernel
 def by_row(rows: Array, w: Array, noise: Array) -> tuple[Array, Array]:
-    """Aᵀb and Aᵀ1 for each trial. One row of `noise` serves for all."""
+    """Return Aᵀb and Aᵀ1 for each trial. If `noise` has one row, that serves for all."""
     sums, counts = np.zeros(w.shape), np.zeros(w.shape, np.int64)
     members = np.empty(w.shape[1], np.uint32)
     for trial in range(len(rows)):
@@ -101,7 +101,7 @@ def by_row(rows: Array, w: Array, noise: Array) -> tuple[Array, Array]:
 
 @kernel
 def by_pattern(rows: Array, w: Array, noise: Array) -> tuple[Array, Array]:
-    """The same where there are fewer sets than samples: count how often each set occurs, and value it once."""
+    """Do as `by_row` does where there are fewer sets than samples: count how often each occurs, and value it once."""
     sums, counts, n = np.zeros(w.shape), np.zeros(w.shape, np.int64), w.shape[1]
     repeats, errors = np.zeros(1 << n, np.int64), np.zeros(1 << n)
     for trial in range(len(rows)):

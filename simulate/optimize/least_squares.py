@@ -20,8 +20,8 @@ from ..kernels.jit import kernel
 from .sets import Sets
 
 SMALL_n = 1024
-# Pivots, relative to the largest. Below ZERO one is rounding, and up to SURE it may be. SAFE needs no pivoting.
-ZERO_PIVOT, SURE_PIVOT, SAFE_PIVOT = 1e-13, 1e-7, 1e-4
+# Pivots, relative to the largest. Below ZERO one is rounding, and up to DOUBTFUL it may be. SAFE needs no pivoting.
+ZERO_PIVOT, DOUBTFUL_PIVOT, SAFE_PIVOT = 1e-13, 1e-7, 1e-4
 IN_KERNEL = 1e-11
 SMALL_CORRECTION = 1e-6  # relative to w. The error that remains is about its square
 
@@ -35,7 +35,7 @@ def least_squares(A: Sets, b: Array, penalty: float = 0.0) -> Array:
 
 
 def by_cholesky(A: Sets, b: Array, penalty: float) -> Array | None:
-    """None where AᵀA is too ill-conditioned. Pivoting costs thrice as much, so it comes second."""
+    """Return the solution, or None where AᵀA is too ill-conditioned. Pivoting costs thrice as much, so it is second."""
     G = gram(A.starts, A.members, A.n, penalty).T  # the lower triangle, in LAPACK's order
     largest = G.diagonal().max()
     L, failed = lapack.dpotrf(G, lower=True, clean=False)
@@ -44,7 +44,7 @@ def by_cholesky(A: Sets, b: Array, penalty: float) -> Array | None:
 
     L, order, r, _ = lapack.dpstrf(G, tol=ZERO_PIVOT * largest, lower=True, overwrite_a=True)  # L = Rᵀ
     basis, free, L1 = order[:r] - 1, order[r:] - 1, np.asfortranarray(L[:r, :r])
-    w = _refined(A, b, penalty, L1, basis) if L1[-1, -1] ** 2 >= SURE_PIVOT * largest else None
+    w = _refined(A, b, penalty, L1, basis) if L1[-1, -1] ** 2 >= DOUBTFUL_PIVOT * largest else None
     if w is not None and len(free):
         W = lapack.dtrtrs(L1, L[r:, :r].T, lower=True, trans=1)[0]
         # AᵀA loses singular values below 1e-7 or so. A itself tells whether a vector of the supposed kernel is in it.
@@ -59,7 +59,7 @@ def by_cholesky(A: Sets, b: Array, penalty: float) -> Array | None:
 
 
 def _refined(A: Sets, b: Array, penalty: float, L: Array, basis: Array | slice) -> Array | None:
-    """The solution on the columns `basis`, whose Gram matrix is LLᵀ. None if one correction is not enough."""
+    """Solve on the columns `basis`, whose Gram matrix is LLᵀ. Return None if one correction is not enough."""
     w = np.zeros(A.n)
     w[basis] = lapack.dpotrs(L, A.transposed_times(b)[basis], lower=True)[0]
     gradient = A.transposed_times(b - A.times(w)) - penalty * w
@@ -78,7 +78,7 @@ def by_lsqr(A: Sets, b: Array, penalty: float) -> Array:
 
 @kernel
 def gram(starts: Array, members: Array, n: int, penalty: float) -> Array:
-    """The upper triangle of AᵀA + λI."""
+    """Return the upper triangle of AᵀA + λI."""
     N = len(starts) - 1
     columns = np.zeros((words_for(N), n), np.uint64)
     for row in range(N):

@@ -10,7 +10,7 @@ SLACK_PENALTY = 100.0
 
 
 def nonnegative_least_squares(A: Sets, b: Array) -> Array:
-    """By Lawson and Hanson's active set method, or by L-BFGS-B where A is large."""
+    """Solve by Lawson and Hanson's active set method, or by L-BFGS-B where A is large."""
     from scipy.optimize import Bounds, minimize, nnls
 
     scale = float(np.abs(b).max()) or 1.0
@@ -28,7 +28,7 @@ def nonnegative_least_squares(A: Sets, b: Array) -> Array:
 
 
 def bracketing_weights(A: Sets, y: Array) -> Array:
-    """Balcan and Harvey's program: the least Σw with w ≥ 0 and y ≤ Aw ≤ (n + 1)·y, slack being paid for.
+    """Solve Balcan and Harvey's program: the least Σw with w ≥ 0 and y ≤ Aw ≤ (n + 1)·y, slack being paid for.
 
     Its dual has n constraints in place of 2N: maximise y·u − (n + 1)·y·v with Aᵀ(u − v) ≤ 1 and u, v between 0 and
     the penalty. The multipliers of those constraints are w.

@@ -35,7 +35,7 @@ class Objective:
 
     @property
     def n(self) -> int | None:
-        """None where any n will do. Such an objective is drawn anew in each trial."""
+        """Return the number of elements, or None where any will do. Such an objective is drawn anew in each trial."""
         return None
 
     @property
@@ -48,28 +48,28 @@ class Objective:
 
     @property
     def rounding(self) -> float:
-        """How far apart, relatively, two values of equally good sets may be."""
+        """Return how far apart, relatively, the computed values of two equally good sets may be."""
         return 2e-15
 
     @property
     def resolution(self) -> float:
-        """The least difference between two weights or gains, over their total. 1 where they are drawn."""
+        """Return the least difference between two weights or gains, over their total. It is 1 where they are drawn."""
         return 1.0
 
     @property
     def has_heavy_tail(self) -> bool:
-        """Whether its weights have no third moment."""
+        """Say whether its weights lack a third moment."""
         return False
 
     def least_loss(self, budget: int) -> float:
-        """The least that a set which is not the best falls short, over the optimum."""
+        """Return the least amount by which a set that is not the best falls short, as a share of the optimum."""
         return self.resolution
 
     def tells_sets_apart(self, budget: int) -> bool:
         return self.least_loss(budget) > 2 * max(self.rounding, sys.float_info.epsilon / 2)
 
     def draw(self, n: int, seed: int, trial: int) -> SetFunction:
-        """The f of one trial."""
+        """Return the f of one trial."""
         raise NotImplementedError
 
     def element_name(self, element: int) -> str:
@@ -88,7 +88,7 @@ class Objective:
 
 @dataclass(frozen=True, eq=False)
 class Additive(Objective):
-    """Has either `weights`, or a `law` with its `parameter`: the shape of `pareto`, or the share of `sparse`."""
+    """It has either `weights`, or a `law` with its `parameter`: the shape of `pareto`, or the share of `sparse`."""
 
     weights: Array | None = None
     law: str | None = None
@@ -127,7 +127,7 @@ class Additive(Objective):
         return float(losses[losses > 0].min() / best.sum()) * (self.power or 1) if best.any() else 1.0
 
     def weights_of(self, n: int, seed: int, trials: range) -> Array:
-        """One row for each trial."""
+        """Return one row of weights for each trial."""
         if self.weights is not None:
             return np.tile(self.weights, (len(trials), 1))
         return draws.weights(str(self.law), self.parameter or 0.0, n, seed, trials)
@@ -138,7 +138,7 @@ class Additive(Objective):
 
 @dataclass(frozen=True, eq=False)
 class Weighted:
-    """An `Additive` objective with the weights of one trial."""
+    """Evaluates an `Additive` objective with the weights of one trial."""
 
     w: Array
     objective: Additive
@@ -148,7 +148,7 @@ class Weighted:
         return values
 
     def apply_concave(self, total: Any) -> Any:
-        """The value of a set, from the sum of its weights."""
+        """Return the value of a set, from the sum of its weights."""
         power, cap = self.objective.power, self.objective.cap
         capped = total if cap is None else np.minimum(total, cap)
         return capped if power is None else capped**power
@@ -165,7 +165,7 @@ class Facilities(Objective):
 
     @classmethod
     def from_matrix(cls, name: str, elements: tuple[str, ...], s: Any) -> "Facilities":
-        """From s, dense or sparse, with a row for each element and a column for each item."""
+        """Make one from s, which may be dense or sparse, and has a row for each element and a column for each item."""
         from scipy.sparse import csr_array
 
         s = csr_array(s, dtype=np.float64, copy=True)
@@ -221,7 +221,7 @@ class Groups(Objective):
         return 0.0
 
     def within(self, budget: int) -> Array:
-        """The values, with −∞ for the sets that are too large."""
+        """Return the values, with −∞ for the sets that are too large."""
         return np.where(sum(np.indices(self.values.shape, sparse=True)) <= budget, self.values, -np.inf)
 
     def least_loss(self, budget: int) -> float:

@@ -23,7 +23,7 @@ LEAST_BATCH = 128  # NumPy does not halve a sum of so few terms
 
 
 def sums_at(Ns: Sequence[int], f: SetFunction, design: Design, noise: float, seed: int, trial: int) -> Iterator[Sums]:
-    """For each N, in ascending order."""
+    """Yield the sums of the first N samples for each N. `Ns` must be ascending."""
     sampler, stream = design.sampler, new_stream(design.key(seed), trial)
     if sampler is None:
         raise TypeError("only a sampler gives rows piece by piece")
@@ -47,7 +47,7 @@ def sums_at(Ns: Sequence[int], f: SetFunction, design: Design, noise: float, see
 
 
 class _Total:
-    """NumPy's sum of N values, which halves its range again and again. It takes each short piece once that is drawn."""
+    """Repeats NumPy's sum of N values, which halves its range again and again. It adds each piece once it is drawn."""
 
     def __init__(self, N: int, longest: int) -> None:
         self._halving = _halving(range(N), longest)
@@ -73,7 +73,7 @@ def _halving(places: range, longest: int) -> Generator[range, float, float]:
 
 @kernel
 def weights_of_rows(rows: Array, w: Array) -> Array:
-    """Aw, for packed rows."""
+    """Return Aw, for packed rows."""
     sums = np.empty(len(rows))
     for row in range(len(rows)):
         total = 0.0

@@ -25,7 +25,7 @@ RIDGE_PENALTIES = (0.001, 0.03, 0.3, 1.0, 3.0, 10.0, 100.0)
 
 
 class Problem(NamedTuple):
-    """All that an optimizer sees."""
+    """Holds all that an optimizer sees."""
 
     A: Sets
     b: Array
@@ -98,7 +98,7 @@ def random(problem: Problem) -> Choice:
 
 @kernel
 def largest(scores: Array, budget: int, tie: float = TIE) -> Array:
-    """The elements of largest score, the first among equals. NaN ranks last."""
+    """Return the elements of largest score, the first among equals. NaN ranks last."""
     left, scale = np.empty(len(scores)), 0.0
     for i in range(len(scores)):
         left[i] = -np.inf if math.isnan(scores[i]) else scores[i]
@@ -116,7 +116,7 @@ def largest(scores: Array, budget: int, tie: float = TIE) -> Array:
 
 
 def _shrunk(A: Sets, b: Array, penalty: float) -> Array:
-    """Least squares, shrunk toward the mean weight."""
+    """Return the weights of least squares, shrunk toward the mean weight."""
     center = np.full(A.n, b.sum() / max(1, len(A.members)))
     w: Array = center + least_squares(A, b - A.times(center), penalty)
     return w

@@ -33,7 +33,7 @@ class Best(NamedTuple):
 
 @dataclass(frozen=True)
 class Optimum(Experiment):
-    """The reference of a fixed objective. It has one trial, so it is computed once and then lives in the store."""
+    """Finds the best set of a fixed objective. It has one trial, so it is computed once and then lives in the store."""
 
     kind: ClassVar[str] = "optimum"
 
@@ -65,7 +65,7 @@ def maximize(f: SetFunction, n: int, budget: int) -> Best:
 
 
 def may_be_proved(objective: Objective, n: int, budget: int) -> bool:
-    """False where `maximize` is sure to end with lazy greedy. Its integer program may also run out of nodes."""
+    """Return False where `maximize` is sure to end with lazy greedy. Its integer program may also run out of nodes."""
     if isinstance(objective, Additive | Groups):
         return True
     if not isinstance(objective, Facilities) or _has_fine_gains(objective):
@@ -83,7 +83,7 @@ def _greedy_is_best(f: Facilities, budget: int) -> bool:
 
 
 def value_of(f: SetFunction, n: int, elements: Array) -> float:
-    """A set has one value to the last bit, in whatever order its elements come."""
+    """Return the value of a set. That is the same to the last bit in whatever order its elements come."""
     if isinstance(f, Weighted):
         return float(f.apply_concave(math.fsum(f.w[elements].tolist())))
     return float(f(from_table([np.sort(elements)], n))[0])
@@ -95,7 +95,7 @@ def is_enumerable(n: int, budget: int) -> bool:
 
 
 def by_enumeration(f: SetFunction, n: int, budget: int) -> Best:
-    """Smaller sets are tried too, since a plug-in need not be monotone."""
+    """Try every set within the budget, smaller ones included, since a plug-in need not be monotone."""
     best = Best(-math.inf, np.empty(0, int), True)
     for size in range(budget + 1):
         for table in _batches(_subsets(n, size), n):
@@ -106,7 +106,7 @@ def by_enumeration(f: SetFunction, n: int, budget: int) -> Best:
 
 
 def lazy_greedy(f: SetFunction, n: int, budget: int) -> Best:
-    """Minoux's method: a gain of a submodular f only falls, so a stale gain is an upper bound."""
+    """Choose greedily, by Minoux's method: a gain of a submodular f only falls, so a stale gain is an upper bound."""
     chosen: list[int] = []
     value = value_of(f, n, np.empty(0, int))
     singles = np.concatenate([f(from_table(table, n)) for table in _batches(np.arange(n)[:, None], n)])
@@ -156,7 +156,7 @@ def by_program(f: Facilities, budget: int) -> Best | None:
 
 
 def _subsets(n: int, size: int) -> Array:
-    """All sets of this size, one a row. Each is a smaller one followed by a later element."""
+    """Return all sets of this size, one to a row. Each is a smaller one followed by a later element."""
     table = np.empty((1, 0), int)
     for _ in range(size):
         last = table[:, -1] if table.size else np.array([-1])

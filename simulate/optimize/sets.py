@@ -25,23 +25,23 @@ class Sets(NamedTuple):
         return self.members[self.starts[j] : self.starts[j + 1]]
 
     def times(self, w: Array) -> Array:
-        """Aw."""
+        """Return Aw."""
         return row_sums(self.starts, self.members, w)
 
     def transposed_times(self, b: Array) -> Array:
-        """Aᵀb."""
+        """Return Aᵀb."""
         return column_sums(self.starts, self.members, b, self.n)
 
     def counts(self) -> Array:
-        """N_i, the number of sets that hold each element."""
+        """Return N_i, the number of sets that hold each element."""
         return self.transposed_times(np.ones(self.N))
 
     def renumbered(self, number: Array) -> "Sets":
-        """The same sets, where element i goes by number[i]."""
+        """Return the same sets, with element i renamed to number[i]."""
         return Sets(self.starts, look_up(number, self.members), self.n)
 
     def subset(self, kept: Array) -> "Sets":
-        """The rows where `kept` is true."""
+        """Return the rows where `kept` is true."""
         sizes = np.diff(self.starts)
         return Sets(np.append(0, np.cumsum(sizes[kept])), self.members[np.repeat(kept, sizes)], self.n)
 
@@ -61,7 +61,7 @@ def from_packed(rows: Array, n: int) -> Sets:
 
 
 def from_table(table: Array | Sequence[Any], n: int) -> Sets:
-    """Sets of one size: each row of the table lists the members of one."""
+    """Make sets of one size from a table, each of whose rows lists the members of one."""
     members = np.array(table, np.int32)
     return Sets(np.arange(len(members) + 1) * members.shape[1], members.ravel(), n)
 

@@ -45,7 +45,7 @@ def fit(
     seed: int | np.random.Generator = 0,
     device: str = "cpu",
 ) -> Factors:
-    """The best factors from `restarts` starts. torch is loaded for `lbfgs` alone.
+    """Return the best factors from `restarts` starts. torch is loaded for `lbfgs` alone.
 
     >>> factors = fit(np.array([[1, 1, 0], [0, 1, 1], [1, 0, 1]]))
     >>> factors.error < 1e-6, factors.S.round(3)
@@ -79,7 +79,7 @@ def fit(
 
 
 def as_matrix(A: Any) -> Array:
-    """A as a new float64 array, if it can be fitted."""
+    """Return A as a new float64 array, or refuse it if it cannot be fitted."""
     try:
         given = np.asarray(A)
     except ValueError:

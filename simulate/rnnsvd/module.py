@@ -44,11 +44,11 @@ class RNNSVD(nn.Module):
 
     @property
     def converged(self) -> bool:
-        """Whether the stopping rule, not `max_iter`, ended the fit that gave these factors."""
+        """Say whether the stopping rule, not `max_iter`, ended the fit that gave these factors."""
         return bool(self._converged)
 
     def forward(self) -> Tensor:
-        """U·diag(S)·Vh."""
+        """Return U·diag(S)·Vh."""
         return self.U * self.S @ self.Vh
 
     def fit(
@@ -83,7 +83,7 @@ class RNNSVD(nn.Module):
 
 
 def _array(tensor: Tensor) -> Any:
-    """NumPy lacks some of torch's floats, such as bfloat16. A complex tensor stays complex, to be refused."""
+    """Convert to NumPy, widening floats that it lacks, such as bfloat16. A complex tensor stays so, to be refused."""
     if tensor.ndim == 2:
         check_size(*tensor.shape)  # before a sparse tensor is made dense
     dense = tensor.detach().to_dense()

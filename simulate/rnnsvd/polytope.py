@@ -143,7 +143,7 @@ def _solve_laplacian(links: Array, leak: Array, right: Array) -> None:
 
 @float_kernel
 def _step_length(Z: Array, w: Array, excess: Array, step: Array) -> float:
-    """1, or near where the dual's slope along the step, which is piecewise linear and rising, crosses zero."""
+    """Return 1, or about where the dual's slope along the step, which is piecewise linear and rising, crosses zero."""
     N, r = Z.shape
     first_slope = 0.0
     for i in range(N + r):

@@ -61,7 +61,7 @@ def solve(A: Array, start: int, rng: np.random.Generator, max_iter: int, tol: fl
 
 
 def _first_rotation(A: Array, X: Array, basis: Array, rng: np.random.Generator) -> Array:
-    """Vh = I where A itself is like U·diag(S). Otherwise the orthonormal rows nearest to r rows of A."""
+    """Start at Vh = I where A itself is like U·diag(S), and else at the orthonormal rows nearest to r rows of A."""
     N, n = A.shape
     if n <= N and A.min() >= 0:
         return basis
@@ -93,7 +93,7 @@ def _evaluate(X: Array, Q: Array, S: Array, multipliers: Array | None = None, to
 
 
 def _descend(X: Array, point: Iterate, max_iter: int, tol: float) -> tuple[Iterate, bool, int]:
-    """The last point, whether the stopping rule was met, and the number of steps."""
+    """Return the last point, whether the stopping rule was met, and the number of steps."""
     eigenvalues = (X * X).sum(axis=0)
     memory, errors = Memory(len(point.gradient)), [point.error]
     for done in range(1, max_iter + 1):
@@ -126,7 +126,7 @@ def _line_search(X: Array, point: Iterate, step: Array) -> tuple[Iterate, Array]
 
 @float_kernel
 def _gradient(turn: Array, R: Array, U: Array, S: Array) -> Array:
-    """The skew part of `turn` = XᵀRQᵀ, with −S_j·⟨R_j, U_j⟩ on the diagonal."""
+    """Return the skew part of `turn` = XᵀRQᵀ, with −S_j·⟨R_j, U_j⟩ on the diagonal."""
     N, r = U.shape
     gradient = np.empty(r * r)
     for j in range(r):

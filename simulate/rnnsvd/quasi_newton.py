@@ -9,7 +9,7 @@ PAIRS = 8
 
 
 class Memory:
-    """The latest steps, and the changes of the gradient along them, in a ring."""
+    """Keeps the latest steps, and the changes of the gradient along them, in a ring."""
 
     def __init__(self, size: int) -> None:
         self.steps, self.changes = np.empty((PAIRS, size)), np.empty((PAIRS, size))

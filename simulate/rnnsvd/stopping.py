@@ -9,7 +9,7 @@ WINDOW = 20
 
 
 class Solution(NamedTuple):
-    """What a solver reaches from one start. The components are in any order, and U is only near the polytope."""
+    """Holds what a solver reaches from one start. The components are in any order, and U is only near the polytope."""
 
     U: Array
     S: Array
@@ -18,5 +18,5 @@ class Solution(NamedTuple):
 
 
 def stalled(earlier: float, error: float, tol: float) -> bool:
-    """Whether the relative error, `earlier` WINDOW steps ago, has fallen by at most 1000·tol and 0.1% of itself."""
+    """Say whether the relative error, `earlier` WINDOW steps ago, fell by at most 1000·tol and 0.1% of itself."""
     return earlier - error <= min(1e3 * tol, 1e-3 * error)

@@ -56,13 +56,13 @@ def error_bound(A: Array) -> float:
 
 
 def entropy(U: Array) -> float:
-    """The mean entropy of U's columns, in nats: 0 for a permutation, and log N for the flat matrix."""
+    """Return the mean entropy of U's columns, in nats. It is 0 for a permutation, and log N for the flat matrix."""
     masses = U[U > 0]
     return max(0.0, float(-masses @ np.log(masses)) / U.shape[1])
 
 
 def permutation_distance(U: Array) -> float:
-    """‖U − P‖_F / √r for the nearest permutation matrix P, which is below 1. NaN for a tall U."""
+    """Return ‖U − P‖_F / √r for the nearest permutation matrix P, which is below 1. It is NaN for a tall U."""
     from scipy.optimize import linear_sum_assignment
 
     N, r = U.shape

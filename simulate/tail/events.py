@@ -13,7 +13,7 @@ LEAST_DENSITY = 1e-50  # of ones and of zeros. The sampler works in floats, and 
 
 
 def can_plant(design: Design, field: Field) -> bool:
-    """Witnesses are integer vectors, or vectors modulo 2, and are planted by the closed forms of a row's law."""
+    """Say whether a failure can be planted. That needs the closed forms of a row's law, and characteristic 0 or 2."""
     if design.plantable is None:
         return False
     rarer = min(design.plantable.density, 1 - design.plantable.density)
@@ -21,19 +21,19 @@ def can_plant(design: Design, field: Field) -> bool:
 
 
 def known_failure(design: PlantableRows, field: Field, N: int) -> int | None:
-    """1 where failure is certain, 0 where it is impossible, and None where it is neither."""
+    """Return 1 where failure is certain, 0 where it is impossible, and None where it is neither."""
     if design.n > N or design.why_never_full_rank(field):
         return 1
     return 0 if design.density == 1 else None
 
 
 def has_constant_sum(design: Design, field: Field) -> bool:
-    """Whether the column space is real and holds the vector of ones, since every row sums to k."""
+    """Say whether the column space is real and holds the vector of ones, since every row sums to k."""
     return design.row_sum is not None and field.characteristic == 0
 
 
 def log_least_failure(design: PlantableRows, field: Field, N: int) -> float:
-    """A lower bound on failure, from zero columns, equal columns and columns of ones.
+    """Return the logarithm of a lower bound on failure, from zero columns, equal columns and columns of ones.
 
     For m alike events, P(some event) ≥ m·P(E_1)² / Σ_j P(E_1 and E_j) (Chung and Erdős).
     """

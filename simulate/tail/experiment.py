@@ -22,7 +22,7 @@ mixture = lru_cache(maxsize=64)(Mixture)
 
 @dataclass(frozen=True)
 class Tail(Experiment):
-    """The column `log_weight`, a natural logarithm that may be −inf."""
+    """A trial gives the column `log_weight`, a natural logarithm that may be −inf."""
 
     kind: ClassVar[str] = "tail"
     dense_copies = 4 / 64  # it holds bits

@@ -69,7 +69,7 @@ class LongVectors:
 
 
 def long_vectors(design: PlantableRows, N: int, log_rest: float) -> LongVectors:
-    """`log_rest` is the mass of all other witnesses."""
+    """Choose the scales to plant, and their shares of the trials. `log_rest` is the log mass of all other witnesses."""
     n, (pull, precision) = design.n, _right_squares(design)
     log_unit = math.log(n * precision[-1]) / 2  # the length of a vector whose entries have the deviation 1
     log_t, log_masses = _masses(n, N, log_unit, float(np.log(precision).sum()))
@@ -99,7 +99,7 @@ def long_vectors(design: PlantableRows, N: int, log_rest: float) -> LongVectors:
 
 
 def _masses(n: int, N: int, log_unit: float, log_det: float) -> tuple[Array, Array]:
-    """The scales, as log t, and the formula's mass at each. At N = n, the mass of both sides together."""
+    """Return the scales, as log t, and the formula's log mass at each. At N = n that counts both sides together."""
     sides = 2 if n == N else 1
     log_determinant = (math.lgamma(n + 1) + log_det) / 2 - math.log(n) / 4  # a typical one
     log_top = max(log_unit + (log_determinant - log_unit) / sides, log_unit)
@@ -127,7 +127,7 @@ def _right_squares(design: PlantableRows) -> tuple[Array, Array]:
 
 
 def _left_squares(design: PlantableRows) -> tuple[Array, Array]:
-    """A column has independent entries. Where rows sum to k, uᵀA = 0 forces Σu = 0, as a huge b does."""
+    """Complete the squares for a column, whose entries are independent. A huge b forces Σu = 0, as fixed sizes do."""
     p = design.density
     return _squares(design.n, float(p * (1 - p)), HUGE if design.row_sum is not None else float(p * p))
 
@@ -147,15 +147,13 @@ def draw_long(gaussian: Gaussian, stream: Array, v: Array) -> None:
 
 @kernel
 def log_drawn(gaussian: Gaussian, v: Array) -> float:
-    """The probability that `draw_long` gives v."""
+    """Return the logarithm of the probability that `draw_long` gives v."""
     log_chance = -math.inf
     for level in range(len(gaussian.scales)):
         term, total = math.log(gaussian.shares[level]), 0
         for i in range(len(v) - 1, -1, -1):
-            distance, width = (
-                abs(v[i] + gaussian.pull[i] * total),
-                math.sqrt(2) * gaussian.scales[level] * gaussian.spread[i],
-            )
+            distance = abs(v[i] + gaussian.pull[i] * total)
+            width = math.sqrt(2) * gaussian.scales[level] * gaussian.spread[i]
             term += math.log((math.erfc((distance - 0.5) / width) - math.erfc((distance + 0.5) / width)) / 2)
             total += v[i]
             if term < log_chance - LOG_ROUNDING:  # it can only fall

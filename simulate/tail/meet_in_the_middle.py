@@ -23,7 +23,7 @@ HITS_PER_DRAW = 3
 
 @inlined
 def coin_word(stream: Array, p: float) -> Word:
-    """64 coins of probability p, by comparing binary digits as `bernoulli_word` does."""
+    """Toss 64 coins of probability p, by comparing binary digits as `bernoulli_word` does."""
     ones, undecided = ZERO, ALL_ONES
     while undecided != ZERO and p > 0:
         differs = next_word(stream) & undecided
@@ -37,7 +37,7 @@ def coin_word(stream: Array, p: float) -> Word:
 
 @inlined
 def slot_of(keys: Array, counts: Array, key: int) -> int:
-    """In a hash table with linear probing, the slot of this key, or the empty one where it belongs."""
+    """Return the slot of this key in a hash table with linear probing, or the empty one where it belongs."""
     slot = int(np.int64(high_product(np.uint64(key) * KEY_STEPS[0], np.uint64(len(keys)))))
     while counts[slot] and keys[slot] != key:
         slot = slot + 1 if slot + 1 < len(keys) else 0
@@ -46,7 +46,7 @@ def slot_of(keys: Array, counts: Array, key: int) -> int:
 
 @kernel
 def hit_target(stream: Array, values: Array, probabilities: Array, target: int, blocks: int) -> tuple[float, Word]:
-    """The share of pairs that hit, and one of them. Entries have these probabilities, and M = 64·blocks."""
+    """Return the share of pairs that hit, and one of them. Entries have these probabilities, and M = 64·blocks."""
     n, M = len(values), 64 * blocks
     coins, sums = np.empty((n, blocks), np.uint64), np.zeros((2, M), np.int64)
     for i in range(n):
@@ -79,7 +79,7 @@ def hit_target(stream: Array, values: Array, probabilities: Array, target: int, 
 
 @inlined
 def blocks_for(probability: float, draws: int) -> int:
-    """Enough for 3·draws hits, so that the product of that many shares has a relative variance near 1/3."""
+    """Return enough blocks for 3·draws hits, so that the product of `draws` shares has a relative variance near 1/3."""
     return 1 + int(math.sqrt(HITS_PER_DRAW * draws / probability) / 64)
 
 
@@ -99,9 +99,8 @@ def plant_right(sampler: RowSampler, stream: Array, v: Array, length: float, con
         of_size = math.exp(math.lgamma(n + 1) - math.lgamma(size + 1) - math.lgamma(n - size + 1))
         of_size *= (size / n) ** size * (1 - size / n) ** (n - size)
         target = SIZE * size - (v[0] if constant else 0)
-        share, x = hit_target(
-            stream, values, probabilities, target, blocks_for(of_size / (1 + ROOT_TWO_PI * length), len(rows))
-        )
+        blocks = blocks_for(of_size / (1 + ROOT_TWO_PI * length), len(rows))
+        share, x = hit_target(stream, values, probabilities, target, blocks)
         if share == 0:
             return -math.inf
         rows[row, 0] = x | ONE if constant else x

@@ -38,11 +38,11 @@ MOST_LONG_SHARE = 0.8  # of the trials
 NEAR_SQUARE = 4  # up to this many rows beyond n, repeated rows can be a part of the failure that matters
 LOG_LEAST_WASTE = math.log(1e-12)  # and they do not if n rows waste fewer than this on average
 LOG_RARE = 4  # n + (log n + 4)/min(p, 1 − p) rows lack full rank with probability about e^(−4)
-NOTHING = -math.inf  # the logarithm of the weight 0
+LOG_ZERO = -math.inf
 
 
 class Mixture:
-    """For a cell whose failure is neither certain nor impossible."""
+    """Draws the weighted trials of a cell whose failure is neither certain nor impossible."""
 
     def __init__(self, design: PlantableRows, field: Field, N: int) -> None:
         self.design, self.field, self.n, self.N = design, field, design.n, N
@@ -54,10 +54,10 @@ class Mixture:
         self.spare_rows = math.ceil(math.ceil(math.log(self.n) + LOG_RARE) / min(design.density, 1 - design.density))
 
         self.short = short_vectors(design, field, N)
-        self.log_exact_part = log_too_few_rows(design, N) if self._rows_matter() else NOTHING
+        self.log_exact_part = log_too_few_rows(design, N) if self._rows_matter() else LOG_ZERO
         log_sides = math.log(2) if self.mirrored else 0.0
         self.log_guess = float(np.logaddexp(self.short.log_mass + log_sides, self.log_exact_part))
-        self.log_unreached, self.long_share, self.plain_share = NOTHING, 0.0, 0.0
+        self.log_unreached, self.long_share, self.plain_share = LOG_ZERO, 0.0, 0.0
         if self.real and self.n > 1:  # otherwise every witness is short
             self._add_long_vectors()
 
@@ -78,7 +78,7 @@ class Mixture:
         self.log_guess = float(np.logaddexp.reduce([self.log_guess, self.long.log_mass, self.log_unreached]))
 
     def log_weight(self, stream: Array) -> float:
-        """Its exponential has the mean P(failure) less the exact part."""
+        """Run one trial. The exponential of its result has the mean P(failure) less the exact part."""
         choice, v = uniform(stream), np.zeros(self.n, np.int64)
         if choice < self.plain_share:
             return self._plain(stream, v) - math.log(self.plain_share)
@@ -90,54 +90,54 @@ class Mixture:
     def _short(self, stream: Array, v: Array) -> float:
         row_sum = self.design.row_sum if self.real else None
         draw_short(stream, self.short.types, self.short.cumulative, row_sum or 0, v)
-        if self.square or self.log_exact_part > NOTHING:  # all N rows are needed
+        if self.square or self.log_exact_part > LOG_ZERO:  # all N rows are needed
             return self.short.log_mass + self._log_count(self._rows(stream, v, self.N), v.tolist())
         before = _before_last(v.tolist())
-        return self.short.log_mass if before == 0 or self._deficient_rows(stream, v, before) is None else NOTHING
+        return self.short.log_mass if before == 0 or self._deficient_rows(stream, v, before) is None else LOG_ZERO
 
     def _right(self, stream: Array, v: Array) -> float:
         length = self._draw_long(self.long.right, stream, v)
         if length is None or is_short(v.tolist(), self.constant):
-            return NOTHING
+            return LOG_ZERO
         rows = np.empty((self.N, 1), np.uint64)
         log_weight = plant_right(self.design.sampler, stream, v, length, self.constant, rows)
-        if log_weight == NOTHING:
-            return NOTHING
+        if log_weight == LOG_ZERO:
+            return LOG_ZERO
         return log_weight + self._log_count(rows, v.tolist()) - log_drawn(self.long.right, v) - math.log(2)  # ±v
 
     def _left(self, stream: Array, u: Array) -> float:
         length = self._draw_long(self.long.left, stream, u)
         if length is None:
-            return NOTHING
+            return LOG_ZERO
         columns = np.empty((self.n, 1), np.uint64)
         log_weight = plant_left(self.pattern, stream, u, length, columns)
-        if log_weight == NOTHING or not self._independent(columns, _before_last(u.tolist())):
-            return NOTHING
+        if log_weight == LOG_ZERO or not self._independent(columns, _before_last(u.tolist())):
+            return LOG_ZERO
         rows = transposed(columns) | np.uint64(self.constant)
         if self._in_exact_part(rows):
-            return NOTHING
+            return LOG_ZERO
         v = witness(rows, self.n)
         if is_short(v, self.constant) or self.long.right.length(v) <= length:
-            return NOTHING
+            return LOG_ZERO
         return log_weight - log_drawn(self.long.left, u) - math.log(2)
 
     def _plain(self, stream: Array, zero: Array) -> float:
         rows = self._deficient_rows(stream, zero, self.n)
         if rows is None or self._in_exact_part(rows):
-            return NOTHING
+            return LOG_ZERO
         v = witness(rows, self.n)
         if is_short(v, self.constant) or self.long.right.length(v) <= self.long.reach:
-            return NOTHING
+            return LOG_ZERO
         if self.two_sided:
-            return 0.0 if self._left_length(rows) > self.long.reach else NOTHING
+            return 0.0 if self._left_length(rows) > self.long.reach else LOG_ZERO
         return self._log_count(rows, v)
 
     def _log_count(self, rows: Array, v: list[int]) -> float:
-        """How many times a matrix with Av = 0 counts for v. Mirrored, it and its transpose count twice together."""
+        """Return the log of how often a matrix with Av = 0 counts for v. Mirrored, it and its transpose share 2."""
         if not self._independent(rows, _before_last(v)) or self._in_exact_part(rows):
-            return NOTHING
+            return LOG_ZERO
         if self.two_sided and not is_short(v, self.constant) and self._left_length(rows) < self.long.right.length(v):
-            return NOTHING
+            return LOG_ZERO
         if not self.mirrored:
             return 0.0
         by_rows, by_columns = too_few_rows(rows, self.n), too_few_rows(transposed(rows), self.n)
@@ -145,7 +145,7 @@ class Mixture:
         lead = by_columns - by_rows if by_rows or by_columns else self._left_length(rows) - self.long.left.length(v)
         if lead == 0:
             return 0.0
-        return math.log(2) if lead > 0 else NOTHING
+        return math.log(2) if lead > 0 else LOG_ZERO
 
     def _draw_long(self, gaussian: Gaussian, stream: Array, v: Array) -> float | None:
         """Fill v and give its length, or None if it is no witness within the reach."""
@@ -154,7 +154,7 @@ class Mixture:
         return length if length <= self.long.reach and math.gcd(*v.tolist()) == 1 else None
 
     def _deficient_rows(self, stream: Array, v: Array, columns: int) -> Array | None:
-        """N rows with Av = 0, or None as soon as the first `columns` columns prove independent."""
+        """Return N rows with Av = 0, or None as soon as the first `columns` columns prove independent."""
         rows = self._rows(stream, v, min(self.N, columns + self.spare_rows))
         while not self._independent(rows, columns):
             if len(rows) == self.N:
@@ -169,12 +169,12 @@ class Mixture:
         return columns == 0 or bool(self.field.rows_needed(leading_columns(rows, columns)[None], columns)[0])
 
     def _in_exact_part(self, rows: Array) -> bool:
-        return self.log_exact_part > NOTHING and too_few_rows(rows, self.n)
+        return self.log_exact_part > LOG_ZERO and too_few_rows(rows, self.n)
 
     def _left_length(self, rows: Array) -> float:
         return self.long.left.length(witness(transposed(rows), self.n))
 
 
 def _before_last(v: list[int]) -> int:
-    """The number of entries before the last one that is not zero."""
+    """Return the number of entries before the last one that is not zero."""
     return next(column for column in range(len(v) - 1, -1, -1) if v[column])

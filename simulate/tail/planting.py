@@ -17,7 +17,7 @@ GRAM_ROWS = 4096  # rows unpacked at once
 
 @kernel
 def planted_rows(sampler: RowSampler, stream: Array, v: Array, real: bool, constant: bool, count: int) -> Array:
-    """The next `count` rows of the design that have v·x = 0. With `constant`, column 0 is first set to ones."""
+    """Draw the next `count` rows of the design that have v·x = 0. With `constant`, column 0 is first set to ones."""
     words = words_for(sampler.n)
     rows, batch = np.empty((count, words), np.uint64), np.empty((BATCH, words), np.uint64)
     support = np.zeros(words, np.uint64)
@@ -51,12 +51,12 @@ def leading_columns(rows: Array, count: int) -> Array:
 
 
 def transposed(rows: Array) -> Array:
-    """Of a square matrix."""
+    """Transpose a square matrix of packed rows."""
     return pack(unpack(rows, len(rows), np.uint8).T)
 
 
 def witness(rows: Array, n: int) -> list[int]:
-    """Of a real deficiency: how the first column that depends on earlier ones does so, in the least integers."""
+    """Return the least integers by which the first dependent column, over R, is written in the earlier ones."""
     gram = np.zeros((n, n))  # AᵀA has the kernel of A, and stays small however many rows there are
     for start in range(0, len(rows), GRAM_ROWS):
         block = unpack(rows[start : start + GRAM_ROWS], n)
@@ -69,6 +69,6 @@ def witness(rows: Array, n: int) -> list[int]:
 
 
 def too_few_rows(rows: Array, n: int) -> bool:
-    """Whether fewer than n of these packed rows are distinct and not zero."""
+    """Say whether fewer than n of these packed rows are distinct and not zero."""
     keys = rows.view(f"V{8 * rows.shape[1]}").ravel().tolist()
     return len({*keys, bytes(8 * rows.shape[1])}) <= n

@@ -31,13 +31,13 @@ def log_too_few_rows(design: PlantableRows, N: int) -> float:
 
 
 def log_expected_waste(design: PlantableRows) -> float:
-    """The expected number of zero rows and of equal pairs, among n rows."""
+    """Return the logarithm of the expected number of zero rows and equal pairs, among n rows."""
     zero, power_sums = design.power_sums(2)
     return float((design.n * zero + math.comb(design.n, 2) * power_sums[2]).log())
 
 
 def _waste_probabilities(design: PlantableRows, N: int, most: int) -> list[Any]:
-    """The probability that exactly j of N rows are wasted, for j ≤ most. Each list here is by powers of t."""
+    """Return the probability that exactly j of N rows are wasted, for j ≤ most. Each list here is by powers of t."""
     zero, power_sums = design.power_sums(N)
     u = arb_series([0, 1])
     factor = [u ** (j + 1) / math.factorial(j + 1) / (1 + u) for j in range(most + 1)]  # over its first term, 1 + u

@@ -32,9 +32,8 @@ def short_vectors(design: PlantableRows, field: Field, N: int) -> ShortVectors:
     types, probabilities = types[probabilities > 0], probabilities[probabilities > 0]
     a, b = types[:, 0], types[:, 1]
     log_factorial = np.array([math.lgamma(count + 1) for count in range(n + 1)])
-    log_masses = (
-        log_factorial[n] - log_factorial[a] - log_factorial[b] - log_factorial[n - a - b] + N * np.log(probabilities)
-    )
+    log_counts = log_factorial[n] - log_factorial[a] - log_factorial[b] - log_factorial[n - a - b]
+    log_masses = log_counts + N * np.log(probabilities)
     if has_constant_sum(design, field):
         log_masses -= math.log(2) * ((b > 0) | (2 * a == n))  # the table has both v and −v, or both v and 1 − v
     elif field.characteristic == 0:
@@ -50,7 +49,7 @@ def _binary_types(design: PlantableRows) -> tuple[Array, Array]:
 
 
 def _real_types(design: PlantableRows) -> tuple[Array, Array]:
-    """The types, and for each the probability that one row x has v·x = c."""
+    """Return the types, and for each the probability that one row x has v·x = c."""
     n, constant = design.n, design.row_sum is not None
     width = min(n, SUPPORT)
     pairs = [(a, b) for a in range(width + 1) for b in range(width + 1 - a) if a + b]
@@ -66,7 +65,7 @@ def _real_types(design: PlantableRows) -> tuple[Array, Array]:
 
 @kernel
 def sum_probabilities(signs: Array, choose: Array, pattern: Array) -> Array:
-    """For each (a, b), the law of v·x, with the value 0 in the middle."""
+    """Return the law of v·x for each (a, b), with the value 0 in the middle."""
     width = len(choose) - 1
     probabilities = np.zeros((len(signs), 2 * width + 1))
     for index in range(len(signs)):
@@ -98,7 +97,7 @@ def draw_short(stream: Array, types: Array, cumulative: Array, k: int, v: Array)
 
 
 def is_short(v: list[int], constant: bool) -> bool:
-    """Whether `draw_short` can give this real vector, whose entries have no common factor, or its negative."""
+    """Say whether `draw_short` can give this real vector, whose entries have no common factor, or its negative."""
     if not constant:
         return max(map(abs, v)) == 1 and len(v) - v.count(0) <= SUPPORT
     entries = [0, *v[1:]]

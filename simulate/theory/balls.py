@@ -12,7 +12,7 @@ def ball(number: Fraction | int) -> arb:
 
 
 def fraction(number: arb | fmpq) -> Fraction:
-    """A rational as it is, and a ball by its midpoint."""
+    """Convert a rational exactly, and a ball by its midpoint."""
     if isinstance(number, fmpq):
         return Fraction(int(number.p), int(number.q))
     mantissa, exponent = map(int, number.mid().man_exp())
@@ -20,7 +20,7 @@ def fraction(number: arb | fmpq) -> Fraction:
 
 
 def magnitude(number: arb | fmpq) -> int:
-    """About log₂ of its absolute value."""
+    """Return log₂|number|, to within about 1."""
     if isinstance(number, fmpq):
         return int(number.p.bit_length() - number.q.bit_length())
     mantissa, exponent = number.mid().man_exp()
@@ -28,7 +28,7 @@ def magnitude(number: arb | fmpq) -> int:
 
 
 def euler_phi(x: arb) -> arb:
-    """∏_{i≥1} (1 − x^i), by Euler's pentagonal number theorem."""
+    """Return ∏_{i≥1} (1 − x^i), by Euler's pentagonal number theorem."""
     if not abs(x) < arb("0.9901"):
         raise ValueError("euler_phi takes numbers from -0.99 to 0.99")
     total, j, negligible = arb(1), 1, arb(2) ** -(ctx.prec + BITS)  # the series cancels to 2^-233 at 0.99

@@ -18,7 +18,7 @@ MANY_ZERO_COLUMNS = 40  # expected. With more, inclusion and exclusion cancel to
 
 
 def binomial_at_least(n: int, N: int, q: Fraction) -> Probability:
-    """P(Binomial(N, q) ≥ n), for 0 < q < 1 and n ≤ N, or 0 where that is next to nothing.
+    """Return P(Binomial(N, q) ≥ n), for 0 < q < 1 and n ≤ N, or 0 where that is next to nothing.
 
     Of the two tails, the one without the mean is summed, from its largest term.
     """
@@ -30,17 +30,17 @@ def binomial_at_least(n: int, N: int, q: Fraction) -> Probability:
         if not is_likely and first * (N + 1) < LEAST_SUCCESS:
             return NEVER
         if is_likely:
-            places = np.arange(j, max(0, j - _reach(n)), -1)
+            places = np.arange(j, max(0, j - _terms_needed(n)), -1)
             factors = places / (N - places + 1) / float(odds)
         else:
-            places = np.arange(j, min(N, j + _reach(n)))
+            places = np.arange(j, min(N, j + _terms_needed(n)))
             factors = (N - places) / (places + 1) * float(odds)
         tail = first * (1 + float(np.cumprod(factors).sum()))
         return Probability(1 - tail, tail) if is_likely else Probability(tail, 1 - tail)
 
 
-def _reach(n: int) -> int:
-    """After this many terms from the n-th, a tail has fallen by a factor of 1e-20."""
+def _terms_needed(n: int) -> int:
+    """Return how many terms from the n-th a binomial tail takes to fall by a factor of 1e-20."""
     return int(10 * math.sqrt(n)) + 50
 
 
@@ -56,8 +56,9 @@ def union_bound(log_counts: Array, log_even: Array, N: int) -> Probability:
 
 
 def no_zero_column(n: int, N: int, misses: Callable[[int], arb], are_independent: bool) -> Probability:
-    """Σ (−1)^j·C(n, j)·z_j^N, where z_j is the probability that a row misses j given columns. It is cut at an even j.
+    """Return an upper bound on the probability that no column is zero.
 
+    It is Σ (−1)^j·C(n, j)·z_j^N, cut at an even j, where z_j is the probability that a row misses j given columns.
     (1 − z_1^N)^n is the same for independent columns, and is no less where ones in a row repel each other.
     """
     with ctx.workprec(BITS):

@@ -17,7 +17,7 @@ LARGEST_MINOR = 5  # of such a matrix of zeros and ones. Modulo a larger prime, 
 
 
 def spanning_terms(row_probabilities: list[Fraction], characteristic: int) -> Terms:
-    """For independent rows, given the probability of one row of each size 0, …, n."""
+    """Return the terms of P(full rank) for independent rows, given the probability of one row of each size 0, …, n."""
     terms: Counter[Fraction] = Counter()
     characteristic = characteristic if characteristic <= LARGEST_MINOR else 0
     for profile, mobius in _by_profile(len(row_probabilities) - 1, characteristic).items():
@@ -28,13 +28,16 @@ def spanning_terms(row_probabilities: list[Fraction], characteristic: int) -> Te
 
 @cache
 def _by_profile(n: int, characteristic: int) -> dict[tuple[int, ...], int]:
-    """Σ μ(F, everything) over the proper flats F, by their numbers of rows of size 0, …, n."""
+    """Sum μ(F, everything) over the proper flats F, grouped by their numbers of rows of size 0, …, n."""
     rows = np.arange(2**n)[:, None] >> np.arange(n) & 1
     flats = np.array(sorted(_flats(rows, characteristic), key=int.bit_count, reverse=True))
     mobius = np.ones(len(flats), int)
     for place in range(1, len(flats)):
-        mobius[place] = -mobius[:place][flats[:place] & flats[place] == flats[place]].sum()
-    profiles = (flats[:, None] >> np.arange(2**n) & 1) @ (rows.sum(axis=1)[:, None] == np.arange(n + 1))
+        contains_it = flats[:place] & flats[place] == flats[place]
+        mobius[place] = -mobius[:place][contains_it].sum()
+    flat_has_row = flats[:, None] >> np.arange(2**n) & 1
+    row_has_size = rows.sum(axis=1)[:, None] == np.arange(n + 1)
+    profiles = flat_has_row @ row_has_size
     terms: Counter[tuple[int, ...]] = Counter()
     for profile, value in zip(profiles[1:].tolist(), mobius[1:].tolist(), strict=True):
         terms[tuple(profile)] += value
@@ -42,7 +45,7 @@ def _by_profile(n: int, characteristic: int) -> dict[tuple[int, ...], int]:
 
 
 def _flats(rows: np.ndarray, characteristic: int) -> set[int]:
-    """Each flat as a mask of rows. It is found with all rows reduced modulo its span, in integers."""
+    """Return each flat as a bit mask of rows. A flat grows by one row, as all rows are reduced modulo its span."""
     places = 1 << np.arange(len(rows))
     found, waiting = {1}, [(1, rows)]
     while waiting:

@@ -17,7 +17,7 @@ from .reals import Rounded, Value, WorkingPrecision, complement, computed, decid
 
 @dataclass(frozen=True)
 class Probability:
-    """A probability and its complement, each accurate relative to its own size."""
+    """Holds a probability and its complement, each accurate relative to its own size."""
 
     success: arb
     failure: arb
@@ -32,7 +32,7 @@ class Probability:
 
     @property
     def number(self) -> Fraction:
-        """For a verdict: an exact fraction where that is short, and else one that can be computed more closely."""
+        """Return the probability of success: exactly if the fraction is short, and else as a `Rounded` number."""
         if self.failure < 0.5:
             return cast(Fraction, complement(self._side(self.failure, lambda success: 1 - success)))
         return self._side(self.success, lambda success: success)
@@ -55,7 +55,7 @@ Terms = dict[Fraction, int]  # the coefficient c of each mass m, in success = 1 
 
 
 def binomials(n: int, k: int) -> list[int]:
-    """C(n, 0), …, C(n, k)."""
+    """Return C(n, 0), …, C(n, k)."""
     counts = [1]
     for size in range(k):
         counts.append(counts[-1] * (n - size) // (size + 1))
@@ -77,18 +77,18 @@ def inclusion_exclusion(terms: Terms, N: int) -> Probability:
 
 
 def mean_waiting_time(terms: Terms) -> Fraction:
-    """The sum over N ≥ 0 of the probability of failure."""
+    """Return the mean number of rows needed, which is the sum over N ≥ 0 of the probability of failure."""
     return computed(lambda work: -work.total(count / work.value(1 - mass) for mass, count in terms.items()))
 
 
 def coupon_terms(n: int, outcomes: int) -> Terms:
-    """Success is to see each of n given outcomes, out of this many equally likely ones."""
+    """Return the terms of the probability of seeing each of n given outcomes, out of this many equally likely ones."""
     return {1 - Fraction(j, outcomes): (-1) ** j * count for j, count in enumerate(binomials(n, n)) if j}
 
 
 @lru_cache(maxsize=4096)
 def euler_product(x: Fraction, n: int, N: int) -> Probability:
-    """∏_{i<n} (1 − x^(N−i)). Both probabilities are sums and products of positive terms, so nothing cancels."""
+    """Return ∏_{i<n} (1 − x^(N−i)). It and its complement are built from positive terms, so nothing cancels."""
     if n > N or x == 1:
         return NEVER
 
@@ -108,7 +108,7 @@ def euler_product(x: Fraction, n: int, N: int) -> Probability:
 
 
 def odd_euler_product(n: int) -> Probability:
-    """∏ (1 − 2^(−j)) over the odd j ≤ n."""
+    """Return ∏ (1 − 2^(−j)) over the odd j ≤ n."""
 
     def formula(work: WorkingPrecision) -> Value:
         return work.product(1 - work.power(fmpq(1, 2), j) for j in range(1, n + 1, 2))
@@ -119,7 +119,7 @@ def odd_euler_product(n: int) -> Probability:
 
 
 def krawtchouk(n: int, k: int) -> list[int]:
-    """K_k(0), …, K_k(n): the k-sets that meet a w-set evenly, less those that meet it oddly."""
+    """Return K_k(0), …, K_k(n). K_k(w) counts the k-sets that meet a w-set evenly, less those that meet it oddly."""
     values = [0, math.comb(n, k)]
     for w in range(n):
         values.append(((n - 2 * k) * values[-1] - w * values[-2]) // (n - w))
@@ -127,14 +127,14 @@ def krawtchouk(n: int, k: int) -> list[int]:
 
 
 def euler_bound(n: int, N: int, q: int = 2) -> Probability:
-    """1 − (1 − φ(1/q))^⌊N/n⌋. It is proved only for entries that are uniform over q values."""
+    """Return 1 − (1 − φ(1/q))^⌊N/n⌋. It is a proved bound only for entries that are uniform over q values."""
     with ctx.workprec(BITS):
         failure = (1 - _phi_of_inverse(q)) ** (N // n)
         return Probability(1 - failure, failure)
 
 
 def least_rows(bound: Callable[[int], Probability | None], n: int, level: float) -> int | None:
-    """The least N at which a bound promises this probability of success, if there is one within the limit on rows."""
+    """Return the least N at which a bound promises this probability of success, or None past the limit on rows."""
 
     def enough(N: int) -> bool:
         return float(bound(N) or NEVER) >= level

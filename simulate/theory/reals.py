@@ -20,7 +20,7 @@ Value = Any  # an fmpq or an arb
 Answer = TypeVar("Answer")
 
 EXACT_FACTOR = 64  # a rational stays exact while it has at most this many times the working bits
-GOOD_BITS = 200  # of a rounded number
+GOOD_BITS = 200  # the correct bits that a `Rounded` number has at least
 TIE_BITS, TIE_FACTOR = 512, 6  # see `is_ample`
 SMALLEST_MIDPOINT = -(2**19)  # as a power of 2. A smaller number is known by its ball alone
 
@@ -31,11 +31,11 @@ class Imprecise(Exception):
 
 @dataclass
 class WorkingPrecision:
-    """One attempt at a computation."""
+    """Holds the bits of one attempt at a computation, and records how much cancellation the attempt may have met."""
 
     bits: int
     widest: int = 0  # the most bits that a rational has needed, or the largest |log₂| of a ball
-    steps: int = 0
+    steps: int = 0  # the operations so far, by which the cost of the next attempt is foreseen
     summands: int = 0  # of the sums that were not exact. Each can cancel about `widest` more bits
 
     @property
@@ -48,7 +48,7 @@ class WorkingPrecision:
         return self.kept(fmpq(number.numerator, number.denominator))
 
     def kept(self, x: Value) -> Value:
-        """Every result passes through here."""
+        """Record a result, and return it: as a ball if it is too long a rational, and as a rational if it is 0."""
         self.steps += 1
         if isinstance(x, fmpq):
             self.widest = max(self.widest, x.height_bits())
@@ -63,11 +63,12 @@ class WorkingPrecision:
 
     def power(self, base: Value, exponent: int) -> Value:
         if isinstance(base, fmpq):
-            if base in (0, 1, -1) and exponent:  # only the exponent's sign and parity count
-                return base ** ((2 + exponent % 2) * (1 if exponent > 0 else -1))
-            bits = base.height_bits() * abs(exponent)
-            self.widest = max(self.widest, min(bits, limits.PRECISION_BITS))
-            base = base if bits <= self.exact_bits else arb(base)
+            if base in (0, 1, -1) and exponent:  # FLINT refuses a huge exponent, and only its sign and parity count
+                same_parity = 2 + exponent % 2
+                return base ** (same_parity if exponent > 0 else -same_parity)
+            result_bits = base.height_bits() * abs(exponent)
+            self.widest = max(self.widest, min(result_bits, limits.PRECISION_BITS))
+            base = base if result_bits <= self.exact_bits else arb(base)
         return self.kept(base**exponent)
 
     def total(self, terms: Iterable[Value]) -> Value:
@@ -81,7 +82,7 @@ class WorkingPrecision:
 
     @property
     def is_ample(self) -> bool:
-        """Whether there are far more bits than cancellation among the numbers so far could use up.
+        """Say whether there are far more bits than cancellation among the numbers so far could use up.
 
         This is a rule of thumb. A difference of numbers of `widest` bits loses up to that many, a difference of second
         order twice that, and so on. A sum can be a difference of an order as high as its number of terms.
@@ -90,23 +91,23 @@ class WorkingPrecision:
 
     @property
     def is_last(self) -> bool:
-        bits = 4 * self.bits
-        return bits > limits.PRECISION_BITS or bits * self.steps > limits.PRECISION_WORK
+        next_bits = 4 * self.bits
+        return next_bits > limits.PRECISION_BITS or next_bits * self.steps > limits.PRECISION_WORK
 
     @contextmanager
     def part(self) -> Iterator[None]:
-        """Inside, `is_ample` looks at this part of a formula alone."""
+        """Judge a part of a formula by its own numbers, so that a long number elsewhere does not raise its cost."""
         widest, summands = self.widest, self.summands
         self.widest = self.summands = 0
         yield
         self.widest, self.summands = max(self.widest, widest), max(self.summands, summands)
 
     def is_tie(self, x: Value) -> bool:
-        """Whether a ball that holds 0 is so narrow that more bits are unlikely to move it off."""
+        """Say whether a ball that holds 0 is so narrow that more bits are unlikely to move it off."""
         return self.is_ample and bool(abs(x) < arb(2) ** -(self.bits // 2))
 
     def sign(self, x: Value) -> int:
-        """A tie counts as 0. No precision could prove that log(8)/log(2) − 3 is 0, yet its floor is wanted."""
+        """Return −1, 0 or 1. A tie is 0: no precision proves that log(8)/log(2) − 3 is 0, yet its floor is wanted."""
         if x > 0 or x < 0:
             return 1 if x > 0 else -1
         if x == 0 or self.is_tie(x):
@@ -117,7 +118,7 @@ class WorkingPrecision:
         if isinstance(x, fmpq):
             return int(x.floor())
         require_in_range(x)
-        nearest = round(fraction(x)) if magnitude(x) > -2 else 0
+        nearest = round(fraction(x)) if magnitude(x) > -2 else 0  # a tiny ball's fraction would be very long
         if not x.rad() < 0.25:
             raise Imprecise
         return nearest - 1 if self.sign(x - nearest) < 0 else nearest
@@ -142,15 +143,15 @@ def decide(question: Callable[[WorkingPrecision], Answer]) -> Answer:
 
 
 class Rounded(Fraction):
-    """A real number, as a fraction that is good for printing and drawing, with the way to compute it more closely.
+    """Stands for a real number by a fraction that is good for printing, and knows how to compute it more closely.
 
     Arithmetic on it gives plain fractions, so whatever decides a verdict must go through `within`.
     """
 
     ball: arb
     compute: Callable[[WorkingPrecision], Value]
-    rest: "Rounded | None"  # 1 less it, where that is known to more digits
-    _known: dict[int, tuple[Value, WorkingPrecision]]
+    _complement: "Rounded | None"  # 1 − it. Near 1, that is the one of the two that has the digits
+    _known: dict[int, tuple[Value, WorkingPrecision]]  # by the bits: its value, and what computing that met
 
     @staticmethod
     def of(ball: arb, compute: Callable[[WorkingPrecision], Value], midpoint: Fraction | None = None) -> "Rounded":
@@ -158,7 +159,7 @@ class Rounded(Fraction):
             is_tiny = magnitude(ball) < SMALLEST_MIDPOINT
             midpoint = Fraction(1 if ball > 0 else -1, 2**-SMALLEST_MIDPOINT) if is_tiny else fraction(ball)
         number = Rounded(midpoint)
-        number.ball, number.compute, number.rest, number._known = ball, compute, None, {}
+        number.ball, number.compute, number._complement, number._known = ball, compute, None, {}
         return number
 
     def within(self, work: WorkingPrecision) -> Value:
@@ -174,11 +175,11 @@ class Rounded(Fraction):
 
 
 def as_number(x: Value, work: WorkingPrecision, compute: Callable[[WorkingPrecision], Value]) -> Fraction:
-    """The value that `compute` gave. Within the limits, its distance from the nearest integer has good digits too."""
+    """Turn x, which `compute` gave, into a fraction. Its distance from the nearest integer gets good digits too."""
     require_in_range(x)
     if isinstance(x, fmpq):
         return fraction(x)
-    if work.is_last and x.rel_accuracy_bits() >= GOOD_BITS:
+    if work.is_last and x.rel_accuracy_bits() >= GOOD_BITS:  # no more bits can be had, so x's own digits must do
         return Rounded.of(x, compute)
     nearest = round(fraction(x)) if -2 < magnitude(x) < 64 else 0
     if work.sign(x - nearest) == 0:
@@ -193,22 +194,22 @@ def computed(compute: Callable[[WorkingPrecision], Value]) -> Fraction:
 
 
 def complement(number: Any) -> Any:
-    """1 − number, which for a rounded one can still be computed again."""
+    """Return 1 − number. If the number is `Rounded`, so is the result."""
     if not isinstance(number, Rounded):
         return 1 - number
-    if number.rest is None:
-        number.rest = Rounded.of(1 - number.ball, lambda work: 1 - number.within(work), 1 - number)
-        number.rest.rest = number
-    return number.rest
+    if number._complement is None:
+        number._complement = Rounded.of(1 - number.ball, lambda work: 1 - number.within(work), 1 - number)
+        number._complement._complement = number
+    return number._complement
 
 
 def sign_of_gap(small: Fraction, large: Fraction, allowance: Fraction | int = 0) -> int | None:
-    """The sign of large + allowance − small, or None where no precision within the limits proves it."""
+    """Return the sign of large + allowance − small, or None where no precision within the limits proves it."""
 
     def question(work: WorkingPrecision) -> int | None:
         for added, taken in (large, small), (complement(small), complement(large)):  # near 1, the second has the digits
             gap = work.value(added) - work.value(taken) + work.value(allowance)
-            if gap > 0 or gap < 0 or gap == 0:
+            if gap > 0 or gap < 0 or gap == 0:  # none of these holds for a ball around 0
                 return work.sign(gap)
         if work.is_tie(gap):
             return None

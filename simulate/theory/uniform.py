@@ -9,7 +9,7 @@ from .reals import Value, WorkingPrecision, computed
 
 
 def rank_law(work: WorkingPrecision, q: int, N: int, n: int) -> list[Value]:
-    """P(rank = r) = q^(−(N−r)(n−r))·∏_{i<r} (1 − q^(i−N))(1 − q^(i−n))/(1 − q^(−i−1)), for r = 0, …, min(N, n)."""
+    """Return P(rank = r) = q^(−(N−r)(n−r))·∏_{i<r} (1 − q^(i−N))(1 − q^(i−n))/(1 − q^(−i−1)), for r ≤ min(N, n)."""
 
     def inverse_power(exponent: int) -> Value:
         return work.power(fmpq(1, q), exponent)
@@ -17,9 +17,8 @@ def rank_law(work: WorkingPrecision, q: int, N: int, n: int) -> list[Value]:
     law, product = [], fmpq(1)
     for r in range(min(N, n) + 1):
         law.append(work.kept(inverse_power((N - r) * (n - r)) * product))
-        product = work.kept(
-            product * (1 - inverse_power(N - r)) * (1 - inverse_power(n - r)) / (1 - inverse_power(r + 1))
-        )
+        numerator = product * (1 - inverse_power(N - r)) * (1 - inverse_power(n - r))
+        product = work.kept(numerator / (1 - inverse_power(r + 1)))
     return law
 
 

@@ -18,7 +18,7 @@ LEAST_CURVATURE = Fraction(1, 10**4)  # other than 0. Below it, a function's dig
 
 @dataclass(frozen=True)
 class WorstCase(Experiment):
-    """The proved ends `low` and `high`, and the `values` on the grid of a function whose ratio is at most `high`.
+    """Gives the proved ends `low` and `high`, and the `values` on the grid of a function of ratio at most `high`.
 
     They are whole numbers as text. Where no function was found they are empty, and `high` is infinite.
     """
@@ -66,7 +66,7 @@ def _rounded(number: Fraction, toward: float) -> float:
 
 
 def worst_cases(design: Design, budget: int, curvature: Fraction, margin: Fraction) -> list[WorstCase]:
-    """One for each size that C ∩ O can have."""
+    """Return one linear program for each size that C ∩ O can have."""
     n = design.n
     if budget > n:
         raise InputError(f"budget must be from 1 to n = {n}, not {budget}")

@@ -46,18 +46,18 @@ class Program:
 
     @cached_property
     def places(self) -> Array:
-        """In f, of each point of the grid."""
+        """Return the place in f of each point of the grid."""
         shape = [size + 1 for size in self.sizes]
         return np.arange(math.prod(shape)).reshape(shape)
 
     @cached_property
     def counts(self) -> Array:
-        """At [place, group]."""
+        """Return, at [place, group], how many elements of that group the place's sets have."""
         return np.indices(self.places.shape).reshape(len(GROUPS), -1).T
 
     @property
     def groups(self) -> list[int]:
-        """Those that have elements."""
+        """Return the groups that have elements."""
         return [group for group, size in enumerate(self.sizes) if size]
 
     @property
@@ -70,7 +70,7 @@ class Program:
 
     @property
     def singletons(self) -> Array:
-        """The places of one element of each group. A step of that many places adds such an element to any set."""
+        """Return the place of one element of each group. A step of that many places adds such an element to any set."""
         steps: Array = np.array(self.places.strides)[self.groups] // self.places.itemsize
         return steps
 
@@ -80,14 +80,14 @@ class Program:
 
     @cached_property
     def ranges(self) -> tuple[Array, Array]:
-        """A set is a union of ⌈|S|/budget⌉ sets that are each worth at most 1."""
+        """Return bounds on f at each place. A set is a union of ⌈|S|/budget⌉ sets that are each worth at most 1."""
         least = np.zeros(self.places.size, int)
         least[self.best] = 1
         return least, np.ceil(self.counts.sum(axis=1) / self.budget).astype(int)
 
     @cached_property
     def submodularity(self) -> sparse.csr_array:
-        """The second differences f(S + i + j) − f(S + i) − f(S + j) + f(S)."""
+        """Return the second differences f(S + i + j) − f(S + i) − f(S + j) + f(S)."""
         steps, corners = dict(zip(self.groups, self.singletons, strict=True)), []
         for first, second in itertools.combinations_with_replacement(self.groups, 2):
             added = np.bincount([first, second], minlength=len(GROUPS))
@@ -99,7 +99,7 @@ class Program:
 
     @cached_property
     def bending(self) -> Array:
-        """(1 − c)·f({i}) − (f(Ω) − f(Ω ∖ i)). No gain is below the last, so these make f monotone too."""
+        """Return (1 − c)·f({i}) − (f(Ω) − f(Ω ∖ i)). No gain is below the last, so these make f monotone too."""
         rows = np.full((len(self.groups), self.places.size), fmpq(0))
         for row, single in zip(rows, self.singletons, strict=True):
             row[single] += 1 - rational(self.curvature)
@@ -109,7 +109,7 @@ class Program:
 
     @cached_property
     def scores(self) -> dict[int, Array]:
-        """For each group, the law of a sample that holds a given element of it."""
+        """Return, for each group, the law of a sample that holds a given element of it."""
         of_size = [rational(probability) for probability in self.set_probabilities]
         sets = [math.prod(map(math.comb, self.sizes, counts)) for counts in self.counts.tolist()]
         law = np.array([of_size[size] * count for size, count in zip(self.counts.sum(axis=1), sets, strict=True)])
@@ -118,7 +118,7 @@ class Program:
 
     @cached_property
     def ranking(self) -> Array:
-        """The score of an element that is not chosen, less that of a chosen one. The margin is yet to be added."""
+        """Return the score of an element that is not chosen, less that of a chosen one, without the margin."""
         chosen = [group for group in self.groups if IN_CHOSEN[group]]
         others = [group for group in self.groups if not IN_CHOSEN[group]]
         rows = [self.scores[other] - self.scores[own] for other in others for own in chosen]
@@ -128,7 +128,7 @@ class Program:
         return int(f[self.counts.sum(axis=1) == self.budget].max())
 
     def admits(self, f: Array) -> bool:
-        """Whether these whole numbers meet every constraint exactly, once they are divided by their optimum."""
+        """Say whether these whole numbers meet every constraint exactly, once they are divided by their optimum."""
         if f[0] != 0 or f.min() < 0 or self.optimum_of(f) == 0 or (self.submodularity @ f > 0).any():
             return False
         exact, margin = f.astype(object), rational(self.margin) * self.optimum_of(f)

@@ -34,7 +34,7 @@ class ProgramSolution(NamedTuple):
 
 
 def solve(program: Program) -> ProgramSolution | None:
-    """The last unknown is the shortfall of the margin. HiGHS drops tiny coefficients, so the scores are scaled up."""
+    """Solve in floats. The last unknown is the margin's shortfall. Scores are scaled up, or HiGHS would drop them."""
     ranking = program.ranking.astype(float)
     scale = 100 / np.abs(ranking).max(axis=1, initial=1e-100)
     shortfall = -np.ones((len(ranking), 1))
@@ -43,9 +43,8 @@ def solve(program: Program) -> ProgramSolution | None:
         [program.bending.astype(float), None],
         [scale[:, None] * ranking, shortfall],
     ]
-    constraints = sparse.block_array(
-        [[None if each is None else sparse.csr_array(each) for each in row] for row in blocks]
-    )
+    sparse_blocks = [[None if each is None else sparse.csr_array(each) for each in row] for row in blocks]
+    constraints = sparse.block_array(sparse_blocks)
     shape_rows = constraints.shape[0] - len(ranking)
     cost = np.append(np.arange(program.places.size) == program.chosen, PENALTY)
     most = np.append(np.zeros(shape_rows), -scale * float(program.margin) * (1 + SPARE_MARGIN))
@@ -63,7 +62,7 @@ def solve(program: Program) -> ProgramSolution | None:
 
 
 def lower_end(program: Program, solution: ProgramSolution) -> Fraction:
-    """Add to f(C) any multiples y ≥ 0 of the constraints, which lowers it. Then let each unknown do its worst."""
+    """Prove a lower bound: add multiples y ≥ 0 of the constraints to f(C), and let each unknown do its worst."""
     submodularity, bending, ranking = (
         np.array([fmpq(int(y * DUAL_UNIT), DUAL_UNIT) for y in some.tolist()], object) for some in solution.multipliers
     )
@@ -78,12 +77,12 @@ def lower_end(program: Program, solution: ProgramSolution) -> Fraction:
 
 
 def witness(program: Program, solution: ProgramSolution) -> Array | None:
-    """Whole numbers, nearly in proportion to the solver's f, that meet every constraint exactly."""
+    """Return whole numbers, nearly in proportion to the solver's f, that meet every constraint exactly."""
     return next(filter(program.admits, _candidates(program, solution.f)), None)
 
 
 def _candidates(program: Program, f: Array) -> Iterator[Array]:
-    """First the simple fractions that f may stand for. Then f, with more and more of one that has room to spare."""
+    """Yield the simple fractions that f may stand for, then f plus more and more of a function with room to spare."""
     simple = [Fraction(value).limit_denominator(SIMPLE_DENOMINATOR) for value in f.tolist()]
     denominator = math.lcm(*(value.denominator for value in simple))
     if denominator <= SIMPLE_DENOMINATOR and np.allclose(np.array(simple, float), f, rtol=1e-7, atol=1e-15):
@@ -100,7 +99,7 @@ def _candidates(program: Program, f: Array) -> Iterator[Array]:
 
 
 def _roomy(program: Program) -> Array:
-    """slope·|S| − C(|S|, 2) + n·|S ∩ C|. It is strictly submodular, bends less than it may, and favours C."""
+    """Return slope·|S| − C(|S|, 2) + n·|S ∩ C|. It is strictly submodular, bends less than it may, and favours C."""
     n, size = sum(program.sizes), program.counts.sum(axis=1)
     roomy: Array = n * (program.counts @ IN_CHOSEN)
     if program.curvature:

@@ -30,6 +30,7 @@ def test_the_examples_in_docstrings(root):
         assert (failed, tried > 0) == (0, True), name
 
 
+@pytest.mark.slow
 def test_the_wheel_makes_the_quick_paper_beside_a_users_own_modules(root, tmp_path):
     source, site, work = tmp_path / "source", tmp_path / "site", tmp_path / "work"
     shutil.copytree(root, source, ignore=shutil.ignore_patterns(".*", "build", "outputs", "*.egg-info", "__pycache__"))
@@ -52,8 +53,13 @@ def test_the_wheel_makes_the_quick_paper_beside_a_users_own_modules(root, tmp_pa
     out = work / "outputs" / "paper-quick"
     figures = {path.stem for path in out.glob("figures/*.pdf")}
     assert figures >= {"full_rank", "failure", "square", "rows_needed_k", "phase", "claim_hoeffding"}
-    for table in out.glob("tables/*.csv"):
-        assert set(pd.read_csv(table)) <= set(pd.read_csv(root / "outputs" / "paper" / "tables" / table.name))
+    committed = sorted((root / "outputs" / "paper" / "tables").glob("*.csv"))
+    assert len(committed) > 15
+    assert sorted(path.name for path in out.glob("tables/*.csv")) == [path.name for path in committed]
+    for path in committed:
+        table = pd.read_csv(out / "tables" / path.name)
+        assert len(table), path.name
+        assert set(table) <= set(pd.read_csv(path)), path.name
 
 
 @pytest.mark.parametrize(("name", "faulty"), [("scipy", "1.15.3"), ("hydra-core", "1.3.0"), ("hydra-core", "1.5")])

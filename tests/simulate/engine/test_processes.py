@@ -98,6 +98,7 @@ def slow(home):
     (home / "slow").unlink(missing_ok=True)
 
 
+@pytest.mark.slow
 def test_tables_do_not_depend_on_workers_top_ups_shards_or_back_ends(tmp_path):
     learnopt(*BUILT_IN, "jobs=1", "out=one", cwd=tmp_path)
     learnopt(*BUILT_IN, "jobs=2", "out=two", cwd=tmp_path)
@@ -115,6 +116,7 @@ def test_tables_do_not_depend_on_workers_top_ups_shards_or_back_ends(tmp_path):
         assert tables(tmp_path / name) == tables(tmp_path / "one"), name
 
 
+@pytest.mark.slow
 def test_a_users_own_question_shards_and_runs_on_dask(root, tmp_path):
     own = f"quantity={root}/examples/group_testing.py:comp", "d=1,2", "of=P(comp),E(det),Q(corank,0.5)"
     keys = "study=measure", *own, "n=8", "trials=20000"
@@ -127,6 +129,7 @@ def test_a_users_own_question_shards_and_runs_on_dask(root, tmp_path):
     assert tables(tmp_path / "shards") == tables(tmp_path / "dask")
 
 
+@pytest.mark.slow
 def test_fits_do_not_depend_on_whether_their_kernels_were_just_compiled(tmp_path):
     """A fit magnifies a difference in the last bit."""
     own_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
@@ -136,6 +139,7 @@ def test_fits_do_not_depend_on_whether_their_kernels_were_just_compiled(tmp_path
     assert tables(tmp_path / "compiled") == tables(tmp_path / "cached")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("stop", "backend"),
     [(signal.SIGINT, "loky"), (signal.SIGTERM, "loky"), (signal.SIGKILL, "loky"), (signal.SIGKILL, "dask")],
@@ -159,6 +163,7 @@ def test_a_stopped_parent_loses_no_finished_block_and_leaves_no_worker(home, slo
     assert tables(tmp_path) == tables(home / "undisturbed")
 
 
+@pytest.mark.slow
 def test_a_killed_worker_is_replaced(home, slow, tmp_path):
     with running("learnopt", *SWEEP, "jobs=2", f"out={tmp_path}", cwd=home) as parent:
         wait_for(lambda: len(stored(tmp_path)) >= 3)
@@ -174,6 +179,7 @@ def test_a_killed_worker_is_replaced(home, slow, tmp_path):
     assert tables(tmp_path) == tables(home / "undisturbed")
 
 
+@pytest.mark.slow
 def test_a_block_that_kills_every_worker_is_given_up(tmp_path):
     (tmp_path / "design.py").write_text(DESIGN.format(folder=tmp_path))
     (tmp_path / "fatal").touch()
@@ -181,6 +187,7 @@ def test_a_block_that_kills_every_worker_is_given_up(tmp_path):
     assert 4 <= len((tmp_path / "fatal").read_text()) <= 8
 
 
+@pytest.mark.slow
 def test_two_runs_at_once_corrupt_nothing(home, slow, tmp_path):
     arguments = *SWEEP, "jobs=1", f"out={tmp_path}"
     with running("learnopt", *arguments, cwd=home) as first, running("learnopt", *arguments, cwd=home) as second:
@@ -191,6 +198,7 @@ def test_two_runs_at_once_corrupt_nothing(home, slow, tmp_path):
     assert pd.read_parquet(tmp_path / "trials").groupby("trial")["rows_needed"].nunique().tolist() == [1] * TRIALS
 
 
+@pytest.mark.slow
 def test_a_write_that_fails_gets_one_line_and_leaves_no_broken_part(home, tmp_path):
     def fill_the_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
@@ -235,6 +243,7 @@ def dask_cluster(cwd, workers, env=None, scheduler_env=None):
         yield ("backend=dask", f"scheduler={address}"), [start() for _ in range(workers)], start
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_uses_its_only_worker_and_one_that_joins_and_survives_a_killed_one(home, slow, tmp_path):
     with (
         dask_cluster(tmp_path, 1) as (keys, [first], start),
@@ -256,6 +265,7 @@ def one_line(error):
     return line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("who", ["scheduler", "worker"])
 def test_a_cluster_without_learnopt_is_refused(tmp_path, who):
     (tmp_path / "learnopt.py").write_text("raise ImportError")
@@ -265,11 +275,13 @@ def test_a_cluster_without_learnopt_is_refused(tmp_path, who):
     assert re.search(f"Dask {who} .*lacks learnopt", one_line(error))
 
 
+@pytest.mark.slow
 def test_a_plug_in_that_ends_dasks_workers_gets_one_line(tmp_path):
     (tmp_path / "design.py").write_text("import os\ndef rows(rng, count, n, p, k):\n    os._exit(0)")
     assert "keep dying" in one_line(learnopt(*SWEEP, "backend=dask", "jobs=2", cwd=tmp_path, code=2))
 
 
+@pytest.mark.slow
 def test_dask_runs_from_a_script_with_no_main_guard(tmp_path):
     (tmp_path / "script.py").write_text(
         "from learnopt.analysis import run\n"
@@ -297,6 +309,7 @@ def stop_it(parent, stop):
     assert (parent.returncode, "Traceback" in error) == (130, False), error
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("body", "jobs"), [("while True: pass", 1), (ONE_LONG_STEP, 2)])
 def test_a_plug_in_that_hangs_is_named_in_whole_lines_and_can_be_stopped(tmp_path, body, jobs):
     (tmp_path / "design.py").write_text(f"def rows(rng, count, n, p, k):\n    {body}")
@@ -307,6 +320,7 @@ def test_a_plug_in_that_hangs_is_named_in_whole_lines_and_can_be_stopped(tmp_pat
     assert re.fullmatch(r"learnopt: 0 trials in [\d:]+, at work on rank design=design.py:rows n=6 [^\r]*\n", line)
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_a_run_inside_one_step_of_python(tmp_path):
     (tmp_path / "design.py").write_text(f"def rows(rng, count, n, p, k):\n    open('began', 'w'); {ONE_LONG_STEP}")
     with running("learnopt", *SWEEP, "jobs=1", cwd=tmp_path) as parent:
@@ -314,6 +328,7 @@ def test_ctrl_c_stops_a_run_inside_one_step_of_python(tmp_path):
         stop_it(parent, signal.SIGINT)
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_compiler(tmp_path):
     own_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     with running("learnopt", "n=16", "trials=1e11", cwd=tmp_path, env=own_cache) as parent:
@@ -321,6 +336,7 @@ def test_ctrl_c_stops_the_compiler(tmp_path):
         stop_it(parent, signal.SIGINT)
 
 
+@pytest.mark.slow
 def test_a_damaged_or_unwritable_cache_is_compiled_again_and_that_is_said_once(tmp_path):
     def compilations(cache):
         script = "from learnopt.simulate import sample; print(sample('bernoulli', 3, 2).sum())"

@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import re
+import unicodedata
 import zipfile
 import zlib
 from pathlib import Path
@@ -13,6 +15,8 @@ from . import limits
 from .errors import InputError
 
 MEMBERS = 10_000  # of an archive
+# Text that is pasted from a page may have other spaces than plain ones in its indentation, or beside a key's colon.
+_ODD_SPACE = re.compile(r"(?m)^[ -]*(?:[\w./]+(?::|(?=\s:)))?([^\S \t\r\n])")
 
 
 def read_bytes(path: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
@@ -52,6 +56,9 @@ def read_text(path: str | Path, limit: int = limits.FILE_BYTES) -> str:
 def read_yaml(path: str | Path) -> dict[str, Any]:
     """Read a YAML mapping. Every scalar stays text, so that 1e-400, 010 and `no` arrive as they were typed."""
     text = read_text(path, limits.YAML_BYTES)
+    if odd := _ODD_SPACE.search(text):
+        line, name = text.count("\n", 0, odd.end()) + 1, unicodedata.name(odd[1], "odd space").lower()
+        raise InputError(f"{path}, line {line}: YAML does not take the {name} for a space: type a plain one")
     try:
         _check_shape(text, path)
         content = yaml.load(text, _TextLoader)

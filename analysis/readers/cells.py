@@ -13,7 +13,9 @@ NOT_INTEGER = "is not an integer, and rounded entries have no exact rank: scale 
 
 TRUTHS = dict.fromkeys(["true", "yes", "wahr", "ja", "vrai", "oui", "verdadero", "sí"], 1)
 TRUTHS |= dict.fromkeys(["false", "no", "falsch", "nein", "faux", "non", "falso"], 0)
-LEVELS = TRUTHS | {"+": 1, "-": -1, "−": -1, "t": 1, "f": 0, "y": 1, "n": 0, "high": 1, "low": -1}
+LEVELS = TRUTHS | {"+": 1, "-": -1, "−": -1, "t": 1, "f": 0, "y": 1, "n": 0, "high": 1, "low": -1, "on": 1, "off": 0}
+TICKS = (*"✓✔☑✅", "✔\ufe0f", "☑\ufe0f")
+LEVELS |= dict.fromkeys(TICKS, 1) | dict.fromkeys("✗✘☐❌", 0)
 MISSING = re.compile(r"|na|n/a|nan|none|null|[-?.]|#N/A|#[A-Z/0]+[!?]", re.I)
 WORDS = re.compile(r"\w+|[+-]")
 

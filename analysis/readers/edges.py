@@ -126,17 +126,24 @@ def _refuse_doubtful_columns(table: Table) -> None:
     if "" in columns[-1]:
         raise table.error([max(table.names)], {""}, f"the rows differ in length: {advice}")
     has_later_ends = n == 4 and any(map(is_word, set(columns[2]) & set(columns[3])))
-    if n > 4 or has_later_ends or (n > 2 and _may_hold_nodes(table, *map(set, columns[:3]))):
+    if n > 4 or has_later_ends or (n > 2 and _may_hold_nodes(table, columns)):
         raise InputError(f"{table.path} may have nodes after its second column: {advice}")
 
 
-def _may_hold_nodes(table: Table, first: set[str], second: set[str], third: set[str]) -> bool:
+def _may_hold_nodes(table: Table, columns: list[list[str]]) -> bool:
     """Tell whether the third column may hold ends, as in `ann likes bob` or after the numbers of the rows."""
+    first, second, third = map(set, columns[:3])
     are_counts = all(map(is_count, third))
     are_measures = not are_counts and all(is_entry(text) or re.match(r"\d{4}-", text) for text in third)
     is_unlike_the_nodes = are_counts not in map(is_count, first | second)
     if are_measures or is_unlike_the_nodes or _WEIGHT.search([*table.names.values()][2]):
         return False
+    for layers, ends in (columns[0], columns[1]), (columns[1], columns[0]):  # either may number layers or relations
+        is_weighted_star = len(set(layers)) == 1 and len(set(ends) - set(layers)) == len(ends) and len(columns) == 3
+        are_few = 2 * len(set(layers)) <= min(len(set(ends)), len(third)) and not is_weighted_star
+        loops_vanish = any(map(str.__eq__, layers, ends)) and not any(map(str.__eq__, ends, columns[2]))
+        if (are_few or loops_vanish) and 2 * len(third.intersection(ends)) >= len(set(ends)) > 2:
+            return True
     if table.header or not all(map(is_count, first | second | third)):
         is_numbered = counts_up(table.column(min(table.names))) and are_counts
         return is_numbered or first.isdisjoint(second) or not all(map(is_count, third & (first | second)))

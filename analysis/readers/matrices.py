@@ -84,7 +84,9 @@ def _from_table(table: Table, ignore: Sequence[str]) -> Matrix:
             raise InputError(f"a workbook rounds a number as large as {quoted(text)}: store it as text")
         if len(text) > 1 and text[0] == "0" and _BITS.fullmatch(text):
             raise InputError(f"{quoted(text)} may be one entry or several: rows such as 0011 must all be written alike")
-        if is_word(text):
+        # To ignore a column for one stray word, such as the M in the first line of an SMS file, would lose entries.
+        columns = (texts for texts in map(table.column, table.names) if text in texts)
+        if is_word(text) and any(2 * sum(map(is_entry, texts)) < len(texts) for texts in columns):
             raise InputError(f"{quoted(text)} is not a number: ignore= leaves a column out")
         return integer(text, decimal_marks)
 

@@ -1,6 +1,7 @@
 """Pairs (set, value): a column for each element, or one column of sets."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from scipy.sparse import csr_array
 from ...simulate import limits
 from ...simulate.errors import InputError
 from ...simulate.kernels import Array
-from .cells import MISSING, TRUTHS, WORDS, counts_up, is_count, is_entry, level, number, quoted
+from .cells import MISSING, TICKS, TRUTHS, WORDS, counts_up, is_count, is_entry, level, number, quoted
 from .common import format_or_extension, read_lines
 from .sets import read_sets
 from .splitting import split_lines, split_workbook
@@ -21,6 +22,7 @@ FORMATS = ("csv", "tsv", "txt", "xlsx")
 ELEMENTS = 4096
 LARGEST_VALUE = 1e100  # so that sums of squares stay finite
 
+_NUMPY_SCALAR = re.compile(r"""\bnp\.(?:(?:str_|u?int\d+|float\d+)\(('[^']*'|"[^"]*"|[^()]*)\)|(True|False)_)""")
 _UNITS = re.compile(r"[$€£¥%]")
 _CENTRE = re.compile(r"[-+]?0([.,][05]0*)?|cent(re|er)|mid(dle)?|medium", re.I)
 
@@ -38,6 +40,8 @@ def read_observations(
 ) -> Observations:
     is_workbook = format_or_extension(path, format, FORMATS) == "xlsx"
     table = split_workbook(path) if is_workbook else split_lines(path, _without_hashes(read_lines(path)))
+    for _, cells in table.rows:  # NumPy prints the 3 in a list as np.int64(3)
+        cells[:] = (_NUMPY_SCALAR.sub(r"\1\2", cell) if "np." in cell else cell for cell in cells)
     _name_columns(table, ignore)
     if len(table.names) < 2:
         raise InputError(f"{path} needs a column of values, and columns of elements or one of sets")
@@ -48,7 +52,9 @@ def read_observations(
         names, A = read_sets(table, columns[0])
     else:
         names = tuple(table.names[column] for column in columns)
-        A = csr_array(np.column_stack([_indicator(table, column) for column in columns]))
+        marks = {text.casefold() for column in columns for text in set(table.column(column))} - {""}
+        are_ticks = len(marks) == 1 and marks <= {"x", *TICKS}  # beside other codes, a blank is missing
+        A = csr_array(np.column_stack([_indicator(table, column, columns, are_ticks) for column in columns]))
     limits.require_at_most(f"the number of elements in {path}", len(names), ELEMENTS)
     if not A.nnz:
         raise InputError(f"{path}: every set is empty")
@@ -99,7 +105,8 @@ def _value_column(table: Table, name: str | None) -> int:
     for column in [last, *others] if len(others) == 1 else [last]:  # of two columns, the sets may come second
         if any(_amount(text) is not None for text in table.column(column)):
             return column
-    raise InputError(f"{table.path} has no number in its last column: give value=, or ignore={table.names[last]}")
+    ignoring = "" if _has_shared_names(table.column(last)) else f", or ignore={table.names[last]}"
+    raise InputError(f"{table.path} has no number in its last column: give value={ignoring}")
 
 
 def _amount(text: str, decimal_marks: str = ".") -> float | None:
@@ -129,14 +136,24 @@ def _lists_sets(texts: list[str]) -> bool:
     return 2 * len(others) >= len(texts) or any(len(WORDS.findall(text)) > 1 and not is_entry(text) for text in others)
 
 
-def _indicator(table: Table, column: int) -> Array:
+def _indicator(table: Table, column: int, columns: list[int], are_ticks: bool) -> Array:
     texts, name = table.column(column), table.names[column]
-    levels = {text: level(text) for text in set(texts)}
+    levels = {text: int(text != "") if are_ticks else level(text) for text in set(texts)}
     codes, unread = set(levels.values()), {text for text in levels if levels[text] is None}
     if {0, -1} <= codes or (len(codes) > 2 and any(map(_CENTRE.fullmatch, unread))):
         cause = "{} mixes two codes, or is a centre point: remove centre points"
         raise table.error([column], unread or set(filter(_CENTRE.fullmatch, levels)) or levels, cause)
     if unread:
         advice = f"if the column is no element, give ignore={name}" + ("" if counts_up(texts) else f" or value={name}")
+        if listing := [one for one in columns if _has_shared_names(table.column(one))]:
+            others = ",".join(table.names[one] for one in columns if one != listing[0])
+            otherwise = f", or {advice}" if any(None not in map(level, table.column(one)) for one in columns) else ""
+            advice = f"if {table.names[listing[0]]} lists the sets, give ignore={others}{otherwise}"
         raise table.error([column], unread, f"{{}} is not 0/1, −1/+1, low/high or yes/no: {advice}")
     return np.array([levels[text] == 1 for text in texts])
+
+
+def _has_shared_names(texts: list[str]) -> bool:
+    """Tell whether several names recur in different cells, as they do in a column of sets."""
+    counts = Counter(word for text in set(texts) if not is_entry(text) for word in set(re.findall(r"\w+", text)))
+    return sum(count > 1 for count in counts.values()) > 1

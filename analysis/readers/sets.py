@@ -5,7 +5,7 @@ from collections import Counter
 
 from scipy.sparse import csr_array
 
-from .cells import is_count, is_cut, natural, plain, quoted
+from .cells import is_count, is_cut, is_entry, level, natural, plain, quoted
 from .common import incidence
 from .tables import Table
 
@@ -23,13 +23,22 @@ def read_sets(table: Table, column: int) -> tuple[tuple[str, ...], csr_array]:
     cells = table.column(column)
     inner = {cell: _without_brackets(cell) for cell in cells}
     separator = next((one for one in SEPARATORS if any(map(one.search, inner.values()))), SEPARATORS[-1])
-    sets = {cell: _members(text, separator) for cell, text in inner.items()}
+    lists = {cell: _members(text, separator) for cell, text in inner.items()}
+    _refuse_masks(table, column, lists)
+    sets = {cell: set(members) for cell, members in lists.items()}
     _refuse_doubtful_names(table, column, sets)
     spelling = _spellings(table, [sets[cell] for cell in cells])
     if blank := [row.line for row in table.rows if not row.cells[column]]:
         table.notes.append(f"an empty cell is taken as the empty set: {len(blank)} of them, first in row {blank[0]}")
     index = {name: place for place, name in enumerate(sorted(set(spelling.values()), key=natural))}
     table.note_lookalikes(index)
+    distinct = {frozenset(spelling[name] for name in members) for members in sets.values()}
+    counts = Counter(name for members in distinct for name in members)
+    if len(counts) > 1 and max(map(len, distinct)) == 1:
+        table.notes.append("each row names one element, which is taken as the only one present, not as the one removed")
+    elif len(counts) > 1 and (lone := [name for name in index if counts[name] == 1]):  # such as `All` or `baseline`
+        which = f"{quoted(lone[0])} and {len(lone) - 1:,} more are each" if lone[1:] else f"{quoted(lone[0])} is"
+        table.notes.append(f"{which} in only one set, and taken as an element, not as a name for that set")
     pairs = [(row, index[spelling[name]]) for row, cell in enumerate(cells) for name in sets[cell]]
     return tuple(index), incidence(pairs, (len(cells), len(index)))
 
@@ -37,14 +46,24 @@ def read_sets(table: Table, column: int) -> tuple[tuple[str, ...], csr_array]:
 def _without_brackets(text: str) -> str:
     text = _CONSTRUCTOR.sub(r"\1", text)
     if text[:1] + text[-1:] in ("{}", "[]", "()") and text[0] not in text[1:]:
-        text = text[1:-1].strip()
+        text = text[1:-1].strip().removesuffix(",")
     return "" if text in EMPTY else text
 
 
-def _members(text: str, separator: re.Pattern[str]) -> set[str]:
+def _members(text: str, separator: re.Pattern[str]) -> list[str]:
     """Split a set into its names. If all are in quotation marks, they may hold any separator."""
     names = map(plain, separator.split(text) if _QUOTED.sub("", text) else _QUOTED.findall(text))
-    return {name[1:-1] if re.fullmatch(r"'.*'|\".*\"", name) else name for name in names} - {""}
+    return list(filter(None, (name[1:-1] if re.fullmatch(r"'.*'|\".*\"", name) else name for name in names)))
+
+
+def _refuse_masks(table: Table, column: int, lists: dict[str, list[str]]) -> None:
+    """Refuse [1, 0, 1], [2, 0, 0] and {'a': 1, 'b': 0}, which give a flag or a count for every element."""
+    names = set().union(*lists.values())
+    repeating = {cell for cell, members in lists.items() if len(set(members)) < len(members)}
+    are_vectors = len(set(map(len, lists.values()))) == 1 and 2 * len(repeating) > len(lists)
+    is_mask = None not in map(level, names) or (are_vectors and all(map(is_entry, names)))
+    if cells := (repeating if is_mask else set()) | {cell for cell in lists if re.match(r"""{['"]?\w[^,:]*: """, cell)}:
+        raise table.error([column], cells, "{} may be a flag for each element, not a set: give each element a column")
 
 
 def _refuse_doubtful_names(table: Table, column: int, sets: dict[str, set[str]]) -> None:

@@ -16,6 +16,7 @@ SAMPLE = 200  # rows that choose the separator
 WORKBOOK_BYTES = 64 * 2**20  # expanded
 
 _COMMENT = re.compile(r"\s*(%|#(?!N/A|[A-Z/0]+[!?](?! +[^\W\d])))")  # #N/A and #REF! are a spreadsheet's broken cells
+_RULE = re.compile(r"(?=.*(--|:-|-:|\|-\|$))[-+:|\s]+")  # the line below the header of a Markdown table
 _ROW_END = re.compile(r"[\t;|,] ?[-+.\d]{0,30}\d\n")
 
 
@@ -53,6 +54,7 @@ def split_lines(path: str, lines: list[str], *, comments: bool = False) -> Table
     else:
         separator = _separator(path, lines)
     rows = [_trimmed(*row) for row in _split(path, lines, separator)]
+    rows = [row for row in rows if not (separator == "|" and _RULE.fullmatch(lines[row.line - 1]))]
     if not rows:
         raise InputError(f"{path} has no data")
     for line, cells in rows:  # a cell may span lines, unless they end like rows of data

@@ -150,5 +150,6 @@ def leading_cells(rows: list[Row]) -> set[str]:
 def _is_only_names(rows: list[Row]) -> bool:
     """Tell whether the first row has no number, and shares no word with its columns as broken data would."""
     words = ({(i, word) for i, cell in enumerate(row.cells) for word in WORDS.findall(cell.casefold())} for row in rows)
-    is_valued = MISSING.fullmatch(rows[0].cells[-1]) or any(map(is_entry, rows[0].cells))
+    top = [normalize("NFKC", cell).casefold() for cell in rows[0].cells]
+    is_valued = MISSING.fullmatch(top[-1]) or top[-1].lstrip("+-") in ("inf", "infinity") or any(map(is_entry, top))
     return len(rows) > 1 and not is_valued and all(map(next(words).isdisjoint, words))

@@ -30,7 +30,7 @@ def threshold(search: Search) -> Interval:
 
 
 def _is_too_near_zero(search: Search) -> bool:
-    """Exact values give any other threshold to the precision."""
+    """Tell whether exact values missed the precision, which they do only for a threshold at or near 0."""
     return all(node.is_exact and node.holds is not None for node in search.tried) and not search.is_precise
 
 
@@ -39,7 +39,7 @@ def _inside(search: Search, low: Node, high: Node) -> list[Node]:
 
 
 def _zero(search: Search, low: Node, high: Node) -> Fraction:
-    """Where the monotone curve that lies nearest to the estimates crosses."""
+    """Find where the monotone curve that lies nearest to the estimates crosses the bound."""
     direction = 1 if high.holds else -1
     known = {node: direction * gap for node in _inside(search, low, high) if (gap := excess(node.latest)) is not None}
     if low not in known or high not in known or known[low] == known[high]:
@@ -54,7 +54,10 @@ def _zero(search: Search, low: Node, high: Node) -> Fraction:
 
 
 def datum(search: Search) -> Datum | None:
-    """For a fit. Each end lies where a look first decides, which is that look's number of standard errors away."""
+    """Return the threshold as a point of a fit.
+
+    Each end lies where a look first decides, which is that look's number of standard errors away.
+    """
     if search.bracket is None or (value := threshold(search).value) is None:
         return None
     low, high = search.bracket
@@ -68,7 +71,8 @@ def datum(search: Search) -> Datum | None:
     sign = -1 if high.holds else 1
     terms = [(sign if each is nearest.sides[large] else -sign, each) for each in nearest.sampled]
     first, last = search.ends
-    error = math.sqrt((float(last - first) / 2 / special.ndtri((1 - search.sampling.confidence) / 2)) ** 2 + rounding)
+    errors_to_an_end = -special.ndtri((1 - search.sampling.confidence) / 2)
+    error = math.sqrt((float(last - first) / 2 / errors_to_an_end) ** 2 + rounding)
     is_doubtful = bool(low.latest.doubt or high.latest.doubt or _turn(search.tried))
     return Datum(value, error, error, Sampled(terms, nearest.trials), is_doubtful, shift)
 
@@ -106,7 +110,10 @@ def _why_no_crossing(tried: list[Node], key: str) -> str:
 
 
 def _turn(nodes: list[Node]) -> Node | None:
-    """Where the excess is surely below that at some value on each side, or else surely above: the farthest such."""
+    """Find the deepest dip of the excess, or else its highest peak.
+
+    At a dip it is surely below the excess at some value on each side, and at a peak surely above.
+    """
     lows = [_less(node.latest.large.low, node.latest.small.high, -math.inf) for node in nodes]
     highs = [_less(node.latest.large.high, node.latest.small.low, math.inf) for node in nodes]
     inner = range(1, len(nodes) - 1)

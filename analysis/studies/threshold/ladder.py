@@ -12,7 +12,7 @@ MOST_RUNGS = 64
 
 
 def rungs_of_rows(n: int) -> list[Fraction]:
-    """1, …, n/2, n, 2n, …, up to the limit on N."""
+    """List 1, …, n/2, n, 2n, …, up to the limit on N."""
     halved = {math.ceil(n / 2**power) for power in range(n.bit_length() + 1)}
     doubled = {min(n * 2**power, limits.ROWS) for power in range(limits.ROWS.bit_length() + 1)}
     return list(map(Fraction, sorted(halved | doubled)))
@@ -29,7 +29,7 @@ def rungs_between(low: Fraction, high: Fraction, is_whole: bool) -> list[Fractio
 
 
 def middle(first: Fraction, second: Fraction, is_whole: bool) -> Fraction | None:
-    """None between neighbouring whole numbers."""
+    """Return the value halfway between two others, or None between neighbouring whole numbers."""
     if not is_whole:
         return (first + second) / 2
     return Fraction((first + second) // 2) if abs(second - first) > 1 else None

@@ -72,7 +72,7 @@ class Node:
 
     @cached_property
     def _checkpoints(self) -> list[int]:
-        """Cheap trials start with more at once. So do those whose mean may hide a rare value."""
+        """List its checkpoints. The first is higher where trials are cheap, or a mean may hide a rare value."""
         if self.is_exact:
             return [0]
         cheap = min(ENOUGH, math.ceil(FIRST_SECONDS / sum(statistic.seconds for statistic in self.sampled)))
@@ -81,7 +81,7 @@ class Node:
         return [count for count in every if count >= min(first, every[-1])]
 
     def next_trials(self, at_most: int) -> int | None:
-        """The next checkpoint, if it is of use and not past this many. The first is always taken."""
+        """Return the next checkpoint, if it is of use and not past `at_most`. The first is always taken."""
         if self.comparison is None:
             return self._checkpoints[0]
         if self.holds is not None or (self.trials >= ENOUGH and self.obstacle):
@@ -115,7 +115,7 @@ class Node:
 
     @property
     def holds(self) -> bool | None:
-        """None where that is not decided."""
+        """Tell whether the inequality holds here, or return None where that is not decided."""
         return None if self.latest.verdict == "undecided" else self.latest.verdict != "refuted"
 
     @property
@@ -124,7 +124,7 @@ class Node:
 
     @property
     def obstacle(self) -> str:
-        """Why more trials would not decide it, if they would not."""
+        """Say why more trials would not decide the inequality, if they would not."""
         small, large = self.latest.small, self.latest.large
         if self.latest.may_seem_true and not self.latest.seems_true and (small.unknown or large.unknown):
             return self.latest.doubt
@@ -134,6 +134,6 @@ class Node:
 
 
 def excess(comparison: Comparison) -> Fraction | None:
-    """By how much the estimates meet the inequality."""
+    """Return the estimate of the side that should be larger, less that of the other."""
     small, large = comparison.small.value, comparison.large.value
     return large - small if isinstance(small, Fraction) and isinstance(large, Fraction) else None

@@ -59,7 +59,10 @@ class Search:
 
     @property
     def ends(self) -> tuple[Fraction, Fraction]:
-        """Of the boundary value at which the inequality holds. A whole number at which it fails is left out."""
+        """Return the interval of the boundary value at which the inequality holds.
+
+        A whole number at which it fails cannot be that value, and is left out.
+        """
         if self.bracket is None:
             raise ValueError("no crossing was found")
         low, high = self.bracket
@@ -69,9 +72,10 @@ class Search:
 
     @property
     def is_precise(self) -> bool:
-        """Wherever in the interval the estimate lies."""
+        """Tell whether the interval is narrow enough, wherever in it the estimate lies."""
         low, high = self.ends
-        return bool(high - low <= 2 * self.point["precision"] * max(low, -high, 0))
+        least_size = max(low, -high, 0)
+        return bool(high - low <= 2 * self.point["precision"] * least_size)
 
     def steps(self, store: Store) -> Iterator[list[Gap]]:
         checkpoints = self.sampling.checkpoints
@@ -122,6 +126,6 @@ class Search:
 
 
 def crossings(nodes: list[Node]) -> list[tuple[Node, Node]]:
-    """The neighbours, among those that are decided, that are decided in opposite ways."""
+    """List the pairs of nodes that are decided in opposite ways, and have no decided node between them."""
     decided = (node for node in nodes if node.holds is not None)
     return [(low, high) for low, high in itertools.pairwise(decided) if low.holds != high.holds]

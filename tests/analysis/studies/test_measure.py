@@ -64,7 +64,16 @@ def test_every_statistic_is_that_of_the_trials(measure):
         field = {"field": "F3"} if "rank" in of or "independent" in of else {}
         row = measure(of, n=5, N=6, p=0.25, trials=301, **field).iloc[0]
         assert row["estimate"] == pytest.approx(value, rel=1e-9), of
-        assert_inside(row, row["estimate"])
+
+
+def test_the_intervals_of_a_variance_and_a_quantile_are_those_that_their_trials_give(measure):
+    largest = np.array([np.linalg.norm(sample("bernoulli", 5, 6, trial=trial), 2) for trial in range(300)])
+    table = measure("Var(sigma_max),Q(sigma_max, 0.3)", n=5, N=6, trials=300, confidence=0.9)
+    halves = (largest[::2] - largest[1::2]) ** 2 / 2
+    margin = stats.t.ppf(0.95, 149) * stats.sem(halves) + halves.std() * math.log(10) / 150
+    quantile = stats.quantile_test(largest, p=0.3).confidence_interval(0.9)
+    expected = [[halves.mean() - margin, halves.mean() + margin], [quantile.low, quantile.high]]
+    assert table[["ci_low", "ci_high"]].to_numpy() == pytest.approx(np.array(expected), rel=1e-8)
 
 
 def test_intervals_cover_at_their_rate(measure):

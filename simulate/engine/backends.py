@@ -2,15 +2,15 @@
 
 import os
 import signal
-import warnings
 from collections.abc import Generator, Iterator
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import Parallel, delayed, parallel_config
 
 from ..errors import InputError
+from ..process_state import exclusive, ignoring_warnings
 from .blocks import Block, Outcome, run_block
 from .lifeline import end_with
 
@@ -23,16 +23,16 @@ class Pool(Protocol):
         """Yield outcomes as they finish. Raise BrokenExecutor if a worker died and trying again may help."""
 
 
-def open_pool(backend: str, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Pool]:
+def open_pool(backend: str, jobs: int, scheduler: str | None) -> AbstractContextManager[Pool]:
     if backend != "dask":
-        return nullcontext(_Processes(jobs or cpu_count()))
+        return nullcontext(_Processes(jobs))
     try:
         import distributed  # noqa: F401
     except ImportError:
         raise InputError("backend=dask needs the extra: in the checkout, run pip install '.[dask]'") from None
     from .cluster import open_cluster
 
-    return open_cluster(jobs or cpu_count(), scheduler)
+    return open_cluster(jobs, scheduler)
 
 
 @dataclass(frozen=True)
@@ -40,17 +40,20 @@ class _Processes:
     workers: int
 
     def run(self, blocks: Iterator[Block], most_workers: int | None) -> Generator[Outcome, None, None]:
-        with local_workers(min(self.workers, most_workers or self.workers)), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="joblib")  # it warns of blocks dropped after an error
+        # joblib would warn of the blocks that are dropped after an error.
+        with local_workers(min(self.workers, most_workers or self.workers)), ignoring_warnings(module="joblib"):
             parallel = Parallel(return_as="generator_unordered", batch_size=1)
             with closing(parallel(delayed(run_block)(block) for block in blocks)) as outcomes:
                 yield from outcomes
 
 
-def local_workers(count: int) -> Any:
-    """Return a context in which `joblib.Parallel` runs on this many processes."""
+@contextmanager
+def local_workers(count: int) -> Iterator[None]:
+    """Make `joblib.Parallel` run on this many processes. All threads share them, and an error in one ends them all."""
     start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
-    return parallel_config("loky", n_jobs=count, inner_max_num_threads=1, max_nbytes=None, **start)
+    own_turn = exclusive("joblib") if count > 1 else nullcontext()
+    with own_turn, parallel_config("loky", n_jobs=count, inner_max_num_threads=1, max_nbytes=None, **start):
+        yield
 
 
 def _start_worker(parent: int) -> None:

@@ -3,13 +3,10 @@
 import sys
 import time
 from dataclasses import dataclass
-from functools import lru_cache
-from importlib import import_module
-
-from threadpoolctl import ThreadpoolController
 
 from ..errors import PluginError
 from ..kernels import LOADED
+from ..process_state import one_thread
 from .experiment import Columns, Experiment
 from .store import encode
 
@@ -72,13 +69,5 @@ def run_block(block: Block) -> Outcome:
 
 
 def run_on_one_thread(experiments: tuple[Experiment, ...], trials: range) -> list[Columns]:
-    """Run trials with BLAS on one thread, since it rounds differently on more, and no result may depend on `jobs`."""
-    import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
-    with _thread_pools(len(sys.modules)).limit(limits=1):
+    with one_thread():
         return experiments[0].run_with(experiments[1:], trials)
-
-
-@lru_cache(maxsize=1)
-def _thread_pools(modules_imported: int) -> ThreadpoolController:
-    """Find the thread pools, which takes milliseconds. Only an import can add one, so that is the cache's key."""
-    return ThreadpoolController()

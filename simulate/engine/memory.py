@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from multiprocessing import active_children
 from pathlib import Path
 
 import psutil
@@ -10,21 +11,40 @@ from ..errors import InputError
 
 WORKER_BYTES = 250e6  # before it has begun a trial
 OWN_GROUPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-LIMIT_FILES = {"": "memory.max", "memory": "memory.limit_in_bytes"}  # by controller, in versions 2 and 1
+# By controller, in versions 2 and 1: the files of the limit and of the use, and how memory.stat names its totals.
+GROUP_FILES = {
+    "": ("memory.max", "memory.current", ""),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+}
 
 
 def available_bytes() -> float:
-    return float(min([psutil.virtual_memory().available, *_group_limits()]))
+    """Return the free memory. What workers of an earlier round or run hold counts as free, since they are reused."""
+    held = 0
+    for worker in active_children():
+        with suppress(psutil.Error):
+            held += psutil.Process(worker.pid).memory_full_info().uss
+    return float(held + max(0, min([psutil.virtual_memory().available, *_free_in_groups()])))
 
 
-def _group_limits() -> Iterator[int]:
-    """Yield the limits that Linux sets for a container or batch job, on this process's control group or one above."""
+def _free_in_groups() -> Iterator[int]:
+    """Yield what is left of each limit of a container or batch job, on this process's control group or one above."""
     for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.is_file() else ():
         _, controller, path = line.split(":", 2)
         group = Path(path.lstrip("/"))
-        for each in (group, *group.parents) if controller in LIMIT_FILES else ():
+        for each in (group, *group.parents) if controller in GROUP_FILES else ():
             with suppress(OSError, ValueError):  # a group with no limit says `max`
-                yield int((GROUPS / controller / each / LIMIT_FILES[controller]).read_text())
+                yield _free_in(GROUPS / controller / each, *GROUP_FILES[controller])
+
+
+def _free_in(group: Path, limit_file: str, use_file: str, prefix: str) -> int:
+    free = int((group / limit_file).read_text())
+    with suppress(OSError):
+        free -= int((group / use_file).read_text())
+        statistics = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
+        # The use includes cached files, which Linux drops when it needs the room.
+        free += sum(int(statistics.get(prefix + name, 0)) for name in ("active_file", "inactive_file"))
+    return free
 
 
 def require_memory(what: str, size: float, remedy: str) -> None:

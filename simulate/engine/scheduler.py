@@ -10,6 +10,7 @@ from functools import cached_property
 from itertools import chain
 
 import cloudpickle
+from joblib import cpu_count
 
 from .backends import Pool, open_pool
 from .blocks import Block, Identities, Outcome, run_block
@@ -29,11 +30,12 @@ Gap = tuple[Experiment, range]
 class Scheduler:
     def __init__(self, store: Store, backend: str, jobs: int | None, address: str | None) -> None:
         """`address` is that of a Dask cluster. Its workers have their own memory, and compile their own kernels."""
-        self.store, self.backend, self.jobs, self.address = store, backend, jobs, address
+        self.store, self.backend, self.jobs, self.address = store, backend, jobs or cpu_count(), address
         self.resources = ExitStack()
         self.progress = self.resources.enter_context(closing(Progress()))
         self.parent_seconds = PARENT_SECONDS
-        self.most_workers: int | None = None
+        self.most_workers: int | None = None  # that fit in memory
+        self.trial_bytes = -1.0  # the size of a trial for which that was worked out
         self.compiled: set[str] = set()
         self.travels: dict[str, bool] = {}
         self.wanted: dict[str, Gap] = {}
@@ -43,7 +45,7 @@ class Scheduler:
 
     @cached_property
     def pool(self) -> Pool:
-        return self.resources.enter_context(open_pool(self.backend, self.jobs, self.address))
+        return self.resources.enter_context(open_pool(self.backend, self.most_workers or self.jobs, self.address))
 
     def compute(self, wanted: list[Gap], is_last: bool) -> None:
         self.wanted, self.progress.is_last_round = {}, is_last
@@ -92,15 +94,14 @@ class Scheduler:
             self._run_all(self._cut(missing))
 
     def _fit_in_memory(self, largest: Experiment) -> None:
-        if self.address is not None or largest.memory < WORKER_BYTES:
+        if self.address is not None or largest.memory <= self.trial_bytes:
             return
-        if self.most_workers is None or workers_that_fit(largest.memory) < self.most_workers:
+        self.trial_bytes = largest.memory
+        if largest.memory >= WORKER_BYTES:
             require_memory(f"a trial of {largest.description}", largest.memory, "lower n or N")
-            self.most_workers = workers_that_fit(largest.memory)
-            if self.most_workers < self.pool.workers:
-                warnings.warn(
-                    f"there is memory for only {self.most_workers} of {self.pool.workers} workers", stacklevel=1
-                )
+        if (fitting := workers_that_fit(largest.memory)) < (self.most_workers or self.jobs):
+            self.most_workers = fitting
+            warnings.warn(f"there is memory for only {fitting} of {self.jobs} workers", stacklevel=1)
 
     def _can_travel(self, experiment: Experiment) -> bool:
         """Say whether it can be sent to a worker. A function from Python may hold an open file, which cannot."""

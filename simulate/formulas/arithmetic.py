@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from .. import limits
-from ..theory.balls import euler_phi, fraction
+from ..theory.balls import euler_phi, fraction, precision
 from ..theory.reals import Value, WorkingPrecision, require_in_range
 from .printing import show
 
@@ -81,12 +81,12 @@ def _factorial(work: WorkingPrecision, n: Value) -> Value:
 def _harmonic(work: WorkingPrecision, n: Value) -> Value:
     if isinstance(n, fmpq) and n.q == 1 and 0 <= n <= LONGEST_HARMONIC:
         return fmpq.harmonic(int(n))
-    with ctx.workprec(min(work.bits, SPECIAL_BITS)):
+    with precision(min(work.bits, SPECIAL_BITS)):
         return arb(n + 1).digamma() + arb.const_euler()
 
 
 def _euler_phi(work: WorkingPrecision, x: Value) -> Value:
-    with ctx.workprec(min(work.bits, SPECIAL_BITS)):
+    with precision(min(work.bits, SPECIAL_BITS)):
         return euler_phi(arb(x))
 
 

@@ -1,7 +1,6 @@
 """Formulas in Python's notation, with arithmetic alone allowed."""
 
 import ast
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
@@ -11,6 +10,7 @@ from typing import Any
 
 from .. import limits
 from ..errors import InputError, unknown
+from ..process_state import ignoring_warnings
 from ..theory.reals import Answer, Imprecise, WorkingPrecision, as_number, decide
 from .arithmetic import CONSTANTS, LISTS
 from .evaluation import FUNCTION_NAMES, SYMBOLS, Evaluation, free_names
@@ -136,8 +136,8 @@ def parse(text: str) -> Formula:
     limits.require_at_most("a formula's length", len(text), limits.FORMULA_CHARACTERS)
     source = text.translate(SPELLINGS).strip()
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source, mode="eval").body
+        with ignoring_warnings(module="<formula>"):
+            tree = ast.parse(source, "<formula>", mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         cause = f"{error.msg}. {SYNTAX_HINT}" if isinstance(error, SyntaxError) else "it is nested too deeply"
         raise InputError(f"{text!r} is not a formula: {cause}") from None

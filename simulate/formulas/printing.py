@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 
+from ..theory.balls import FLOAT_BITS, precision
 from ..theory.reals import Rounded, complement
 
 Number = Fraction | float  # a float only where it is infinite
@@ -46,7 +47,8 @@ def _has_few_digits(number: Fraction) -> bool:
 def log10(number: Fraction) -> float:
     """Return log₁₀|number|, also where the number is outside the range of floats."""
     if isinstance(number, Rounded) and 0 < abs(number) < 1e-300:
-        return float(abs(number.ball).log_base(10))
+        with precision(FLOAT_BITS):
+            return float(abs(number.ball).log_base(10))
     if 1e-300 < abs(number) < 1e300:
         return math.log10(abs(number))
     return math.log10(abs(number.numerator)) - math.log10(number.denominator) if number else -math.inf

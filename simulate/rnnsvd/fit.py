@@ -7,16 +7,16 @@ rows. The solvers see A scaled to norm 1, and every promise about the factors is
 import math
 import numbers
 from dataclasses import dataclass
-from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from .. import limits
 from ..errors import InputError, unknown
 from ..kernels import Array
 from ..kernels.keys import generator, stream_key
+from ..process_state import one_thread
 from . import SOLVERS, projected
 from .polytope import round_to_polytope
 from .stopping import Solution
@@ -64,7 +64,7 @@ def fit(
         return Factors(*blank_factors(*A.shape, math.ulp(0.0)), error=0.0, converged=True)
 
     fits = []
-    with _thread_pools().limit(limits=1):  # the order of sums, and so the fit, would depend on the number of threads
+    with one_thread():
         largest = abs(A).max()
         norm = np.linalg.norm(A / largest)
         for start in range(int(restarts)):
@@ -105,6 +105,8 @@ def check_size(N: int, n: int) -> None:
 def check_solver(solver: str, device: str) -> None:
     if solver not in SOLVERS:
         raise unknown("solver", str(solver), SOLVERS)
+    if (solver == "lbfgs" or device != "cpu") and find_spec("torch") is None:
+        raise InputError("solver=lbfgs and device= need torch, which is not installed: run pip install torch")
     if device != "cpu":
         from .lbfgs import check_device
 
@@ -144,8 +146,3 @@ def _rescaled(S: Array, scale: float) -> Array:
 def _require_whole(name: str, value: Any, least: int) -> None:
     if not isinstance(value, numbers.Real) or not least <= float(value) < math.inf or float(value) % 1:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from ..errors import InputError
 from ..kernels import Array
+from ..process_state import exclusive
 from .stopping import WINDOW, Solution, stalled
 
 ROUNDS = 20
@@ -38,17 +39,17 @@ def solve(A: Array, start: int, rng: np.random.Generator, max_iter: int, tol: fl
         Q, R = np.linalg.qr(A.T)
         square = solve(R.T, start, rng, max_iter, tol, device)
         return square._replace(Vh=square.Vh @ Q.T)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)  # the order of sums, and so the fit, would depend on the number of threads
-    try:
-        # The parametrisation draws from torch's global generator, which belongs to the caller. So does the grad mode.
-        with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
+    # The parametrisation draws from torch's global generator, which belongs to the caller. So does the grad mode.
+    with exclusive("torch"), torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)  # the order of sums, and so the fit, would depend on the number of threads
+        try:
             model = _Parameters(*_svd_start(A, rng, noise=1.0 if start else 0.01)).to(device)
             converged = _descend(model, torch.tensor(A, device=device), max_iter, tol)
             U, S, Vh = (factor.detach().cpu().numpy() for factor in model())
             return Solution(U, S, Vh, converged)
-    finally:
-        torch.set_num_threads(threads)
+        finally:
+            torch.set_num_threads(threads)
 
 
 def _svd_start(A: Array, rng: np.random.Generator, noise: float) -> tuple[Array, Array, Array]:

@@ -11,29 +11,27 @@ Its logarithm needs only the power sums Σ_{x≠0} p_x^m, which have closed form
 import math
 from typing import Any
 
-from flint import arb, arb_series, ctx
+from flint import arb, arb_series
 
 from ..designs.row_law import PlantableRows
+from ..theory.balls import BITS, FLOAT_BITS, precision
 
 
 def log_too_few_rows(design: PlantableRows, N: int) -> float:
-    bits, usual_length = 256, ctx.cap
-    ctx.cap = N + 1
-    try:
-        while True:  # the subtraction cancels, by how much is not known beforehand
-            with ctx.workprec(bits):
-                probability = arb(1) - sum(_waste_probabilities(design, N, N - design.n))
-                if probability.rel_accuracy_bits() >= 60:
-                    return float(probability.log())
-            bits *= 2
-    finally:
-        ctx.cap = usual_length
+    bits = BITS
+    while True:  # the subtraction cancels, by how much is not known beforehand
+        with precision(bits, series_terms=N + 1):
+            probability = arb(1) - sum(_waste_probabilities(design, N, N - design.n))
+            if probability.rel_accuracy_bits() >= 60:
+                return float(probability.log())
+        bits *= 2
 
 
 def log_expected_waste(design: PlantableRows) -> float:
     """Return the logarithm of the expected number of zero rows and equal pairs, among n rows."""
-    zero, power_sums = design.power_sums(2)
-    return float((design.n * zero + math.comb(design.n, 2) * power_sums[2]).log())
+    with precision(FLOAT_BITS):
+        zero, power_sums = design.power_sums(2)
+        return float((design.n * zero + math.comb(design.n, 2) * power_sums[2]).log())
 
 
 def _waste_probabilities(design: PlantableRows, N: int, most: int) -> list[Any]:

@@ -1,10 +1,26 @@
 """Ball arithmetic: a real number as a midpoint and a radius that is proved to hold it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from fractions import Fraction
 
 from flint import arb, ctx, fmpq
 
-BITS = 256
+from ..process_state import exclusive
+
+BITS, FLOAT_BITS = 256, 53
+
+
+@contextmanager
+def precision(bits: int, series_terms: int | None = None) -> Iterator[None]:
+    """Set FLINT's precision, which the whole process shares. All arithmetic on balls must stand inside this."""
+    with exclusive("flint"):
+        usual = ctx.prec, ctx.cap
+        try:
+            ctx.prec, ctx.cap = bits, series_terms or ctx.cap
+            yield
+        finally:
+            ctx.prec, ctx.cap = usual
 
 
 def ball(number: Fraction | int) -> arb:
@@ -32,7 +48,7 @@ def euler_phi(x: arb) -> arb:
     if not abs(x) < arb("0.9901"):
         raise ValueError("euler_phi takes numbers from -0.99 to 0.99")
     total, j, negligible = arb(1), 1, arb(2) ** -(ctx.prec + BITS)  # the series cancels to 2^-233 at 0.99
-    with ctx.workprec(ctx.prec + BITS):
+    with precision(ctx.prec + BITS):
         while not abs(term := x ** (j * (3 * j - 1) // 2)) < negligible:
             total, j = total + (-1) ** j * term * (1 + x**j), j + 1
         return total + arb(0, 200 * negligible)  # the terms left out sum to less than 2/(1 − 0.99) times the first

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from ..kernels import Array
-from .balls import BITS, ball
+from .balls import BITS, ball, precision
 from .probability import NEVER, Probability
 
 ROUNDING = 1e-14  # relative, of the logarithms of a term
@@ -22,7 +22,7 @@ def binomial_at_least(n: int, N: int, q: Fraction) -> Probability:
 
     Of the two tails, the one without the mean is summed, from its largest term.
     """
-    with ctx.workprec(BITS):
+    with precision(BITS):
         is_likely, odds = N * q >= n, ball(q / (1 - q))
         j = n - 1 if is_likely else n
         log_choices = arb(N + 1).lgamma() - arb(j + 1).lgamma() - arb(N - j + 1).lgamma()
@@ -50,7 +50,7 @@ def union_bound(log_counts: Array, log_even: Array, N: int) -> Probability:
     logs += ROUNDING * (log_counts - N * log_even + N)  # so that it stays a bound
     if (largest := logs.max()) >= 0:
         return NEVER
-    with ctx.workprec(BITS):
+    with precision(BITS):
         failure = arb(largest + math.log(np.exp(logs - largest).sum())).exp()
         return Probability(1 - failure, failure) if failure < 1 else NEVER
 
@@ -61,7 +61,7 @@ def no_zero_column(n: int, N: int, misses: Callable[[int], arb], are_independent
     It is Σ (−1)^j·C(n, j)·z_j^N, cut at an even j, where z_j is the probability that a row misses j given columns.
     (1 − z_1^N)^n is the same for independent columns, and is no less where ones in a row repel each other.
     """
-    with ctx.workprec(BITS):
+    with precision(BITS):
         zero = misses(1) ** N
         if not zero < 1:
             return NEVER

@@ -8,10 +8,10 @@ from fractions import Fraction
 from functools import cache, lru_cache
 from typing import cast
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from .. import limits
-from .balls import BITS, ball, euler_phi, fraction
+from .balls import BITS, FLOAT_BITS, ball, euler_phi, fraction, precision
 from .reals import Rounded, Value, WorkingPrecision, complement, computed, decide
 
 
@@ -28,7 +28,8 @@ class Probability:
 
     @property
     def log10_failure(self) -> float:
-        return -math.inf if self.failure.is_zero() else float(self.failure.log_base(10))
+        with precision(FLOAT_BITS):
+            return -math.inf if self.failure.is_zero() else float(self.failure.log_base(10))
 
     @property
     def number(self) -> Fraction:
@@ -68,7 +69,7 @@ def inclusion_exclusion(terms: Terms, N: int) -> Probability:
 
     bits = 2 * BITS
     while True:  # the sum cancels, by how much is not known beforehand
-        with ctx.workprec(bits):
+        with precision(bits):
             failure = -sum((count * ball(mass) ** N for mass, count in terms.items()), arb(0))
             success = 1 - failure
         if min(success.rel_accuracy_bits(), failure.rel_accuracy_bits()) >= BITS:
@@ -95,7 +96,7 @@ def euler_product(x: Fraction, n: int, N: int) -> Probability:
     def formula(work: WorkingPrecision) -> Value:
         return work.product(1 - work.power(work.value(x), N - i) for i in range(n))
 
-    with ctx.workprec(BITS + 32):
+    with precision(BITS + 32):
         stay, leave = ball(x), ball(1 - x)
         miss = stay ** (N - n + 1)
         hit = -((N - n + 1) * (-leave).log1p()).expm1()  # 1 − miss
@@ -113,7 +114,7 @@ def odd_euler_product(n: int) -> Probability:
     def formula(work: WorkingPrecision) -> Value:
         return work.product(1 - work.power(fmpq(1, 2), j) for j in range(1, n + 1, 2))
 
-    with ctx.workprec(BITS + 32):
+    with precision(BITS + 32):
         success = arb(formula(WorkingPrecision(BITS + 32)))
         return Probability(success, 1 - success, formula)
 
@@ -128,7 +129,7 @@ def krawtchouk(n: int, k: int) -> list[int]:
 
 def euler_bound(n: int, N: int, q: int = 2) -> Probability:
     """Return 1 − (1 − φ(1/q))^⌊N/n⌋. It is a proved bound only for entries that are uniform over q values."""
-    with ctx.workprec(BITS):
+    with precision(BITS):
         failure = (1 - _phi_of_inverse(q)) ** (N // n)
         return Probability(1 - failure, failure)
 
@@ -151,5 +152,5 @@ def least_rows(bound: Callable[[int], Probability | None], n: int, level: float)
 
 @cache
 def _phi_of_inverse(q: int) -> arb:
-    with ctx.workprec(BITS):
+    with precision(BITS):
         return euler_phi(1 / arb(q))

@@ -11,10 +11,10 @@ from fractions import Fraction
 from functools import reduce
 from typing import Any, TypeVar
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from .. import limits
-from .balls import BITS, fraction, magnitude
+from .balls import BITS, fraction, magnitude, precision
 
 Value = Any  # an fmpq or an arb
 Answer = TypeVar("Answer")
@@ -134,7 +134,7 @@ def decide(question: Callable[[WorkingPrecision], Answer]) -> Answer:
     work = WorkingPrecision(BITS)
     while True:
         try:
-            with ctx.workprec(work.bits):
+            with precision(work.bits):
                 return question(work)
         except Imprecise:
             if work.is_last:
@@ -197,9 +197,10 @@ def complement(number: Any) -> Any:
     """Return 1 − number. If the number is `Rounded`, so is the result."""
     if not isinstance(number, Rounded):
         return 1 - number
-    if number._complement is None:
-        number._complement = Rounded.of(1 - number.ball, lambda work: 1 - number.within(work), 1 - number)
-        number._complement._complement = number
+    with precision(BITS):
+        if number._complement is None:
+            number._complement = Rounded.of(1 - number.ball, lambda work: 1 - number.within(work), 1 - number)
+            number._complement._complement = number
     return number._complement
 
 

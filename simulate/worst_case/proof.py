@@ -1,7 +1,6 @@
 """Solves the program in floats, and proves both ends exactly: a function attains one, and duality gives the other."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from scipy import sparse
 from scipy.optimize import OptimizeWarning, linprog
 
 from ..kernels import Array
+from ..process_state import ignoring_warnings
 from ..theory.balls import fraction
 from .program import IN_CHOSEN, Program, rational
 
@@ -50,7 +50,7 @@ def solve(program: Program) -> ProgramSolution | None:
     most = np.append(np.zeros(shape_rows), -scale * float(program.margin) * (1 + SPARE_MARGIN))
     options = TOLERANCES | {"run_crossover": "on" if program.places.size <= VERTEX_UNKNOWNS else "off"}
     bounds = [*zip(*program.ranges, strict=True), (0, None)]
-    with warnings.catch_warnings(action="ignore", category=OptimizeWarning):  # scipy hands the last option on to HiGHS
+    with ignoring_warnings(OptimizeWarning):  # scipy hands the last option on to HiGHS
         found = linprog(cost, constraints, most, bounds=bounds, method="highs-ipm", options=options)
     if found.status != 0:  # the simplex method is slower, but copes where the optimum is below the tolerances
         found = linprog(cost, constraints, most, bounds=bounds, method="highs-ds")

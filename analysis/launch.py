@@ -22,6 +22,7 @@ def main() -> int:
         return _run()
     exit_code, parent = mmap.mmap(-1, 1), os.getpid()  # that byte is shared with the child
     exit_code[0] = UNFINISHED
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if the caller ignores it, no child could be waited for
     signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
     if child := os.fork():
         return _wait_for(child, exit_code)

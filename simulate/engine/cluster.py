@@ -3,7 +3,6 @@
 import itertools
 import logging
 import sys
-import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -12,16 +11,19 @@ from typing import Any
 
 from distributed import Client, KilledWorker, LocalCluster, wait
 
-from ..errors import InputError, PluginError
+from ..errors import InputError, PluginError, say
+from ..process_state import exclusive
 from .blocks import Block, Outcome, run_block
 
 CONNECT_SECONDS = 5
-FIRST_WORKER_SECONDS, NEXT_WORKER_SECONDS = 10, 30  # to wait for one at the start, and when all have gone
+RESULT_SECONDS = 30
+BLOCKS_PER_THREAD = 2  # one that runs, and one that waits
+ADAPTIVE_BLOCKS_PER_THREAD = 12  # an adaptive cluster grows only while each thread has more than 5 s of work waiting
 
 
 @contextmanager
 def open_cluster(workers: int, scheduler: str | None) -> Iterator["Cluster"]:
-    with ExitStack() as stack:
+    with exclusive("dask"), ExitStack() as stack:  # the process has one default client, one log and one __main__
         stack.callback(logging.disable, logging.root.manager.disable)
         logging.disable()  # Dask would log a traceback for each failure that is reported here in a line
         if scheduler is None:
@@ -83,32 +85,31 @@ def _run_checked(block: Block, release: str | None) -> Outcome:
 
 class Cluster:
     def __init__(self, client: Any) -> None:
-        self.client, self.workers = client, 0
-        self._await_workers(FIRST_WORKER_SECONDS)
+        self.client, self.workers = client, 1
+        self.is_waiting, self.blocks_per_thread = False, BLOCKS_PER_THREAD
+        self._count_workers()
         with _reported():
             _require_release(client.run_on_scheduler(_release_finder()), _release_here(), "the Dask scheduler")
             for address, found in client.run(_release_finder()).items():
                 _require_release(found, _release_here(), f"the Dask worker at {address}")
 
-    def _await_workers(self, seconds: float) -> None:
-        deadline = time.monotonic() + seconds
+    def _count_workers(self) -> None:
+        """Blocks are submitted even where there is none, since an adaptive cluster starts workers only for work."""
         with _reported():
-            while not (threads := sum(self.client.nthreads().values())):
-                if time.monotonic() > deadline:
-                    raise InputError(
-                        f"the Dask scheduler has no workers after {seconds} s. If they died, the cause may be too "
-                        "little memory or a crash in a plug-in. Finished trials are kept"
-                    )
-                time.sleep(0.2)
-        self.workers = threads
+            threads = sum(self.client.nthreads().values())
+        if not threads and not self.is_waiting and self.client.cluster is None:  # our own restarts its workers at once
+            say("learnopt: the Dask cluster has no worker. Waiting for one to join; Ctrl-C stops the run")
+            self.blocks_per_thread = ADAPTIVE_BLOCKS_PER_THREAD
+        self.workers, self.is_waiting = max(1, threads), not threads
 
     def run(self, blocks: Iterator[Block], most_workers: int | None) -> Generator[Outcome, None, None]:
-        """Give each worker one block, and one more to wait. Workers are counted again at every turn."""
+        """Keep every worker supplied with blocks. They are counted again at every turn."""
         running: set[Any] = set()
         try:
             while True:
-                self._await_workers(NEXT_WORKER_SECONDS)
-                room = most_workers if most_workers and most_workers < self.workers else 2 * self.workers
+                self._count_workers()
+                room = self.blocks_per_thread * self.workers
+                room = most_workers if most_workers and most_workers < self.workers else room
                 with _reported():
                     for block in itertools.islice(blocks, max(0, room - len(running))):
                         running.add(self.client.submit(_run_checked, block, _release_here(), pure=False))
@@ -119,7 +120,7 @@ class Cluster:
                 for future in [future for future in running if future.done()]:
                     running.remove(future)
                     with _reported():
-                        outcome = future.result(timeout=NEXT_WORKER_SECONDS)
+                        outcome = future.result(timeout=RESULT_SECONDS)
                     yield outcome
         finally:
             running.clear()  # Dask forgets a task that no future refers to

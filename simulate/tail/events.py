@@ -6,18 +6,29 @@ import numpy as np
 
 from .. import limits
 from ..designs.design import Design
-from ..designs.row_law import PlantableRows
+from ..designs.registry import DESIGNS
+from ..designs.row_law import PlantableRows, plantable
 from ..fields.field import Field
 
 LEAST_DENSITY = 1e-50  # of ones and of zeros. The sampler works in floats, and takes powers of it
 
 
 def can_plant(design: Design, field: Field) -> bool:
-    """Say whether a failure can be planted. That needs the closed forms of a row's law, and characteristic 0 or 2."""
-    if design.plantable is None:
-        return False
-    rarer = min(design.plantable.density, 1 - design.plantable.density)
-    return design.n <= limits.COLUMNS and not 0 < rarer < LEAST_DENSITY and field.characteristic in (0, 2)
+    return design.n <= limits.COLUMNS and why_not_plantable(design, field) is None
+
+
+def why_not_plantable(design: Design, field: Field) -> str | None:
+    """Say what the sampler of rare failures needs and lacks here, or return None if it can plant a failure."""
+    law = plantable(design)
+    if law is None:
+        names = [name for name, each in DESIGNS.items() if issubclass(each, PlantableRows)]
+        return f"they need zeros and ones from one of the designs {', '.join(names)}"
+    if field.characteristic not in (0, 2):
+        return "they need field=R or field=F2"
+    rarer = min(law.density, 1 - law.density)
+    if rarer and float(rarer) < LEAST_DENSITY:  # as floats, since the float 1e-50 is above the number 10⁻⁵⁰
+        return f"they need p and 1 - p of at least {LEAST_DENSITY}"
+    return None
 
 
 def known_failure(design: PlantableRows, field: Field, N: int) -> int | None:

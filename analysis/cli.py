@@ -134,7 +134,7 @@ def _run(settings: Settings) -> int:
     from .output.tables.text import as_terminal
 
     result = execute(settings)
-    parts = [as_terminal(name, result.tables[name], view) for name, view in result.views.items()]
+    parts = [as_terminal(name, table) for name, table in result.in_terminal.items()]
     parts.append("\n".join(result.notes))
     if result.folder and result.tables:
         parts.append(f"Tables, figures and report.html are in {result.folder}")

@@ -12,10 +12,14 @@ from ..simulate.engine.runner import collect
 from ..simulate.engine.store import Store
 from ..simulate.errors import InputError, PluginError
 from .config.axes import number
+from .config.layout import TableKeys
 from .config.settings import Settings
 from .output import folder
-from .output.result import Result, View, make_table, public
+from .output.result import Result
+from .output.tables.columns import Column, Schema, grid_keys
 from .output.tables.printed import as_latex
+from .output.tables.rows import Row
+from .output.tables.table import Table
 from .plan import Plan, make_plan
 
 
@@ -48,15 +52,14 @@ def execute(settings: Settings) -> Result:
 
 
 def _finished(result: Result) -> Result:
-    """With its .tex files, and without the columns that only they and the figures read."""
+    """Add the .tex files, and the notes on what they and the figures leave out."""
     files, notes = dict(result.files), list(result.notes)
-    for name, table in result.tables.items():
-        text, warned = as_latex(name, table, *result.printed[name])
+    for name, table in result.declared.items():
+        text, warned = as_latex(name, table, result.table_keys.get(name, TableKeys()))
         files[f"tables/{name}.tex"] = text.encode()
         notes += warned
     notes += [f"Figure {plot.name}: {plot.note}" for plot in result.plots if plot.note]
-    tables = {name: public(table) for name, table in result.tables.items()}
-    return replace(result, tables=tables, files=files, notes=list(dict.fromkeys(notes)))
+    return replace(result, files=files, notes=list(dict.fromkeys(notes)))
 
 
 def _shard(text: str | None) -> tuple[int, int]:
@@ -67,13 +70,19 @@ def _shard(text: str | None) -> tuple[int, int]:
 
 
 def _one_trial(plan: Plan, trial: int) -> Result:
-    """What one trial shows in each cell, computed afresh in this process. Nothing is written."""
-    rows: dict[str, list[dict[str, object]]] = {}
-    views = {}
+    """Compute one trial of each cell afresh, in this process, and write nothing."""
+    rows: dict[str, list[Row]] = {}
+    results: dict[str, list[str]] = {}
     experiments = {experiment.identity: experiment for request in plan.requests for experiment in request.experiments}
     for experiment in experiments.values():
-        [columns] = run_on_one_thread((experiment,), range(trial, trial + 1))
-        row = {**experiment.labels, "trial": trial} | {name: column.tolist()[0] for name, column in columns.items()}
-        rows.setdefault(experiment.kind, []).append(row)
-        views[experiment.kind] = View(list(row), kept=list(columns))
-    return Result({kind: make_table(some) for kind, some in rows.items()}, views=views)
+        [stored] = run_on_one_thread((experiment,), range(trial, trial + 1))
+        found = {name: values.tolist()[0] for name, values in stored.items()}
+        rows.setdefault(experiment.kind, []).append(Row({**experiment.labels, "trial": trial} | found))
+        results[experiment.kind] = list(found)
+    return Result({kind: _trial_table(rows[kind], results[kind]) for kind in rows})
+
+
+def _trial_table(rows: list[Row], results: list[str]) -> Table:
+    keys = grid_keys(*{name for row in rows for name in row.values} - {"trial", *results})
+    table = Table.of(Schema([*keys, Column("trial"), *(Column(name, is_kept=True) for name in results)]), rows)
+    return table.showing(*table)

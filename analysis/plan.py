@@ -4,21 +4,43 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 
-from ..simulate.engine.runner import Counts, Request
+from ..simulate import limits
+from ..simulate.engine.runner import Counts, Request, TrialRequest
 from ..simulate.engine.store import Store
+from ..simulate.quantities.quantity import Quantity
+from .config.grid import Grid
 from .config.layout import FigureKeys, TableKeys
+from .config.point import Point
 from .config.settings import Settings
 from .output.outline import Outline
 from .output.result import Result, named
+from .output.tables.rows import cell_row
+from .output.trials import CellTrials
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Making a plan validates all input. No trial has run by then."""
+    """The trials that a study needs, and its way to a result. Making it validates all input, before any trial."""
 
     requests: Sequence[Request]
     summarise: Callable[[Store, Counts], Result]
     outline: Outline | None = None  # with none, the study lays out its figures and tables itself
+
+
+def fixed_plan(
+    grid: Grid, quantity: Quantity, outline: Outline, summarise: Callable[[list[Point], Store], Result]
+) -> Plan:
+    """Plan a study that runs a quantity's experiment `trials` times at each point, and holds all their values."""
+    for point in grid.points:
+        limits.require_at_most("trials", point["trials"], limits.RANKED_TRIALS)
+    runs = {point: (quantity.experiment(point), point["trials"]) for point in grid.points}
+
+    def with_trials(store: Store, counts: Counts) -> Result:
+        result = summarise(grid.points, store)
+        cells = [CellTrials(cell_row(point), store, experiments=[run]) for point, run in runs.items()]
+        return replace(result, notes=grid.notes + result.notes, sources=dict.fromkeys(result.declared, cells))
+
+    return Plan([TrialRequest((experiment,), (trials,)) for experiment, trials in runs.values()], with_trials, outline)
 
 
 def study_plan(settings: Settings) -> Plan:
@@ -27,7 +49,7 @@ def study_plan(settings: Settings) -> Plan:
 
 
 def make_plan(settings: Settings) -> Plan:
-    """The study's, with one figure and one table shaped by the keys."""
+    """Return the study's plan, with one figure and one table shaped by the keys."""
     plan = study_plan(settings)
     if (outline := plan.outline) is None:
         return plan
@@ -41,8 +63,7 @@ def make_plan(settings: Settings) -> Plan:
         if figure != FigureKeys():
             plot = named("figure", figure.of, plots)
             plots[plot.name] = plot.shaped(figure)
-        shaped = named("table", table.of, {name: name for name in result.tables})
-        printed = {name: (outline.tables[name], table if name == shaped else TableKeys()) for name in result.tables}
-        return replace(result, plots=list(plots.values()), printed=printed)
+        shaped = named("table", table.of, {name: name for name in result.declared})
+        return replace(result, plots=list(plots.values()), table_keys={shaped: table})
 
     return replace(plan, summarise=summarise)

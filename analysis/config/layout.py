@@ -17,7 +17,7 @@ LOG_AXES = {"x": "x", "y": "y", "xy": "xy", "yx": "xy", "none": ""}
 
 @dataclass(frozen=True)
 class FigureKeys:
-    """What is None is left as the study has it."""
+    """How the user shapes a figure. What is None is left as the study has it."""
 
     of: str | None = None
     x: Formula | None = None
@@ -69,7 +69,7 @@ class TableKeys:
 
 
 def _read(group: str, layout: Mapping[str, Text], readers: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:
-    """A key with no reader of its own is one text."""
+    """Read the keys of one group. A key with no reader of its own takes one text."""
     found = {}
     for key, text in layout.items():
         start, _, name = key.partition(".")

@@ -1,7 +1,7 @@
 """One point of a grid."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -17,7 +17,6 @@ from ...simulate.formulas.printing import as_float, format_exact
 from .axes import names_read
 from .keys import DENSITIES, SMALL_K
 
-VARIABLE_PREFIX = "variable_"  # of a variable's column, while another column may have its name
 UNIFORM_P = parse("1-1/q")
 
 
@@ -27,15 +26,17 @@ class Repeated(str):
     texts: list[str]
 
 
-def in_each_series(at: Mapping[str, str]) -> list[dict[str, str]]:
-    choices = (text.texts if isinstance(text, Repeated) else [text] for text in at.values())
-    return [dict(zip(at, texts, strict=True)) for texts in itertools.product(*choices)]
+def in_each_series(typed: Mapping[str, str], apart_from: Collection[str] = ()) -> list[dict[str, str]]:
+    """Return the typed keys once for each choice among their repeated texts. A key set apart keeps its first."""
+    choices = (x.texts if isinstance(x, Repeated) and key not in apart_from else [x] for key, x in typed.items())
+    return [dict(zip(typed, texts, strict=True)) for texts in itertools.product(*choices)]
 
 
 @dataclass(frozen=True, eq=False)
 class Point:
-    """`values` has every key: a whole number as an int, a real one as a Fraction, and a field or objective as such.
+    """A value for every key.
 
+    `values` has them all: a whole number as an int, a real one as a Fraction, and a field or objective as such.
     `axes` has the keys that were given their values here. It lacks those that follow from others, as k may from p.
     Where a value came from a formula in other keys, such as N = 2*n, `axes` has that formula.
     """
@@ -47,7 +48,7 @@ class Point:
     repeats: dict[str, Sequence[Formula | None]] = field(default_factory=dict)  # as `axes`, for a value given again
 
     def __getitem__(self, key: str) -> Any:
-        """An objective or a plug-in comes with the values that it reads."""
+        """Return a key's value. An objective or a plug-in comes bound to the values that it reads."""
         value = self.values[key]
         if not hasattr(value, "reads"):
             return value
@@ -56,7 +57,7 @@ class Point:
         return self._bound[key]
 
     def get(self, key: str) -> Any:
-        """A key of the study. None where it has no value, or a variable has its name."""
+        """Return the value of a study's key, or None if it has none, or if a variable has its name."""
         return self[key] if key in self.values and key not in self.own else None
 
     @cached_property
@@ -70,7 +71,7 @@ class Point:
         return varying.bound({name: values.get(name) for name in varying.reads(self.own)})
 
     def read_by(self, *keys: str) -> set[str]:
-        """The names that the plug-ins, objectives and laws under these keys read."""
+        """Return the names that the plug-ins, objectives and laws under these keys read."""
         return {name for key in keys for name in names_read(self.values.get(key), self.own)}
 
     @cached_property
@@ -86,7 +87,7 @@ class Point:
 
     @cached_property
     def variables(self) -> dict[str, Any]:
-        """What formulas see."""
+        """The values that formulas read."""
         density = self.pattern.density if self._p_is_the_density else None
         return self.values if density is None else self.values | {"p": density}
 
@@ -105,7 +106,7 @@ class Point:
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        """Equal for points that ask the same. Two densities may give one design, as p = 0.29 and 0.3 give one k."""
+        """A tuple that is equal for points that ask the same, as p = 0.29 and 0.3 do if they give one k."""
         others = (key for key in self.axes if key not in DESIGN_KEYS or key in self.own)
         return self.pattern, self.get("entries"), *(name_of(self.values[key]) for key in others)
 
@@ -121,7 +122,7 @@ class Point:
         return replace(self, values=self.values | {key: value}, axes=axes)
 
     def with_usual_p(self) -> Self:
-        """1/2, or the density at which entries=uniform gives a uniform matrix. None for a design that takes none."""
+        """Set p to 1/2, or to what makes entries=uniform a uniform matrix, or to None if the design takes none."""
         point, entries = replace(self, has_usual_p=True), self.get("entries")
         if not design_class(self.values["design"]).takes_a_density():
             return point.with_implied("p", None)
@@ -131,15 +132,15 @@ class Point:
         return key in self.own or KEYS[key].many
 
     @cached_property
-    def at(self) -> dict[str, str]:
-        """The axes as text, such as {"n": "32", "N": "2*n"}, for titles and legends."""
+    def typed(self) -> dict[str, str]:
+        """The axes as they were typed, such as {"n": "32", "N": "2*n"}, for titles and legends."""
         idle = self.idle_keys
         return {key: self._text(key) for key in self.axes if self.can_sweep(key) and key not in idle}
 
     @property
-    def plain_at(self) -> dict[str, str]:
-        """The same, with the default k as its value."""
-        return self.at | {"k": str(self["k"])} if self.at.get("k") == SMALL_K else self.at
+    def typed_with_plain_k(self) -> dict[str, str]:
+        """The typed axes, with the value of the default k in place of its formula."""
+        return self.typed | {"k": str(self["k"])} if self.typed.get("k") == SMALL_K else self.typed
 
     def _text(self, key: str) -> str:
         texts = list(dict.fromkeys(self._as_given(key, each) for each in (self.axes[key], *self.repeats.get(key, ()))))
@@ -159,23 +160,21 @@ class Point:
 
     @property
     def _densities_beside_the_design(self) -> list[str]:
-        """Those that something reads, though the design may not take them. A table shows them as they were given."""
+        """The densities that a plug-in or a law reads. A table shows them as given, whatever the design takes."""
         return [key for key in DENSITIES if key in self.read_by(*DESIGN_KEYS)]
 
     @property
-    def columns(self) -> Labels:
-        """The columns of a table for the design and the variables."""
+    def design_columns(self) -> Labels:
         keys = [key for key in DESIGN_KEYS if key in ("design", "n", *DENSITIES) or self.values.get(key) is not None]
         columns = {key: None for key in keys if key not in self.own} | self.pattern.labels
         columns |= {key: _in_a_table(self[key]) for key in self._densities_beside_the_design}
         if entries := self.get("entries"):
             columns["entries"] = entries
-        return columns | {VARIABLE_PREFIX + key: _in_a_table(self[key]) for key in self.axes if key in self.own}
+        return columns
 
     @property
-    def labels(self) -> dict[str, Any]:
-        """The start of a table's row. `at` is for the figures, and is left out of the files."""
-        return {"at": self.at, **self.columns}
+    def variable_columns(self) -> Labels:
+        return {key: _in_a_table(self[key]) for key in self.axes if key in self.own}
 
 
 def _in_a_table(number: int | Fraction) -> int | float | None:

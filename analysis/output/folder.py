@@ -19,8 +19,9 @@ from ...simulate import formulas
 from ...simulate.engine.store import write_atomically
 from ...simulate.errors import InputError
 from ..config.settings import HEADING, Settings
+from .figures.plot import Plot
 from .report import report
-from .result import Plot, Result
+from .result import Result
 from .tables.text import as_csv
 
 MANIFEST = ".written.json"
@@ -43,7 +44,7 @@ def prepare(out: Path) -> None:
 def write_results(settings: Settings, result: Result, jobs: int) -> None:
     out = settings.out
     before = _manifest(out)
-    files = result.files | {f"tables/{name}.csv": as_csv(table).encode() for name, table in result.tables.items()}
+    files = result.files | {f"tables/{name}.csv": as_csv(table).encode() for name, table in result.declared.items()}
 
     # Drawing is most of a cached run. A figure is kept while its data, the code and its own bytes are unchanged.
     code = joblib.hash([version("matplotlib"), *(path.read_bytes() for path in _sources())])
@@ -82,6 +83,7 @@ def render(plot: Plot) -> dict[str, bytes]:
 
 
 def _recipe(plot: Plot) -> str:
+    """Return a hash of all the data and keys that decide how a figure looks."""
     styles = [path.read_bytes() for name in plot.keys.style if (path := Path(name).expanduser()).is_file()]
     return hashlib.sha256(pickle.dumps([plot.draw, plot.keys, styles])).hexdigest()[:32]
 
@@ -98,7 +100,7 @@ def log_run(settings: Settings, seconds: float) -> None:
 
 
 def _keep_copies(out: Path, before: dict[str, str], files: dict[str, bytes]) -> None:
-    """Of the files about to be replaced or removed, copy those that a user made or edited."""
+    """Copy the files that are about to be replaced or removed, if a user made or edited them."""
     theirs = {}
     for path in before | files:
         with suppress(FileNotFoundError):
@@ -115,6 +117,7 @@ def _keep_copies(out: Path, before: dict[str, str], files: dict[str, bytes]) -> 
 
 
 def _manifest(out: Path) -> dict[str, str]:
+    """Return the stamp of each file of the last run. No path may leave the folder, since such files get deleted."""
     try:
         listed = dict(json.loads((out / MANIFEST).read_bytes()))
     except (OSError, ValueError, TypeError):

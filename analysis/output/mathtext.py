@@ -11,6 +11,7 @@ SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a text binds
 SIGNS = {ast.Lt: "<", ast.LtE: r"\leq", ast.Gt: ">", ast.GtE: r"\geq", ast.Eq: "=", ast.NotEq: r"\neq"}
 AROUND = {"sqrt": r"\sqrt{%s}", "ceil": r"\lceil %s \rceil", "floor": r"\lfloor %s \rfloor", "abs": "|%s|"}
 NAMES = {"log2": r"\log_2", "log10": r"\log_{10}", "normal_cdf": r"\Phi", "euler_phi": r"\varphi"}
+NUMBER = re.compile(r"([\d.]+)(?:e\+?(-?)0*(\d+))?")  # its digits, and the sign and digits of its exponent
 
 
 class _NoMathematicsError(Exception):
@@ -18,7 +19,7 @@ class _NoMathematicsError(Exception):
 
 
 def mathtext(formula: Formula, symbols: Mapping[str, str] | None = None) -> str | None:
-    r"""Without the dollar signs. None for what has no usual form, such as a sum or a condition.
+    r"""Typeset a formula, without the dollar signs. Return None if it has no usual form, as a sum or a condition.
 
     `symbols` has the mathematics that stands for some names.
 
@@ -56,6 +57,7 @@ class _Writer:
         self.formula, self.symbols = formula, symbols
 
     def text(self, node: ast.expr, least: int) -> str:
+        """Typeset a part, in brackets if it binds less tightly than `least`."""
         text, binding = self._bare(node)
         return text if least <= (SUM if text.startswith("-") else binding) else f"({text})"
 
@@ -66,9 +68,7 @@ class _Writer:
                 return self.symbols[name], SUM if is_compound else POWER if " " in self.symbols[name] else ATOM
             case ast.Name(id=name) if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
                 return symbol(name), ATOM
-            case ast.Constant() if number := re.fullmatch(
-                r"([\d.]+)(?:e\+?(-?)0*(\d+))?", self.formula.part(node).text
-            ):
+            case ast.Constant() if number := NUMBER.fullmatch(self.formula.part(node).text):
                 if number[3] is None:
                     return number[1], ATOM
                 return rf"{number[1]} \cdot 10^{{{number[2]}{number[3]}}}".removeprefix(r"1 \cdot "), PRODUCT
@@ -99,7 +99,7 @@ class _Writer:
         raise _NoMathematicsError
 
     def _factor(self, node: ast.expr) -> str:
-        """One that another follows, and so must not end in a divisor or in the argument of a logarithm."""
+        """Typeset a factor that another follows. It must not end in a divisor, or in a logarithm's bare argument."""
         text, binding = self._bare(node)
         if binding < PRODUCT or _ends_in_a_divisor(node):
             return f"({text})"

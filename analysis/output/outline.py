@@ -3,68 +3,55 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from ...conf.schema import KEYS
 from ...simulate.errors import InputError, prefix_errors, unknown
 from ...simulate.formulas.formula import Formula
 from ..config.layout import FigureKeys, TableKeys
-from .figures.facets import swept_keys
-from .result import QUESTION_KEYS, View, make_table, named
-from .tables.columns import ROW_NAMES, column_of, evaluated, key_columns, names_read, numbers_in, variables_of
+from .result import named
+from .tables.columns import CELLS, Role, Schema
+from .tables.formulas import column_of, evaluated, names_read, numbers_in
+from .tables.rows import Row
+from .tables.table import Table
 
-# The figure keys that a kind of figure does not take.
+# The kinds of figure, each given by the figure keys that it does not take.
 CURVES: tuple[str, ...] = ()
 HISTOGRAM, MAP, PICTURE = ("x",), ("x", "series"), ("x", "series", "panels", "overlay")
-NAMES = *QUESTION_KEYS, *ROW_NAMES, "of"
+TRIED_CELLS = 20  # at which a figure's formula is evaluated beforehand
 
 
 @dataclass(frozen=True)
 class Outline:
-    tables: Mapping[str, View]
+    tables: Mapping[str, Schema]
     figures: Mapping[str, Sequence[str]]  # those that it may draw, each with its kind
-    cells: Callable[[], Iterable[Mapping[str, Any]]] = tuple  # the keys of each, as in the start of a table's row
+    cells: Callable[[], Iterable[Row]] = tuple  # the keys of each cell of the grid. Only a check asks for them
 
     @cached_property
-    def _cells(self) -> pd.DataFrame:
-        return make_table(self.cells())
+    def _cells(self) -> Table:
+        return Table.of(CELLS, self.cells())
 
-    def skeleton(self, name: str | None) -> pd.DataFrame:
-        """A table's keys, with a row for each cell that it tells apart. Its other columns are empty."""
-        view, cells = named("table", name, self.tables), self._cells
-        listed = [*view.columns, *view.others]
-        keys = [key for key in cells if key in listed or key in variables_of(cells).values()]
-        # A view lists every key that its table may have. This run has those of its cells.
-        optional = [key for key in QUESTION_KEYS if key not in view.others] if len(cells) else []
-        return cells[keys].assign(**{column: np.nan for column in listed if column not in (*keys, *optional)})
-
-    @cached_property
-    def _drawable(self) -> pd.DataFrame:
-        """The cells, with an empty column for each result that a figure's formulas can read."""
-        listed = (name for view in self.tables.values() for name in (*view.columns, *view.others))
-        results = [name for name in listed if name not in (*self._cells, *QUESTION_KEYS)]
-        if "N" not in self._cells and "N" in self.skeleton(None):  # the trials choose the N of a whole curve
-            results.append("N")
-        return self._cells.assign(**dict.fromkeys(results, np.nan))
+    def blank(self, name: str | None) -> Table:
+        """Return the table of this name, or the first, as it is before any trial."""
+        return self._cells.blank(named("table", name, self.tables))
 
     def check_table(self, keys: TableKeys) -> None:
         if keys == TableKeys():
             return
         with prefix_errors("table.of"):
-            table = self.skeleton(keys.of)
+            table = self.blank(keys.of)
         for column in keys.columns or ():
             if column not in table:
                 raise unknown("column in table.columns", column, list(table))
-        known = [key for key in table if key in (*NAMES, *key_columns(table))]
-        if keys.pivot and keys.pivot not in known:
-            raise unknown("key in table.pivot", keys.pivot, known)
+        pivots = [*table.keys, *(name for name in table.with_role(Role.RESULT) if name in KEYS)]
+        if keys.pivot and keys.pivot not in pivots:
+            raise unknown("key in table.pivot", keys.pivot, pivots)
 
     def check_figure(self, keys: FigureKeys) -> None:
         if keys == FigureKeys():
             return
-        from .figures.page import check_look
+        from .figures.page import check_look  # here, since matplotlib takes a while to load
 
         with prefix_errors("figure.of"):
             refused = named("figure", keys.of, self.figures)
@@ -72,12 +59,15 @@ class Outline:
             if getattr(keys, key):
                 raise InputError(f"the figure {keys.of or next(iter(self.figures))} does not take figure.{key}")
         check_look(keys)
-        table = self._drawable
-        swept = [*swept_keys(table), *(key for key in table if key in NAMES)] if "at" in table else []
+        # A figure can read every key of the cells and of the first table, and the results of any table.
+        first, *others = (schema.columns.values() for schema in self.tables.values())
+        results = [column for columns in others for column in columns if column.role is not Role.KEY]
+        table = self._cells.blank(Schema([*first, *results]).with_details(CELLS.main))
+        swept = list(dict.fromkeys([*table.typed_keys, *table.keys]))
         for name in "series", "panels":
             for key in getattr(keys, name) or ():
                 if key not in swept:
-                    raise unknown(f"key in figure.{name}", key, list(dict.fromkeys(swept)))
+                    raise unknown(f"key in figure.{name}", key, swept)
         with prefix_errors("figure.x"):
             if keys.x and keys.x.text not in swept:
                 _try(keys.x, table, [])
@@ -86,10 +76,10 @@ class Outline:
                 _try(formula, table, ["x"])
 
 
-def _try(formula: Formula, table: pd.DataFrame, besides: list[str]) -> None:
-    """At the first few cells, with whole numbers in the place of what is not known yet."""
-    rows = table.head(20).loc[np.tile(table.index[:20], 2)]
-    stand_in = np.repeat([4.0, 5.0], len(rows) // 2)
+def _try(formula: Formula, table: Table, besides: list[str]) -> None:
+    """Evaluate a formula twice at each of the first cells, with 4 and then 5 in place of what is not known yet."""
+    count = min(len(table), TRIED_CELLS)
+    rows, stand_in = table.take(np.tile(np.arange(count), 2)), np.repeat([4.0, 5.0], count)
     scope = {name: column_of(name, rows) for name in names_read(formula, rows, besides) if name in numbers_in(rows)}
     scope = {name: np.where(np.isnan(values), stand_in, values) for name, values in scope.items()}
     evaluated(formula, scope | dict.fromkeys(besides, stand_in), len(rows))

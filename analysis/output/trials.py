@@ -1,8 +1,7 @@
 """The trials behind a row of a table, read from the store when a user asks for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -10,11 +9,12 @@ from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.store import Store
 from ...simulate.quantities.rank import ROWS_NEEDED
 from ..estimation.methods.method import Method
+from .tables.rows import Row
 
 
 @dataclass(frozen=True)
 class CellTrials:
-    labels: Mapping[str, Any]  # its keys and variables
+    keys: Row
     store: Store
     methods: Sequence[tuple[Method, int]] = ()  # each with its number of trials
     experiments: Sequence[tuple[Experiment, int]] = ()  # all that they store is a column

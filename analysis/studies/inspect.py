@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...simulate import limits
+from ...simulate.designs.entry_kind import EntryKind
 from ...simulate.designs.registry import DESIGN_KEYS
 from ...simulate.errors import InputError
 from ...simulate.fields.matrix import kernel_vector, rank
@@ -19,7 +20,10 @@ from ..config.grid import make_grid
 from ..config.settings import Settings, defaults
 from ..output.figures.factors import factors_plot
 from ..output.outline import PICTURE, Outline
-from ..output.result import Result, View, make_table
+from ..output.result import Result
+from ..output.tables.columns import Column, Role, Schema, results
+from ..output.tables.rows import Row
+from ..output.tables.table import Table
 from ..plan import Plan
 from ..readers.common import ENTRIES, numbers_to, what_was_read
 from ..readers.matrices import Matrix, read_matrix
@@ -28,14 +32,19 @@ FIT_SIDE, FIT_ENTRIES = 128, 2**16  # of min(N, n) and of N·n, past which a fit
 TRIAL_KEYS = *DESIGN_KEYS, "matrix", "N", "trial"
 TERMS = 12  # of a dependency that is written out
 
-Inspected = tuple[Matrix, list[str], Callable[[], Factors] | None]  # with the names of the fields, and its fit
+Fitter = Callable[[], Factors]
+Inspected = tuple[Matrix, list[str], Fitter | None]  # a matrix, the names of the fields, and the way to its RNNSVD
 
 
 def plan(settings: Settings) -> Plan:
     matrix, fields, fitted = _trial(settings) if settings["file"] is None else _file(settings)
-    views = {"inspect": View(["rows", "columns", *(f"rank_{field}" for field in fields), "rnnsvd_error"])}
-    outline = Outline(views | {"kernel": View(["column", *fields])}, {"factors": PICTURE})
-    return Plan([], lambda store, counts: _inspect(matrix, fields, fitted), outline)
+    ranks = results("rows", "columns", *(f"rank_{field}" for field in fields))
+    schemas = {
+        "inspect": Schema([*ranks, Column("rnnsvd_error", label="RNNSVD error")]),
+        "kernel": Schema([Column("column", Role.KEY), *results(*fields)]),
+    }
+    outline = Outline(schemas, {"factors": PICTURE})
+    return Plan([], lambda store, counts: _inspect(matrix, fields, fitted, schemas), outline)
 
 
 def _file(settings: Settings) -> Inspected:
@@ -45,15 +54,12 @@ def _file(settings: Settings) -> Inspected:
     (N, n), seed = matrix.A.shape, number("seed", settings["seed"])
     read = what_was_read(settings["file"], f"a matrix of {N:,} rows and {n:,} columns", *matrix.notes)
     fields = [find_field(name).name for name in settings["field"]]
-    return (
-        matrix._replace(notes=(read, *_other_readings(matrix))),
-        fields,
-        lambda: fit(matrix.A.astype(float), seed=seed),
-    )
+    noted = matrix._replace(notes=(read, *_other_readings(matrix)))
+    return noted, fields, lambda: fit(matrix.A.astype(float), seed=seed)
 
 
 def _other_readings(matrix: Matrix) -> Iterator[str]:
-    """Lists of edges, lists of entries, and numbered rows and columns are tables of integers too."""
+    """Warn where a file may be a list of edges or entries, or may number its rows or columns: those read too."""
     A, (N, n) = matrix.A, matrix.A.shape
     if n == 2 and A.max() > 1:
         yield "The file is read as a matrix of two columns, not as a list of edges."
@@ -77,15 +83,16 @@ def _trial(settings: Settings) -> Inspected:
     limits.require_at_most("N·n", N * design.n, ENTRIES)
     note = f"This is trial {trial} of {design.description} seed={seed}."
     matrix = Matrix(design.matrix(seed, trial, N), numbers_to(design.n), (note,))
-    return matrix, fields, None if design.symbols > 2 else lambda: Fits(design, N, "projected", seed).fitted(trial)[1]
+    is_real = design.entry_kind is not EntryKind.ELEMENTS
+    return matrix, fields, (lambda: Fits(design, N, "projected", seed).fitted(trial)[1]) if is_real else None
 
 
-def _inspect(matrix: Matrix, fields: list[str], fitted: Callable[[], Factors] | None) -> Result:
+def _inspect(matrix: Matrix, fields: list[str], fitted: Fitter | None, schemas: dict[str, Schema]) -> Result:
     A, names, (N, n) = matrix.A, matrix.names, matrix.A.shape
     ranks = {field: rank(A, field) for field in fields}
     vectors = {field: vector for field in fields if ranks[field] < n and (vector := kernel_vector(A, field))}
     notes = [*(_dependency(field, ranks[field] == n, vectors.get(field), names) for field in fields), *matrix.notes]
-    row = {"rows": N, "columns": n} | {f"rank_{field}": ranks[field] for field in fields}
+    row = Row({"rows": N, "columns": n}) | {f"rank_{field}": ranks[field] for field in fields}
 
     factors, plots, files = None, [], {}
     if fitted is None:
@@ -98,10 +105,11 @@ def _inspect(matrix: Matrix, fields: list[str], fitted: Callable[[], Factors] | 
         files["factors.npz"] = _saved(factors)
         notes.append("The RNNSVD's factors U, S and Vh are in factors.npz.")
         notes += [] if factors.converged else ["The fit stopped at its limit of iterations, before it converged."]
-    tables = {"inspect": make_table([row | {"rnnsvd_error": factors.error if factors else None}])}
+    tables = {"inspect": Table.of(schemas["inspect"], [row | {"rnnsvd_error": factors.error if factors else None}])}
     if vectors:
-        tables["kernel"] = pd.DataFrame({"column": names} | {field: _exact(v) for field, v in vectors.items()})
-    return Result(tables, plots, notes, {"inspect": View(list(tables["inspect"]))}, files)
+        frame = pd.DataFrame({"column": names} | {field: _exact(vector) for field, vector in vectors.items()})
+        tables["kernel"] = Table.of_frame(schemas["kernel"], frame)
+    return Result(tables, plots, notes, {"inspect": tables["inspect"]}, files)
 
 
 def _dependency(field: str, independent: bool, vector: list[int] | None, names: tuple[str, ...]) -> str:
@@ -113,13 +121,12 @@ def _dependency(field: str, independent: bool, vector: list[int] | None, names: 
     written = " ".join(
         f"{'-' if value < 0 else '+'} {'' if abs(value) == 1 else abs(value)}[{name}]" for value, name in terms
     )
-    return (
-        f"Over {field} the columns are dependent: {written.removeprefix('+ ')} = 0. The table kernel has this vector."
-    )
+    equation = f"{written.removeprefix('+ ')} = 0"
+    return f"Over {field} the columns are dependent: {equation}. The table kernel has this vector."
 
 
 def _exact(vector: list[int]) -> pd.Series:
-    """Decimals stand in for large integers, which pandas may round and Python refuses to print."""
+    """Store large integers as Decimals, since pandas may round them and Python refuses to print them."""
     return pd.Series(vector if max(map(abs, vector)) < 2**63 else list(map(Decimal, vector)))
 
 

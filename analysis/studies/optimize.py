@@ -1,11 +1,11 @@
 """study=optimize: how close each optimizer gets to the optimum, from the same samples."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ...simulate.designs.registry import DESIGN_KEYS, OWN_NUMBERS
 from ...simulate.engine.experiment import name_of
@@ -19,7 +19,7 @@ from ...simulate.quantities.registry import QUANTITIES
 from ..config.axes import names_read
 from ..config.grid import Grid, make_grid
 from ..config.keys import Keys
-from ..config.point import VARIABLE_PREFIX, Point
+from ..config.point import Point
 from ..config.settings import Settings, defaults
 from ..estimation.derived import Difference
 from ..estimation.intervals import Interval, remark_on
@@ -32,10 +32,13 @@ from ..estimation.variable import RandomVariable
 from ..output.figures import style
 from ..output.figures.chart import SHARES, Curves
 from ..output.figures.curves import curves
-from ..output.figures.facets import sweep
+from ..output.figures.facets import most_varied
+from ..output.figures.plot import Plot
 from ..output.outline import CURVES, Outline
-from ..output.result import Plot, Result, View, cell_columns, make_table
-from ..output.tables.columns import with_ends
+from ..output.result import Result
+from ..output.tables.columns import REMARK, TRIALS, Column, Schema, estimate, grid_keys, results
+from ..output.tables.rows import Row, cell_row, design_row
+from ..output.tables.table import Table
 from ..output.trials import CellTrials
 from ..plan import Plan
 
@@ -43,16 +46,17 @@ RATIO = QUANTITIES["ratio"]
 ROUNDING = 1e-12  # of a mean ratio
 TARGETS = {"N90": 0.9, "N99": 0.99}
 CELL = ["objective", *DESIGN_KEYS, "budget", "noise"]
-VIEWS = {
-    "optimize": View(
-        [*CELL, "seed", "trials", "N", "optimizer", "ratio", "ci_low", "ci_high", "difference", "optimal", "learned"],
-        [*with_ends("difference", "optimal", "learned", "max_error"), "against", "reference", "remark"],
-        bracketed=["difference"],
-    ),
-    "samples_needed": View([*CELL, "seed", "optimizer", *TARGETS, "against", "remark"]),
-}
+RATIOS = [estimate("ratio", "ci", interval="columns"), estimate("difference", interval="brackets")]
+SUCCESSES = [estimate("optimal"), estimate("learned")]
+OPTIMIZE = Schema(
+    [*grid_keys(*CELL, "seed"), TRIALS, *grid_keys("N", "optimizer"), *RATIOS, *SUCCESSES],
+    [estimate("max_error"), *results("against", "reference"), REMARK],
+)
+NEEDED = [Column(name, label=f"$N_{{{name[1:]}}}$") for name in TARGETS]
+SAMPLES_NEEDED = Schema([*grid_keys(*CELL, "seed", "optimizer"), *NEEDED, Column("against"), REMARK])
+BEST_SET = [*grid_keys("objective", "n", "budget"), *results("reference", "elements")]
+OPTIMUM = Schema(BEST_SET, [Column("against")], has_every_cell=False)
 AGAINST = {"optimum": "the optimum", "greedy": "lazy greedy"}
-OPTIMUM = View(["objective", "n", "budget", "reference", "elements"], ["against"], has_cells=False)
 FIGURES = "ratio", "ratio_greedy", "optimal", "learned", "max_error"
 
 
@@ -64,9 +68,11 @@ def plan(settings: Settings) -> Plan:
     requests = [TrialRequest(each.experiments, (each.variables[0].point["trials"],)) for each in measured]
     sized = [point["objective"] for point in grid.points if point["objective"].is_fixed and "n" in settings.given]
     notes = grid.notes + [f"{objective.name} has its own n = {objective.n}." for objective in sized]
-    tables = VIEWS | ({"optimum": OPTIMUM} if any(point["objective"].is_fixed for point in grid.points) else {})
+    tables = {"optimize": OPTIMIZE, "samples_needed": SAMPLES_NEEDED}
+    if any(point["objective"].is_fixed for point in grid.points):
+        tables["optimum"] = OPTIMUM
     figures = dict.fromkeys([*FIGURES, "difference"] if baseline else FIGURES, CURVES)
-    outline = Outline(tables, figures, lambda: map(cell_columns, grid.points))
+    outline = Outline(tables, figures, lambda: map(cell_row, grid.points))
     return Plan([*reference_requests(ratios), *requests], partial(_summarise, grid, baseline, notes), outline)
 
 
@@ -82,29 +88,25 @@ def _difference(point: Point, baseline: str | Plugin) -> Difference:
 def _summarise(grid: Grid, baseline: str | Plugin | None, notes: list[str], store: Store, counts: Counts) -> Result:
     points = grid.points
     rows = [_row(point, baseline, store) for point in points]
-    tables = {"optimize": make_table(rows), "samples_needed": make_table(_samples_needed(rows, grid))}
-    fixed = {
-        (each["objective"].name, each["objective"], each["budget"]): each
-        for each in points
-        if each["objective"].is_fixed
-    }
-    if fixed:
-        tables["optimum"] = make_table(_best_set(point, store) for point in fixed.values())
+    shown = {"optimize": Table.of(OPTIMIZE, rows), "samples_needed": Table.of(SAMPLES_NEEDED, _needed(rows, grid))}
+    fixed = [point for point in points if point["objective"].is_fixed]
+    problems = {(point["objective"].name, point["objective"], point["budget"]): point for point in fixed}
+    optima = {"optimum": Table.of(OPTIMUM, (_best_set(point, store) for point in problems.values()))} if fixed else {}
     unproved = dict.fromkeys((row["objective"], row["budget"]) for row in rows if row["against"] == "greedy")
     remarks = [
         f"{name} at budget {budget} is too large for an exact optimum, so its ratios are against lazy greedy."
         for name, budget in unproved
     ]
-    sources = dict.fromkeys(VIEWS, tuple(_trials(point, store) for point in points))
-    return Result(tables, _plots(tables["optimize"], baseline), notes + remarks, VIEWS, sources=sources)
+    sources = dict.fromkeys(shown, tuple(_trials(point, store) for point in points))
+    return Result(shown | optima, _plots(shown["optimize"], baseline), notes + remarks, shown, sources=sources)
 
 
 def _trials(point: Point, store: Store) -> CellTrials:
     names = "ratio", "optimal", "value", "optimum", "learned", "max_error"
-    return CellTrials(cell_columns(point), store, [(_plain(name, point), point["trials"]) for name in names])
+    return CellTrials(cell_row(point), store, [(_plain(name, point), point["trials"]) for name in names])
 
 
-def _row(point: Point, baseline: str | Plugin | None, store: Store) -> dict[str, Any]:
+def _row(point: Point, baseline: str | Plugin | None, store: Store) -> Row:
     trials, objective = point["trials"], point["objective"]
     look = Look(store, trials, point["confidence"])
 
@@ -118,7 +120,8 @@ def _row(point: Point, baseline: str | Plugin | None, store: Store) -> dict[str,
         means["difference"] = _paired(_difference(point, baseline), look)
     is_proved = RandomVariable.of(PROVED, point).sample(store, trials).successes == trials
     return (
-        {"at": point.plain_at, "objective": objective.name, **point.columns}
+        {"objective": objective.name}
+        | design_row(point).typed_as(point.typed_with_plain_k)
         | {"budget": point["budget"], "noise": float(point["noise"]), "N": point["N"]}
         | {"optimizer": name_of(point["optimizer"]), "trials": trials}
         | means["ratio"].columns("ratio", "ci")
@@ -133,7 +136,7 @@ def _row(point: Point, baseline: str | Plugin | None, store: Store) -> dict[str,
 
 
 def _paired(difference: Difference, look: Look) -> Interval:
-    """The baseline differs from itself by exactly 0."""
+    """Estimate the mean difference from the baseline, which differs from itself by exactly 0."""
     if len(difference.experiments) == 1:
         return Interval(0.0, 0.0, 0.0)
     return difference.sample(look).average(look.confidence, *as_floats(difference.limits(look.store)))
@@ -143,15 +146,13 @@ def _plain(quantity: str, point: Point) -> PlainTrials:
     return PlainTrials(RandomVariable.of(QUANTITIES[quantity], point))
 
 
-def _samples_needed(rows: list[dict[str, Any]], grid: Grid) -> list[dict[str, Any]]:
-    """The least N on the grid at which the mean ratio reaches each target."""
-    variables = [VARIABLE_PREFIX + name for name in grid.points[0].axes if name in grid.points[0].own - grid.of_rows]
-    before = [*(key for key in (*CELL, *variables) if any(key in row for row in rows)), "optimizer"]
-    after = ["against", "seed"]
-    groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}
+def _needed(rows: list[Row], grid: Grid) -> Iterator[Row]:
+    """For the rows that differ only in N, find the least N at which the mean ratio reaches each target."""
+    keys = [key for key in (*CELL, "optimizer") if any(key in row.values for row in rows)]
+    groups: dict[tuple[Any, ...], list[Row]] = {}
     for row in rows:
-        groups.setdefault(tuple(row.get(key) for key in before + after), []).append(row)
-    table = []
+        cell = *map(row.values.get, (*keys, "against", "seed")), *row.without(*grid.of_rows).variables.values()
+        groups.setdefault(cell, []).append(row)
     for group in groups.values():
         least = {
             name: min((row["N"] for row in group if row["ratio"] >= target - ROUNDING), default=None)
@@ -160,41 +161,33 @@ def _samples_needed(rows: list[dict[str, Any]], grid: Grid) -> list[dict[str, An
         first, edge = group[0], min(row["N"] for row in group)
         at_edge = " and ".join(name for name, N in least.items() if N == edge > 1)
         remark = f"{at_edge} at the grid's edge: fewer samples may do" if at_edge else None
-        table.append(
-            {key: first.get(key) for key in before} | least | {key: first[key] for key in after} | {"remark": remark}
-        )
-    return table
+        start = Row({key: first.values.get(key) for key in keys}, variables=first.without(*grid.of_rows).variables)
+        yield start | least | {"against": first["against"], "seed": first["seed"], "remark": remark}
 
 
-def _best_set(point: Point, store: Store) -> dict[str, Any]:
+def _best_set(point: Point, store: Store) -> Row:
     objective, budget = point["objective"], point["budget"]
-    read = [VARIABLE_PREFIX + name for name in point.read_by("objective")]
+    read = {name: value for name, value in point.variable_columns.items() if name in point.read_by("objective")}
     best = {name: column[0] for name, column in store.read(Optimum.of(objective, budget), 1).items()}
-    return {
-        "objective": objective.name,
-        "n": objective.n,
-        **{key: value for key, value in point.columns.items() if key in read},
-        "budget": budget,
-        "against": "optimum" if best["proved"] else "greedy",
-        "reference": best["optimum"],
-        "elements": "; ".join(objective.element_name(int(element)) for element in best["elements"].split()),
-    }
+    elements = "; ".join(objective.element_name(int(element)) for element in best["elements"].split())
+    found = {"against": "optimum" if best["proved"] else "greedy", "reference": best["optimum"], "elements": elements}
+    return Row({"objective": objective.name, "n": objective.n, "budget": budget} | found, variables=read)
 
 
-def _plots(table: pd.DataFrame, baseline: str | Plugin | None) -> list[Plot]:
-    x = sweep(table, ("N", "p", "k", "noise", "budget", "n", *OWN_NUMBERS))
+def _plots(table: Table, baseline: str | Plugin | None) -> list[Plot]:
+    x = most_varied(table, ("N", "p", "k", "noise", "budget", "n", *OWN_NUMBERS))
     colour = "optimizer", "objective", "design", "noise", "k", "p", "n", "N"
     chart = partial(Curves, x, colour=colour, xlabel=style.CHOICE_LABELS.get(x), log_x=x == "N")
     plots = []
-    for against, rows in table.groupby("against", sort=False):
+    for against in table["against"].unique():
+        rows = table.take(table["against"] == against)
         name = "ratio_greedy" if against == "greedy" and len(rows) < len(table) else "ratio"
         caption = f"The value of the chosen set over that of {AGAINST[against]}: means, with their intervals."
         plots.append(curves(name, caption, rows, chart("ratio", f"ratio to {AGAINST[against]}", share_y=False)))
     if baseline:
         name = style.describe({"optimizer": name_of(baseline)})
-        caption = (
-            f"Each optimizer's ratio less that of {name_of(baseline)} in the same trial: means, with their intervals."
-        )
+        compared = f"Each optimizer's ratio less that of {name_of(baseline)} in the same trial"
+        caption = f"{compared}: means, with their intervals."
         differences = chart("difference", f"ratio less that of {name}", band=("difference_low", "difference_high"))
         plots.append(curves("difference", caption, table, differences))
     shares = {
@@ -202,13 +195,11 @@ def _plots(table: pd.DataFrame, baseline: str | Plugin | None) -> list[Plot]:
         "learned": ("share learned exactly", "How often every weight is learned exactly"),
     }
     for name, (label, caption) in shares.items():
-        if len(rows := table[table[name].notna()]):
+        if len(rows := table.take(table[name].notna())):
             share = chart(name, label, band=(f"{name}_low", f"{name}_high"), limits=SHARES)
             plots.append(curves(name, f"{caption}, with exact binomial intervals.", rows, share))
-    if len(rows := table[np.isfinite(table["max_error"]) & (table["learned"] < 1)]):
+    if len(rows := table.take(np.isfinite(table["max_error"]) & (table["learned"] < 1))):
         caption = "The mean of the largest error in a weight. A curve ends where every trial learns f exactly."
-        errors = chart(
-            "max_error", r"$\mathrm{max}_i |\hat w_i - w_i|$", band=("max_error_low", "max_error_high"), log_y=True
-        )
-        plots.append(curves("max_error", caption, rows, errors))
+        label, band = r"$\mathrm{max}_i |\hat w_i - w_i|$", ("max_error_low", "max_error_high")
+        plots.append(curves("max_error", caption, rows, chart("max_error", label, band=band, log_y=True)))
     return plots

@@ -2,21 +2,15 @@
 
 import math
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
-import pandas as pd
-
-from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS, OWN_NUMBERS
-from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.formulas.formula import parse
 from ...simulate.quantities.fit import ERROR, OfFit
 from ...simulate.rnnsvd.fit import check_solver
 from ...simulate.rnnsvd.stopping import EXACT
 from ...simulate.rnnsvd.trials import Fits
-from ..config.grid import Grid, make_grid
+from ..config.grid import make_grid
 from ..config.point import Point
 from ..config.settings import Settings
 from ..estimation.intervals import Interval
@@ -28,20 +22,23 @@ from ..estimation.variable import RandomVariable
 from ..output.figures import style
 from ..output.figures.chart import SHARES, SPREAD, Curves
 from ..output.figures.curves import curves
-from ..output.figures.facets import sweep
+from ..output.figures.facets import most_varied
 from ..output.figures.factors import factors_plot
+from ..output.figures.plot import Plot
 from ..output.outline import CURVES, PICTURE, Outline
-from ..output.result import Plot, Result, View, cell_columns, make_table
-from ..output.tables.columns import with_ends
-from ..output.trials import CellTrials
-from ..plan import Plan
+from ..output.result import Result
+from ..output.tables.columns import TRIALS, Column, Role, Schema, estimate, grid_keys
+from ..output.tables.rows import Row, cell_row, design_row
+from ..output.tables.table import Table, frame_of
+from ..plan import Plan, fixed_plan
 
 PICTURE_SIDE = 128  # the picture's fit is not stored, so it must be quick
 COLOUR = "solver", "n", "design", "k", "p", "N", "seed"
-MEASURES = ["error", "ci_low", "ci_high", "median_error", "exact_fits", "error_bound", "entropy", "rank"]
-VIEW = View(
-    [*DESIGN_KEYS, "N", "solver", "seed", "trials", *MEASURES],
-    with_ends("exact_fits", "entropy", "permutation_distance"),
+CELL = [*grid_keys(*DESIGN_KEYS, "N", "solver", "seed"), TRIALS]
+ERRORS = [estimate("error", "ci", interval="columns"), Column("median_error"), estimate("exact_fits")]
+RNNSVD = Schema(
+    [*CELL, *ERRORS, Column("error_bound", Role.BOUND), estimate("entropy"), Column("rank")],
+    [estimate("permutation_distance")],
 )
 FIGURES = {"error": CURVES, "exact_fits": CURVES, "entropy": CURVES, "factors": PICTURE}
 
@@ -53,27 +50,20 @@ def plan(settings: Settings) -> Plan:
     grid = make_grid(settings)
     if "lbfgs" not in settings["solver"]:
         check_solver("projected", settings["device"])  # a device that nothing would use is a mistake
-    for point in grid.points:
-        limits.require_at_most("trials", point["trials"], limits.RANKED_TRIALS)
-    requests = [TrialRequest((ERROR.experiment(point),), (point["trials"],)) for point in grid.points]
-    return Plan(
-        requests, partial(_summarise, grid), Outline({"rnnsvd": VIEW}, FIGURES, lambda: map(cell_columns, grid.points))
-    )
+    outline = Outline({"rnnsvd": RNNSVD}, FIGURES, lambda: map(cell_row, grid.points))
+    return fixed_plan(grid, ERROR, outline, _summarise)
 
 
-def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
-    table = make_table(_row(point, store) | _spread(point, store) for point in grid.points)
-    notes = list(grid.notes)
-    fits = sum((RandomVariable.of(CONVERGED, point).sample(store, point["trials"]) for point in grid.points), Sample())
+def _summarise(points: list[Point], store: Store) -> Result:
+    table, notes = Table.of(RNNSVD, (_row(point, store) for point in points)), []
+    fits = sum((RandomVariable.of(CONVERGED, point).sample(store, point["trials"]) for point in points), Sample())
     if stopped := fits.trials - fits.successes:
         notes.append(f"{stopped:,} of {fits.trials:,} fits reached the limit of steps before they converged.")
-    cells = [
-        CellTrials(cell_columns(each), store, (), [(ERROR.experiment(each), each["trials"])]) for each in grid.points
-    ]
-    return Result({"rnnsvd": table}, _plots(table) + _picture(grid), notes, {"rnnsvd": VIEW}, sources={"rnnsvd": cells})
+    drawn = table.assign(frame_of([_spread(point, store) for point in points]))
+    return Result({"rnnsvd": table}, _plots(drawn) + _picture(points), notes)
 
 
-def _row(point: Point, store: Store) -> dict[str, Any]:
+def _row(point: Point, store: Store) -> Row:
     trials = point["trials"]
     look = Look(store, trials, point["confidence"])
 
@@ -83,7 +73,7 @@ def _row(point: Point, store: Store) -> dict[str, Any]:
     [median] = RandomVariable.of(ERROR, point).histogram(store, trials).quantiles([0.5])
     exact = PlainTrials(RandomVariable(EXACT_FIT, point)).interval(look)
     return (
-        point.labels
+        design_row(point)
         | {"N": point["N"], "solver": point["solver"], "trials": trials}
         | mean("error").columns("error", "ci")
         | {"median_error": median, "exact_fits": exact.value, "error_bound": mean("error_bound").value}
@@ -95,23 +85,23 @@ def _row(point: Point, store: Store) -> dict[str, Any]:
 
 
 def _spread(point: Point, store: Store) -> dict[str, float]:
-    """For the figures' bands. An interval of the mean allows for an unseen error of 1, and would hide the curves."""
+    """Return the ends of the bands. A mean's interval allows for an unseen error of 1, and would hide the curves."""
     ends = {}
     for column in "error", "entropy":
         histogram = RandomVariable.of(OfFit(column, "float", column), point).histogram(store, point["trials"])
-        ends[f"_{column}_q05"], ends[f"_{column}_q95"] = histogram.quantiles([0.05, 0.95])
+        ends[f"{column}_q05"], ends[f"{column}_q95"] = histogram.quantiles([0.05, 0.95])
     return ends
 
 
-def _plots(table: pd.DataFrame) -> list[Plot]:
-    x = sweep(table, ("p", "k", "N", "n", *OWN_NUMBERS))
-    chart = Curves(x, "error", "mean relative error", COLOUR, ("_error_q05", "_error_q95"), log_x=x in ("N", "n"))
+def _plots(table: Table) -> list[Plot]:
+    x = most_varied(table, ("p", "k", "N", "n", *OWN_NUMBERS))
+    chart = Curves(x, "error", "mean relative error", COLOUR, ("error_q05", "error_q95"), log_x=x in ("N", "n"))
     if x == "N":
         chart = replace(chart, position=parse("N/n"), xlabel="rows per column $N/n$")
     bound = {"error_bound": ("bound", "lower bound")} if table["error_bound"].any() else {}
     exact = replace(chart, y="exact_fits", ylabel="share of exact fits", band=("exact_fits_low", "exact_fits_high"))
     chart = replace(chart, band_label=SPREAD)
-    spread = replace(chart, y="entropy", ylabel="entropy of $U$ (nats)", band=("_entropy_q05", "_entropy_q95"))
+    spread = replace(chart, y="entropy", ylabel="entropy of $U$ (nats)", band=("entropy_q05", "entropy_q95"))
     below_zero = -0.03 * table["error"].max()  # room for the markers of exact fits
     error = replace(chart, theory=bound, limits=(below_zero, None))
     exact, middle = replace(exact, limits=SHARES), "Bands hold the middle 90% of trials."
@@ -124,11 +114,11 @@ def _plots(table: pd.DataFrame) -> list[Plot]:
     return [curves(name, f"{caption} {told}", table, chart) for name, (chart, caption) in charts.items()]
 
 
-def _picture(grid: Grid) -> list[Plot]:
-    """Trial 0 of the first small cell, fitted again by the projected solver. A user's code is left to the workers."""
-    for point in grid.points:
+def _picture(points: list[Point]) -> list[Plot]:
+    """Fit trial 0 of the first small cell again, by the projected solver. A user's code is left to the workers."""
+    for point in points:
         if max(point["N"], point.design.n) <= PICTURE_SIDE and not point.design.is_user_code:
             A, factors = Fits(point.design, point["N"], "projected", point["seed"]).fitted(0)
-            keys = {key: text for key, text in point.at.items() if key in DESIGN_KEYS and key != "n"}
+            keys = {key: text for key, text in point.typed.items() if key in DESIGN_KEYS and key != "n"}
             return [factors_plot(A, factors, style.describe(keys | {"solver": "projected"}))]
     return []

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from ...simulate.engine.store import Store
 from ...simulate.fields.real import R
 from ...simulate.quantities.rank import FULL_RANK
 from ...simulate.tail.events import known_failure, log_least_failure
+from ...simulate.theory.probability import Probability
 from ..config.grid import make_grid, require_fine_precision
 from ..config.point import Point
 from ..config.settings import Settings
@@ -25,17 +26,24 @@ from ..estimation.sampling import Sampling
 from ..estimation.variable import RandomVariable
 from ..output.figures.chart import EULER, EXACT, LOWER, UPPER, Curves
 from ..output.figures.curves import curves
-from ..output.figures.facets import sweep
+from ..output.figures.facets import most_varied
 from ..output.figures.style import RANK_COLOURS
 from ..output.outline import CURVES, Outline
-from ..output.result import Result, View, cell_columns, make_table
+from ..output.result import Result
+from ..output.tables.columns import TRIALS, Column, Role, Schema, grid_keys, logarithm
+from ..output.tables.rows import Row, cell_row, design_row
+from ..output.tables.table import Table, frame_of
 from ..output.trials import CellTrials
 from ..plan import Plan
 
 CURVE_POINTS, CURVE_FLOOR = 16, 1e-100
 CURVE_ROWS = 10**5  # or 300·n, where rows of size 1 reach the floor
-MEASURES = ["log10_failure", "log10_low", "log10_high", "relative_error", "reliable", "log10_exact"]
-VIEW = View([*DESIGN_KEYS, "field", "seed", "N", "trials", *MEASURES], ["log10_euler", "log10_bound", "method"])
+FAILURE = logarithm("failure", Role.ESTIMATE, ends=("log10_low", "log10_high"), interval="columns")
+FOUND = [FAILURE, Column("relative_error"), Column("reliable", Role.RELIABLE), logarithm("exact", Role.EXACT)]
+TAIL = Schema(
+    [*grid_keys(*DESIGN_KEYS, "field", "seed", "N"), TRIALS, *FOUND],
+    [logarithm("euler", Role.BOUND, "Euler bound"), logarithm("bound", Role.BOUND), Column("method")],
+)
 
 
 def plan(settings: Settings) -> Plan:
@@ -44,12 +52,12 @@ def plan(settings: Settings) -> Plan:
     points = [point for cell in grid.points for point in _with_rows(cell)]
     methods = [PlantedFailures(RandomVariable.of(FULL_RANK, point)) for point in points]
     requests = [_request(method) for method in methods]
-    outline = Outline({"tail": VIEW}, {"tail": CURVES}, lambda: map(cell_columns, points))
+    outline = Outline({"tail": TAIL}, {"tail": CURVES}, lambda: map(cell_row, points))
     return Plan(requests, partial(_summarise, methods, requests, grid.notes), outline)
 
 
 def _with_rows(point: Point) -> list[Point]:
-    """Where N is not given, it runs from n to where failure is about CURVE_FLOOR."""
+    """Return the point, or if it has no N, points from N = n to where failure is about CURVE_FLOOR."""
     law, n = point.design.plantable, point.design.n
     if point["N"]:
         return [point]
@@ -80,19 +88,21 @@ def _request(method: PlantedFailures) -> TrialRequest:
 def _summarise(
     methods: list[PlantedFailures], requests: list[TrialRequest], notes: list[str], store: Store, counts: Counts
 ) -> Result:
-    table = make_table(_row(each, store, counts[request]) for each, request in zip(methods, requests, strict=True))
+    runs = [(method, counts[request]) for method, request in zip(methods, requests, strict=True)]
+    table = Table.of(TAIL, (_row(method, store, trials) for method, trials in runs))
     points = [method.variable.point for method in methods]
     chart = Curves(
-        sweep(table),
+        most_varied(table),
         "log10_failure",
         r"$\log_{10}\Pr[\mathrm{rank}(A) < n]$",
         RANK_COLOURS,
         ("log10_low", "log10_high"),
-        {"log10_exact": EXACT, "_least": LOWER, "_most": UPPER, "_euler": EULER},
+        {"log10_exact": EXACT, "least": LOWER, "most": UPPER, "euler": EULER},
         hollow=("unreliable", "not reliable"),
     )
     caption = "The probability that the columns are dependent. Points are estimates, with bands. Lines are theory."
-    plot = curves("tail", caption, table.assign(unreliable=~table["reliable"]), chart)
+    lines = frame_of(list(map(_proved_lines, points, table["log10_exact"].isna())))
+    plot = curves("tail", caption, table.assign(lines.assign(unreliable=~table["reliable"])), chart)
 
     remarks = [remark for point in points if (remark := _why_known(point))]
     short = sum(table["relative_error"] > [float(point["precision"]) for point in points])
@@ -103,38 +113,37 @@ def _summarise(
             f"{unreliable:,} of {len(table):,} estimates are not reliable: a few trials carry them, or they contradict "
             "a bound. Do not quote them."
         )
-    cells = [
-        CellTrials(cell_columns(each.variable.point), store, [(each, counts[request])])
-        for each, request in zip(methods, requests, strict=True)
-    ]
-    return Result({"tail": table}, [plot], notes + remarks, {"tail": VIEW}, sources={"tail": cells})
+    cells = [CellTrials(cell_row(method.variable.point), store, [(method, trials)]) for method, trials in runs]
+    return Result({"tail": table}, [plot], notes + remarks, sources={"tail": cells})
 
 
-def _row(method: PlantedFailures, store: Store, trials: int) -> dict[str, Any]:
+def _row(method: PlantedFailures, store: Store, trials: int) -> Row:
     point = method.variable.point
     design, field, N = point.design, point["field"], point["N"]
-    theory = {
-        "log10_exact": design.full_rank_probability(field, N),
-        "log10_euler": design.euler_bound(N),
-        "log10_bound": design.lower_bound(field, N),
-        "_euler": design.proved_euler_bound(N),
-    }
-    if theory["log10_exact"] is None:
-        theory |= {"_least": design.upper_bound(field, N), "_most": design.best_lower_bound(field, N)}
-    else:
-        theory |= {"_least": None, "_most": None}
+    exact, euler, bound = design.full_rank_probability(field, N), design.euler_bound(N), design.lower_bound(field, N)
     how = "plain" if method.is_plain else "importance"
     return (
-        point.labels
-        | {"at": {"N": str(N)} | point.at, "field": field.name, "N": N, "trials": trials}
+        design_row(point).typed_as({"N": str(N)} | point.typed)
+        | {"field": field.name, "N": N, "trials": trials}
         | asdict(method.failure(_sampling(point).look(store, trials)))
-        | {name: None if value is None else value.log10_failure for name, value in theory.items()}
+        | _log10_failures(log10_exact=exact, log10_euler=euler, log10_bound=bound)
         | {"method": "proof" if _why_known(point) else how, "seed": point["seed"]}
     )
 
 
+def _proved_lines(point: Point, is_open: bool) -> dict[str, float | None]:
+    """Return the figure's bounds on failure: Euler's, and the best others if the exact value is still open."""
+    design, field, N = point.design, point["field"], point["N"]
+    least, most = (design.upper_bound(field, N), design.best_lower_bound(field, N)) if is_open else (None, None)
+    return _log10_failures(least=least, most=most, euler=design.proved_euler_bound(N))
+
+
+def _log10_failures(**successes: Probability | None) -> dict[str, float | None]:
+    return {name: None if success is None else success.log10_failure for name, success in successes.items()}
+
+
 def _why_known(point: Point) -> str | None:
-    """Why failure is certain or impossible, if it is."""
+    """Say why failure is certain or impossible, if it is."""
     design, field = cast(PlantableRows, point.design), point["field"]
     known = known_failure(design, field, point["N"])
     if known is None:

@@ -14,7 +14,7 @@ SHARES = -0.03, 1.03  # the limits of an axis from 0 to 1, with room for markers
 
 @dataclass(frozen=True)
 class Curves:
-    """The names here are the table's columns."""
+    """What a figure of curves shows. Its data are named by the columns of a table."""
 
     x: str  # the key that runs along a curve
     y: str
@@ -32,6 +32,6 @@ class Curves:
     band_label: str | None = None  # the legend's name for a band that is not a confidence interval
     share_y: bool = True
     has_bars: bool = False  # in place of a band, where the intervals of neighbours are not alike
-    overlays: Sequence[Overlay] = ()  # built-in ones
+    overlays: Sequence[Overlay] = ()  # the study's own, and then the user's
     fits: Sequence[Overlay] = ()
     ticks: Sequence[str] = ()  # the names at 0, 1, …, where the axis is of names

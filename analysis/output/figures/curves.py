@@ -4,23 +4,23 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from ....simulate.designs.registry import OWN_KEYS
 from ....simulate.errors import InputError, prefix_errors
 from ....simulate.formulas.formula import Formula
 from ...config.keys import DENSITIES
 from ...config.layout import FigureKeys
-from ..result import AS_IT_IS, Plot
-from ..tables.columns import column_of, in_each_row, numbers_in, variables_of
+from ..tables.formulas import column_of, in_each_row, numbers_in
+from ..tables.table import Table
 from . import style
 from .chart import Curves
 from .drawing import draw_curves
-from .facets import as_swept, count_values, facets, spans_decades, swept_keys, varies
-from .overlays import Overlay
+from .facets import facets, spans_decades
+from .overlays import PLACE, Overlay
+from .plot import AS_IT_IS, Plot
 
 
-def curves(name: str, caption: str, table: pd.DataFrame, chart: Curves, keys: FigureKeys = AS_IT_IS) -> Plot:
+def curves(name: str, caption: str, table: Table, chart: Curves, keys: FigureKeys = AS_IT_IS) -> Plot:
     redraw = partial(curves, name, caption, table, chart)
     chart = _as_asked(table, chart, keys)
     table, chart = _placed(table, chart)
@@ -29,14 +29,14 @@ def curves(name: str, caption: str, table: pd.DataFrame, chart: Curves, keys: Fi
     if chart.ticks and (keys.overlay or "x" in (keys.log or "")):
         notes.append("Its horizontal axis shows names, so it takes no overlay and no logarithmic scale.")
         keys = replace(keys, log=keys.log and keys.log.removeprefix("x"))
-    elif chart.log_x and (lost := int((table["_x"] <= 0).sum())):
+    elif chart.log_x and (lost := int((table[PLACE] <= 0).sum())):
         notes.append(f"{lost} of {len(table)} points lie at x ≤ 0, which a logarithmic axis cannot show.")
     if chart.log_y and (lost := int((table[chart.y].astype(float) < 0).sum())):
         notes.append(f"{lost} of {len(table)} points lie at y < 0, which a logarithmic axis cannot show.")
     return Plot(name, caption, partial(draw_curves, chart, split, keys), keys, redraw, " ".join(filter(None, notes)))
 
 
-def _as_asked(table: pd.DataFrame, chart: Curves, keys: FigureKeys) -> Curves:
+def _as_asked(table: Table, chart: Curves, keys: FigureKeys) -> Curves:
     with prefix_errors("figure.x"):
         if keys.x:
             chart = _against(keys.x, table, chart, keys)
@@ -50,21 +50,22 @@ def _as_asked(table: pd.DataFrame, chart: Curves, keys: FigureKeys) -> Curves:
     return replace(chart, overlays=[*chart.overlays, *(Overlay.typed(each, table) for each in keys.overlay)])
 
 
-def _taken(table: pd.DataFrame, keys: FigureKeys) -> list[str]:
-    return [as_swept(key, table) for key in (*(keys.series or ()), *(keys.panels or ()))]
+def _taken(table: Table, keys: FigureKeys) -> list[str]:
+    """Return the keys that the user has given the colours or the panels."""
+    return [table.key_meant_by(key) for key in (*(keys.series or ()), *(keys.panels or ()))]
 
 
-def _against(x: Formula, table: pd.DataFrame, chart: Curves, keys: FigureKeys) -> Curves:
-    """A curve runs along a key that the formula reads, and that has neither the colours nor the panels."""
+def _against(x: Formula, table: Table, chart: Curves, keys: FigureKeys) -> Curves:
+    """Put a formula on the axis. A curve then runs along a key that it reads, and that is not taken."""
     taken, colour = _taken(table, keys), [*chart.colour, chart.x]
     if x.names == [x.text] and x.text not in numbers_in(table):  # such as the design
-        return replace(chart, x=as_swept(x.text, table), colour=colour, position=None, xlabel=None, log_x=False)
+        return replace(chart, x=table.key_meant_by(x.text), colour=colour, position=None, xlabel=None, log_x=False)
     places = in_each_row(x, table)
     if not np.isfinite(places).any():
         raise InputError(f"{x.text} has no value at any point")
-    read = [as_swept(name, table) for name in x.names if name in numbers_in(table)]
-    free = [key for key in read if key not in taken and varies(table, key)]
-    along = chart.x if chart.x in free else max(free, key=partial(count_values, table), default=None)
+    read = [table.key_meant_by(name) for name in x.names if name in numbers_in(table)]
+    free = [key for key in read if key not in taken and table.varies(key)]
+    along = chart.x if chart.x in free else max(free, key=table.count_values, default=None)
     is_key = read and x.names == [x.text]
     return replace(
         chart,
@@ -76,30 +77,34 @@ def _against(x: Formula, table: pd.DataFrame, chart: Curves, keys: FigureKeys) -
     )
 
 
-def _against_another(table: pd.DataFrame, chart: Curves, taken: list[str]) -> Curves:
-    free = [key for key in swept_keys(table) if key not in taken]
-    x = max(free, key=lambda key: (count_values(table, key), key in numbers_in(table)), default=chart.x)
+def _against_another(table: Table, chart: Curves, taken: list[str]) -> Curves:
+    free = [key for key in table.typed_keys if key not in taken]
+    x = max(free, key=lambda key: (table.count_values(key), key in numbers_in(table)), default=chart.x)
     log_x = x in numbers_in(table) and spans_decades(column_of(x, table).tolist())
     return replace(chart, x=x, position=None, xlabel=None, log_x=log_x)
 
 
-def _placed(table: pd.DataFrame, chart: Curves) -> tuple[pd.DataFrame, Curves]:
-    """With the column `_x`. A row that does not depend on the key is the same all along the axis."""
+def _placed(table: Table, chart: Curves) -> tuple[Table, Curves]:
+    """Give each row its place on the axis: the value of a formula or of a key, or the number of a name."""
     if chart.position:
         places = in_each_row(chart.position, table)
-        return table.assign(_x=places)[np.isfinite(places)], chart
+        return table.assign({PLACE: places.astype(float)}).take(np.isfinite(places)), chart
     if chart.x in numbers_in(table) and chart.x != "seed":
         places = column_of(chart.x, table)
-        every = np.unique(places[np.isfinite(places)]).tolist()
-        return table.assign(_x=[every if np.isnan(x) else x for x in places]).explode("_x"), chart
-    texts = [at.get(chart.x, "") for at in table["at"]]
+        every = np.unique(places[np.isfinite(places)]).tolist() or [np.nan]
+        of_rows = [every if np.isnan(x) else [x] for x in places]  # a row without the key holds all along the axis
+        repeated = table.take(np.repeat(np.arange(len(table)), [len(each) for each in of_rows]))
+        return repeated.assign({PLACE: np.concatenate(of_rows)}), chart
+    texts = [typed.get(chart.x, "") for typed in table.typed]
     distinct = list(dict.fromkeys(texts))
     ticks = [style.describe({chart.x: text}) if text else "" for text in distinct]
-    return table.assign(_x=list(map(distinct.index, texts))), replace(chart, ticks=ticks, xlabel="", log_x=False)
+    places = np.array([distinct.index(text) for text in texts], float)
+    return table.assign({PLACE: places}), replace(chart, ticks=ticks, xlabel="", log_x=False)
 
 
-def _colour(table: pd.DataFrame, chart: Curves) -> list[str]:
+def _colour(table: Table, chart: Curves) -> list[str]:
+    """Choose the first key that varies and that the palette has enough colours for, if there is one."""
     along = DENSITIES if chart.x in DENSITIES else (chart.x,)
-    keys = [*chart.colour, *OWN_KEYS, "entries", *variables_of(table)] if chart.colour else []
-    counts = {key: len({at.get(key) for at in table["at"]}) for key in keys if key not in along}
+    keys = [*chart.colour, *OWN_KEYS, "entries", *table.variables] if chart.colour else []
+    counts = {key: len({typed.get(key) for typed in table.typed}) for key in keys if key not in along}
     return [key for key, count in counts.items() if 1 < count <= len(style.PALETTE)][:1]

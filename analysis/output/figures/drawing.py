@@ -1,17 +1,19 @@
 """Draws curves: points with their intervals, and theory as lines."""
 
 import itertools
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from ....simulate.kernels import Array
 from ...config.layout import FigureKeys
+from ..tables.table import Table
 from . import style
 from .chart import Curves
-from .facets import At, Facets
-from .overlays import CurveAxis, are_equal, draw_overlays
+from .facets import Facets, Series
+from .overlays import PLACE, CurveAxis, are_equal, draw_overlays
+from .style import Styles
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,28 +25,23 @@ MOST_MARKERS = 48
 MARKER_SPACING = 0.04  # of more than those: a share of the panel's diagonal, so that steep parts keep their markers
 NESTED_SIZES = 2.8, 5, 7, 8.5  # of the markers of curves that lie on each other, from the top one down
 LOG_STEPS = {2.5: (1,), 1.1: (1, 2, 5), 0.6: (1, 2, 3, 5, 7)}  # of ticks, by the decades of an axis
-Series = dict[At, pd.DataFrame]
-Styles = dict[At, dict[str, Any]]
 
 
 def draw_curves(chart: Curves, split: Facets, keys: FigureKeys, figure: "Figure") -> None:
     grid = split.grid(figure, sharey=chart.share_y)
-    panels = [
-        {at: rows.astype({"_x": float}).sort_values("_x", kind="stable") for at, rows in panel.items()}
-        for panel in split.panels.values()
-    ]
+    panels = [{facet: _from_left_to_right(rows) for facet, rows in panel.items()} for panel in split.panels.values()]
     styles = _with_none_hidden(style.styles(split.series), panels, chart)
-    for at, marks in styles.items():
-        name = style.describe(dict(at)) or chart.measured
+    for facet, marks in styles.items():
+        name = style.describe(dict(facet)) or chart.measured  # matplotlib would skip one that starts with _
         grid[0].plot([], [], linestyle="", label=f" {name}" if name.startswith("_") else name, **marks)
-    every = pd.concat(rows for series in panels for rows in series.values())
-    taken = [DASHES[kind] for name, (kind, _) in chart.theory.items() if every[name].notna().any()]
+    every = [rows for series in panels for rows in series.values()]
+    taken = [DASHES[kind] for name, (kind, _) in chart.theory.items() if any(rows[name].count() for rows in every)]
     for axes, series in zip(grid, panels, strict=True):
-        for at, rows in series.items():
-            _points(axes, chart, rows, styles[at])
-            _intervals(axes, chart, rows, styles[at]["color"])
+        for facet, rows in series.items():
+            _points(axes, chart, rows, styles[facet])
+            _intervals(axes, chart, rows, styles[facet]["color"])
         _theory(axes, chart, series, styles)
-        _x_ticks(axes, chart, np.unique(np.concatenate([rows["_x"] for rows in series.values()])))
+        _x_ticks(axes, chart, np.unique(np.concatenate([rows[PLACE] for rows in series.values()])))
         if not chart.ticks:
             overlays = [*chart.fits, *chart.overlays]
             draw_overlays(axes, overlays, series, styles, keys.xlim, CurveAxis(chart.x, chart.position), taken)
@@ -54,30 +51,35 @@ def draw_curves(chart: Curves, split: Facets, keys: FigureKeys, figure: "Figure"
     style.label(figure, grid, xlabel, chart.ylabel, style.describe(split.shared))
 
 
-def _column(rows: pd.DataFrame, name: str, chart: Curves) -> Array:
+def _from_left_to_right(rows: Table) -> Table:
+    return rows.take(np.argsort(rows[PLACE].to_numpy(), kind="stable"))
+
+
+def _column(rows: Table, name: str, chart: Curves) -> Array:
+    """Return a column as heights, with NaN for what the axis cannot show."""
     values = rows[name].to_numpy(float, na_value=np.nan)
     return np.where(np.isfinite(values) & ((values > 0) | (not chart.log_y)), values, np.nan)
 
 
 def _with_none_hidden(styles: Styles, panels: list[Series], chart: Curves) -> Styles:
-    """Where a later curve covers half the points of an earlier one, the earlier gets larger markers."""
+    """Give a curve larger markers if a later one covers half its points."""
     depths = dict.fromkeys(styles, 0)
     for upper, lower in itertools.combinations(reversed(styles), 2):
         if any(upper in panel and lower in panel and _covers(panel[upper], panel[lower], chart) for panel in panels):
             depths[lower] = min(max(depths[lower], depths[upper] + 1), len(NESTED_SIZES) - 1)
     if not any(depths.values()):
         return styles
-    return {at: marks | {"ms": NESTED_SIZES[depths[at]]} for at, marks in styles.items()}
+    return {facet: marks | {"ms": NESTED_SIZES[depths[facet]]} for facet, marks in styles.items()}
 
 
-def _covers(upper: pd.DataFrame, lower: pd.DataFrame, chart: Curves) -> bool:
-    _, above, below = np.intersect1d(upper["_x"], lower["_x"], return_indices=True)
+def _covers(upper: Table, lower: Table, chart: Curves) -> bool:
+    _, above, below = np.intersect1d(upper[PLACE], lower[PLACE], return_indices=True)
     first, second = _column(upper, chart.y, chart)[above], _column(lower, chart.y, chart)[below]
     return bool(2 * np.isclose(first, second, rtol=0.003, atol=0).sum() >= len(lower))
 
 
-def _points(axes: "Axes", chart: Curves, rows: pd.DataFrame, marks: dict[str, Any]) -> None:
-    x, y = rows["_x"].to_numpy(), _column(rows, chart.y, chart)
+def _points(axes: "Axes", chart: Curves, rows: Table, marks: dict[str, Any]) -> None:
+    x, y = rows[PLACE].to_numpy(), _column(rows, chart.y, chart)
     marked = rows[chart.hollow[0]].to_numpy(bool) if chart.hollow else np.zeros(len(x), bool)
     if not chart.ticks and not chart.fits:
         axes.plot(x, y, color=marks["color"], linewidth=0.5, alpha=0.6)
@@ -90,11 +92,11 @@ def _points(axes: "Axes", chart: Curves, rows: pd.DataFrame, marks: dict[str, An
         axes.plot([], [], "o", color="0.3", markerfacecolor="white", markersize=5, label=chart.hollow[1])
 
 
-def _intervals(axes: "Axes", chart: Curves, rows: pd.DataFrame, colour: str) -> None:
-    """On a log axis, one that reaches 0 goes down to the floor, and a count of 0 is an upper limit."""
+def _intervals(axes: "Axes", chart: Curves, rows: Table, colour: str) -> None:
+    """Draw bars or a band. On a log axis, a bar that reaches 0 goes to the floor, and a 0 is an upper limit."""
     if not chart.band:
         return
-    x, (low, high) = rows["_x"].to_numpy(), (_column(rows, name, chart) for name in chart.band)
+    x, (low, high) = rows[PLACE].to_numpy(), (_column(rows, name, chart) for name in chart.band)
     if chart.ticks or chart.has_bars or chart.fits or np.isfinite(low).sum() < 3:
         if chart.log_y:
             reaches_zero = np.isfinite(_column(rows, chart.y, chart)) & (rows[chart.band[0]].astype(float) <= 0)
@@ -108,18 +110,18 @@ def _intervals(axes: "Axes", chart: Curves, rows: pd.DataFrame, colour: str) -> 
             axes.plot([], [], color="0.3", alpha=0.22, linewidth=6, solid_capstyle="butt", label=chart.band_label)
     zeros = np.flatnonzero((rows[chart.y].to_numpy(float, na_value=np.nan) == 0) & np.isfinite(high))
     if chart.log_y and len(zeros):
-        zeros = zeros[:: -(-len(x) // MOST_MARKERS)]
+        zeros = zeros[:: math.ceil(len(x) / MOST_MARKERS)]
         axes.plot(x[zeros], high[zeros], "v", color=colour, markerfacecolor="none")
         axes.plot([], [], "v", color="0.3", markerfacecolor="none", label="none seen: upper limit")
 
 
 def _theory(axes: "Axes", chart: Curves, series: Series, styles: Styles) -> None:
-    """A line has the colour of its curve, or is grey where all curves share it."""
+    """Draw each line in the colour of its curve, or in grey if all share it. A value with no neighbour is a stub."""
     for name, (kind, text) in chart.theory.items():
-        lines = {at: (rows["_x"].to_numpy(), _column(rows, name, chart)) for at, rows in series.items()}
+        lines = {facet: (rows[PLACE].to_numpy(), _column(rows, name, chart)) for facet, rows in series.items()}
         is_shared = are_equal(list(lines.values()))
-        for at, (x, y) in list(lines.items())[: 1 if is_shared else None]:
-            known, colour = np.isfinite(np.r_[np.nan, y, np.nan]), "0.25" if is_shared else styles[at]["color"]
+        for facet, (x, y) in list(lines.items())[: 1 if is_shared else None]:
+            known, colour = np.isfinite(np.r_[np.nan, y, np.nan]), "0.25" if is_shared else styles[facet]["color"]
             alone = known[1:-1] if chart.ticks else known[1:-1] & ~known[:-2] & ~known[2:]
             has_stubs = alone.any() and (len(x) == 1 or kind == "exact" or bool(chart.ticks))
             if not has_stubs and (alone == known[1:-1]).all():
@@ -148,7 +150,7 @@ def _x_ticks(axes: "Axes", chart: Curves, places: Array) -> None:
 
 
 def _plain_numbers(axis: Any, decades: float) -> None:
-    """On a log axis, in place of powers of ten."""
+    """Label a log axis with plain numbers, in place of powers of ten."""
     from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
     steps = next((steps for least, steps in LOG_STEPS.items() if decades >= least), None)
@@ -162,7 +164,7 @@ def _plain_number(value: float, _: int) -> str:
 
 
 def _heights(group: list["Axes"], chart: Curves) -> None:
-    """Points and theory fill the axis, however far a band goes down, or an overlay goes off."""
+    """Choose vertical limits that the points and theory fill, however far a band or an overlay goes off."""
 
     def scaled(heights: Any) -> Array:
         heights = np.asarray(heights, float)
@@ -185,7 +187,7 @@ def _heights(group: list["Axes"], chart: Curves) -> None:
 
 
 def _set_heights(axes: "Axes", chart: Curves, low: float, high: float) -> None:
-    """On a log axis, the ends are logarithms."""
+    """Set the vertical limits. For a log axis, `low` and `high` are logarithms."""
     if not chart.log_y:
         axes.set_ylim(low, high)
         return

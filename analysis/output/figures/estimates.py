@@ -1,49 +1,76 @@
 """The figure of estimates on any grid: they run along the key that varies most, or else stand side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ....conf.schema import KEYS
-from ...estimation.fits.models import Place
-from ..fits import FittedLaws, fitted_lines, with_parameters
-from ..result import Plot, make_table
-from ..tables.columns import column_of
+from ...config.point import in_each_series
+from ...estimation.fits.models import Model, Place
+from ..tables.columns import Schema
+from ..tables.fits import FittedLaws
+from ..tables.formulas import column_of
+from ..tables.rows import Row
+from ..tables.table import Table, frame_of
+from . import style
 from .chart import Curves
 from .curves import curves
-from .facets import count_values, spans_decades, sweep, varies
-from .style import CHOICE_LABELS
+from .facets import most_varied, spans_decades
+from .overlays import Overlay
+from .plot import Plot
+
+
+def fitted_table(schema: Schema, rows: Mapping[Place, Row], fits: FittedLaws) -> Table:
+    """Make a figure's table, with each row once in each of its series, beside the values that their laws read."""
+    each = [(place, row.typed_as(typed)) for place, row in rows.items() for typed in in_each_series(row.typed)]
+    table = Table.of(schema, (row for _, row in each))
+    return table.assign(frame_of([_read_by_laws(place, row.typed, fits) for place, row in each]))
 
 
 def estimates_plot(
-    name: str,
-    caption: str,
-    rows: dict[Place, dict[str, Any]],
-    chart: Curves,
-    fits: FittedLaws,
-    is_scaling: bool = False,
+    name: str, caption: str, table: Table, chart: Curves, fits: FittedLaws, is_scaling: bool = False
 ) -> Plot:
-    """It chooses the chart's axis and colours. A scaling law has both axes logarithmic, or neither."""
-    table = make_table(each for place, row in rows.items() for each in with_parameters(row, place, fits))
-    names = [key for key in KEYS if not KEYS[key].is_number and key not in table.attrs["variables"]]
+    """Choose the axis and the colours for a `fitted_table`. A scaling law has both axes logarithmic, or neither."""
+    # Measurements may have unlike scales, so they get panels, and neither the colours nor the axis.
+    names = [key for key in KEYS if not KEYS[key].is_number and key not in ("of", *table.variables)]
     numbers = [key for key in ("N", *KEYS) if KEYS[key].is_number and key != "seed" and key in table]
     x = _axis(table, [key for key in numbers if table[key].notna().any()] or ["n"], fits)
-    xlabel = CHOICE_LABELS.get(x) if "optimizer" in table else None
+    xlabel = style.CHOICE_LABELS.get(x) if "optimizer" in table else None
     chart = replace(chart, x=x, xlabel=xlabel, colour=[*chart.colour, *names, *numbers, "seed"])
-    if not varies(table, x):
-        key = next((key for key in (*names, "seed") if varies(table, key)), "design")
+    if not table.varies(x):
+        key = next(filter(table.varies, (*names, "seed")), "design")
         return curves(name, caption, table, replace(chart, x=key))
     places = column_of(x, table)
     places = places[np.isfinite(places)]
     log_x = spans_decades(places.tolist()) or bool(is_scaling and fits and 0 < 2 * places.min() <= places.max())
     log_y = chart.log_y or (is_scaling and log_x and bool((table[chart.y].dropna() > 0).all()))
-    return curves(name, caption, table, replace(chart, fits=fitted_lines(fits), log_x=log_x, log_y=log_y))
+    lines = {model.law.text: _line(model) for model, _ in fits}
+    return curves(name, caption, table, replace(chart, fits=list(lines.values()), log_x=log_x, log_y=log_y))
 
 
-def _axis(table: pd.DataFrame, numbers: Sequence[str], fits: FittedLaws) -> str:
-    """A key that a law reads comes first, since only along that can the law be drawn."""
-    read = [name for model, _ in fits for name in model.law.names if varies(table, name)]
-    return max(read, key=lambda key: count_values(table, key)) if read else sweep(table, numbers)
+def _axis(table: Table, numbers: Sequence[str], fits: FittedLaws) -> str:
+    """Prefer a key that a law reads, since only along that can the law be drawn."""
+    read = [name for model, _ in fits for name in model.law.names if table.varies(name)]
+    return max(read, key=table.count_values) if read else most_varied(table, numbers)
+
+
+def _line(model: Model) -> Overlay:
+    label = f"fit: {style.formula(model.law)}" if model.parameters else style.formula(model.law)
+    columns = {name: _column(name, model) for name in (*model.scope(model.places), *model.parameters)}
+    return Overlay(model.law, label, columns, model.parameters)
+
+
+def _read_by_laws(place: Place, typed: dict[str, str], fits: FittedLaws) -> dict[str, Any]:
+    columns: dict[str, Any] = {}
+    for model, fit in fits:
+        if place in model.places and model.series.items() <= typed.items():
+            values = dict.fromkeys(model.parameters) | dict(zip(model.parameters, fit.values, strict=False))
+            values |= {name: column[0] for name, column in model.scope([place]).items()}
+            columns |= {_column(name, model): value for name, value in values.items()}
+    return columns
+
+
+def _column(name: str, model: Model) -> str:
+    return f"{name} in {model.law.text}"

@@ -7,8 +7,8 @@ import numpy as np
 
 from ....simulate.kernels import Array
 from ....simulate.rnnsvd.fit import Factors
-from ..result import Plot
 from . import style
+from .plot import Plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def factors_plot(A: Array, factors: Factors, title: str = "") -> Plot:
-    """The figure `factors`. The title may hold mathematics: pass a user's text through `style.plain`."""
+    """Describe the figure `factors`. The title may hold mathematics: pass a user's text through `style.plain`."""
     caption = (
         "A matrix A and its fit U·diag(S)·Vh. U is non-negative with fixed row and column sums, S is descending, and "
         "Vh has orthonormal rows. A fit need not be unique, so single entries may mean little."
@@ -45,7 +45,7 @@ def _draw(A: Array, factors: Factors, title: str, figure: "Figure") -> None:
 
 
 def _image(figure: "Figure", axes: "Axes", matrix: Array, name: str, colours: str) -> None:
-    """White is zero. A matrix with negative entries is drawn in two colours."""
+    """Draw a matrix with zero as white, and in two colours if it may have negative entries."""
     from matplotlib.ticker import MaxNLocator
 
     top, signed = abs(matrix).max() or 1, colours != "Greys" or matrix.min() < 0

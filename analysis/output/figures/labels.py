@@ -18,10 +18,11 @@ def expression_label(measurement: Measurement) -> str:
 
 
 def measured_label(measured: Combination, of_failure: bool = False, has_keys: bool = True) -> str | None:
-    """Such as Pr[σ_min(A) ≥ t]. What has no form in symbols is as it was typed. None if it is too long."""
+    """Return a label such as Pr[σ_min(A) ≥ t], or the typed text if it has no symbols, or None if it is too long."""
     label = _measurement(measured.plain, of_failure, has_keys) if measured.plain else None
     label = label or ("1 − " if of_failure else "") + style.plain(measured.text)
-    return label if len(re.sub(r"\\[a-zA-Z,]+|[${}^_]", "", label)) <= LONGEST else None
+    letters = re.sub(r"\\[a-zA-Z,]+|[${}^_]", "", label)
+    return label if len(letters) <= LONGEST else None
 
 
 def overrides_label(measurement: Measurement) -> str:
@@ -48,7 +49,7 @@ def _measurement(measurement: Measurement, of_failure: bool, has_keys: bool) -> 
 
 
 def _typeset(measurement: Measurement, formula: Formula, is_negated: bool = False) -> str | None:
-    """A comparison is cut into two formulas, so that a line can break between them."""
+    """Typeset a formula or its negation. A comparison is cut in two, so that a line can break before its sign."""
     quantities = {name: each for name, each in measurement.quantities.items() if name not in measurement.paired}
     match formula.node:
         case ast.UnaryOp(op=ast.Not(), operand=operand):

@@ -18,8 +18,8 @@ from matplotlib.text import Text
 
 from ....simulate.errors import InputError, unknown
 from ...config.layout import FigureKeys
-from ..result import Plot
 from .chart import Curves
+from .plot import Plot
 from .style import PAGE_WIDTH
 
 LEAST_FONT = 7  # points
@@ -28,7 +28,7 @@ WORDS = re.compile(r"(?:\\\$|\$[^$]*\$|\S)+")  # a formula is not broken
 
 
 class StyledFigure(Figure):
-    """It is saved and shown in its own style, whatever matplotlib's settings are by then."""
+    """A figure that is saved and shown in its own style, whatever matplotlib's settings are by then."""
 
     styles: Sequence[str] = ()
 
@@ -37,7 +37,7 @@ class StyledFigure(Figure):
             super().savefig(*arguments, **options)
 
     def as_bytes(self, extension: str) -> bytes:
-        """With no date in them."""
+        """Return the file, with no date or version in it, so that equal figures have equal bytes."""
         file = io.BytesIO()
         self.savefig(file, format=extension, metadata={"Software" if extension == "png" else "CreationDate": None})
         return file.getvalue()
@@ -63,10 +63,11 @@ def figure_of(plot: Plot) -> StyledFigure:
         figure.set_size_inches(keys.width or figure.get_figwidth(), keys.height or figure.get_figheight())
         panels = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
         _apply(keys, figure, panels)
-        more = _break_texts(figure, panels) + _add_legend(figure, panels)
-        figure.set_figheight(keys.height or figure.get_figheight() + more)
+        added_height = _break_texts(figure, panels) + _add_legend(figure, panels)
+        figure.set_figheight(keys.height or figure.get_figheight() + added_height)
         _lay_out(figure, plot.name)
-        if [axes for axes in panels if _part_ticks(axes)]:
+        slanted = [axes for axes in panels if _part_ticks(axes)]
+        if slanted:
             _lay_out(figure, plot.name)
     return figure
 
@@ -128,7 +129,7 @@ def _shape(panels: list[Axes]) -> tuple[int, int]:
 
 
 def _break_texts(figure: Figure, panels: list[Axes]) -> float:
-    """Returns the height of the lines that this adds, in inches."""
+    """Break the titles and labels that are too long, and return the height of the added lines in inches."""
     (width, height), (rows, columns) = figure.get_size_inches(), _shape(panels)
     across = (width - MARGIN) / columns - 0.1
     added = rows * max(_break(axes.title, across) for axes in panels)
@@ -143,7 +144,7 @@ def _break_texts(figure: Figure, panels: list[Axes]) -> float:
 
 
 def _break(text: Text, inches: float) -> int:
-    """At commas, and else at any space. What is still too long gets smaller letters. Returns the lines added."""
+    """Break a text at commas or else at spaces, shrink it if it is still too long, and count the added lines."""
 
     def length(words: str) -> float:
         text.set_text(words)
@@ -176,7 +177,7 @@ def _phrases(text: str) -> Iterator[str]:
 
 
 def _add_legend(figure: Figure, panels: list[Axes]) -> float:
-    """One for all panels, below them, in as few lines as fit. Returns its height in inches."""
+    """Put one legend below all panels, in as few lines as fit, and return its height in inches."""
     entries = {text: handle for axes in panels for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)}
     if list(entries) == [Curves.measured]:  # it would tell nothing apart
         return 0
@@ -199,7 +200,7 @@ def _lay_out(figure: Figure, name: str) -> None:
 
 
 def _part_ticks(axes: Axes) -> bool:
-    """Numbers that touch are thinned, and names are slanted. Returns whether that takes more room."""
+    """Where the labels of ticks touch, thin numbers and slant names. Return whether any were slanted."""
     left, right = sorted(axes.get_xlim())
     labels = [label for label in axes.get_xticklabels() if left <= label.get_position()[0] <= right]
     boxes = [label.get_window_extent().padded(0.025 * axes.figure.dpi) for label in labels]
@@ -209,7 +210,8 @@ def _part_ticks(axes: Axes) -> bool:
 
     if not touch(1):
         return False
-    if any(re.search(r"[a-df-zA-Z]", re.sub(r"\\math\w+|\\times", "", label.get_text())) for label in labels):
+    texts = (re.sub(r"\\math\w+|\\times", "", label.get_text()) for label in labels)
+    if any(re.search(r"[a-df-zA-Z]", text) for text in texts):  # a number has no letter but the e of 1e6
         for label in labels:
             label.set(rotation=35, horizontalalignment="right", rotation_mode="anchor")
         return True

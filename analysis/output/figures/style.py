@@ -34,13 +34,19 @@ CHOICE_LABELS = {
     "noise": "standard deviation of noise",
 }
 ENTRY_LABELS = {"binary": "0/1 entries", "signs": r"$\pm 1$ entries", "uniform": "uniform entries"}
-CAPTION = " "  # stands for a key whose value is its whole label, typeset already
 RANK_COLOURS = "field", "design", "n", "k", "p", "N", *OWN_KEYS, "seed"  # the first that varies gets the colours
 PAGE_WIDTH, COLUMN_WIDTH, LEAST_PANEL_WIDTH = 7.0, 4.2, 1.4  # inches
 
+Facet = tuple[tuple[str, str], ...]  # the typed keys that name a panel or a series
+Styles = dict[Facet, dict[str, Any]]
+
+
+class Typeset(str):
+    """The text of a key that is a finished label already, as a measurement's is."""
+
 
 def plain(text: object) -> str:
-    """A user's text, which must not be read as mathematics."""
+    """Escape a user's text, so that it is not read as mathematics."""
     return str(text).replace("$", r"\$")
 
 
@@ -59,12 +65,12 @@ def axis_label(key: str | Formula) -> str:
     return AXIS_LABELS.get(key) or name_label(key)
 
 
-def describe(at: Mapping[str, str]) -> str:
-    """Keys and their values as a title, such as "Bernoulli, n = 32, over R"."""
-    design = DESIGNS.get(at.get("design", ""))
-    if design and design.takes("p") and "p" not in at and at.get("k", "").isdigit():  # it is given p = k/n
-        at = dict(("p", f"{text}/n") if key == "k" else (key, text) for key, text in at.items())
-    return ", ".join(_words(key, text) for key, text in at.items())
+def describe(typed: Mapping[str, str]) -> str:
+    """Write keys and their values as a title, such as "Bernoulli, n = 32, over R"."""
+    design = DESIGNS.get(typed.get("design", ""))
+    if design and design.takes("p") and "p" not in typed and typed.get("k", "").isdigit():  # it is given p = k/n
+        typed = dict(("p", f"{text}/n") if key == "k" else (key, text) for key, text in typed.items())
+    return ", ".join(text if isinstance(text, Typeset) else _words(key, text) for key, text in typed.items())
 
 
 def _words(key: str, text: str) -> str:
@@ -82,30 +88,29 @@ def _words(key: str, text: str) -> str:
         return f"{text} weights" if text in LAWS else text.replace("_", " ")
     if key in KNOWN or key == "objective":  # a user's file
         return plain(Path(text).name)
-    if key == CAPTION:
-        return text
     try:
         return f"{name_label(key)} = {formula(parse(text))}".replace("$ = $", " = ")
     except InputError:
         return plain(f"{key} = {text}")
 
 
-def styles(series: Sequence[tuple[tuple[str, str], ...]]) -> dict[Any, dict[str, Any]]:
-    """A colour and a marker for each series, given by its keys. Built-in names keep theirs in every figure."""
+def styles(series: Sequence[Facet]) -> Styles:
+    """Choose a colour and a marker for each series. Built-in names keep theirs in every figure."""
     known = {((key, name),): place for key, names in KNOWN.items() for place, name in enumerate(names)}
-    taken = {known[at] for at in series if at in known}
+    taken = {known[facet] for facet in series if facet in known}
     free = (place for place in itertools.count() if place not in taken)
     found = {}
-    for at in series:
-        lap, place = divmod(known[at] if at in known else next(free), len(PALETTE))
+    for facet in series:
+        lap, place = divmod(known[facet] if facet in known else next(free), len(PALETTE))
         shape = (place + lap) % len(MARKERS)  # so that a colour that comes again has another marker
-        found[at] = {"color": PALETTE[place], "marker": MARKERS[shape], "ms": SIZES[shape]}
+        found[facet] = {"color": PALETTE[place], "marker": MARKERS[shape], "ms": SIZES[shape]}
     return found
 
 
 def panels(figure: "Figure", titles: Sequence[str], columns: int | None = None, **share: Any) -> list["Axes"]:
-    """One panel a title, in as many columns as the figure is wide enough for. It sets the figure's size."""
-    room, columns = figure.get_figwidth(), min(len(titles), columns or {4: 2}.get(len(titles), 3 + (len(titles) > 12)))
+    """Make a panel for each title, in as many columns as the figure is wide enough for, and set its size."""
+    usual_columns = 2 if len(titles) == 4 else 3 if len(titles) <= 12 else 4
+    room, columns = figure.get_figwidth(), min(len(titles), columns or usual_columns)
     if columns > (most := max(1, int(room / LEAST_PANEL_WIDTH))):
         columns = max(count for count in range(1, most + 1) if columns % count == 0 or count == min(most, 2))
     rows, width = math.ceil(len(titles) / columns), min(room, COLUMN_WIDTH) if len(titles) == 1 else room

@@ -1,94 +1,90 @@
-"""What the columns of a study's table mean: its keys, its estimates with their intervals, and formulas in them."""
+"""How a study declares the columns of a table. All its forms, and the checks of a user's keys, follow from that."""
 
-import itertools
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from fractions import Fraction
-
-import numpy as np
-import pandas as pd
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, Literal, Self
 
 from ....conf.schema import KEYS
-from ....simulate.errors import InputError, unknown
-from ....simulate.fields.registry import find_field
-from ....simulate.formulas.arithmetic import CONSTANTS
-from ....simulate.formulas.formula import Formula
-from ....simulate.formulas.vectors import exact_if_constant, in_floats
-from ....simulate.kernels import Array
-
-ROW_NAMES = "check", "vary", "point", "model", "parameter", "column"  # they tell rows apart, as keys do
 
 
-def variables_of(table: pd.DataFrame) -> dict[str, str]:
-    """The user's own, and their columns."""
-    return dict(table.attrs.get("variables", {}))
+class Role(Enum):
+    KEY = auto()  # it says what a row is about
+    TRIALS = auto()  # it counts the trials that ran, or that were cut off
+    ESTIMATE = auto()
+    END = auto()  # of an estimate's interval
+    EXACT = auto()
+    BOUND = auto()
+    RESULT = auto()  # any other number or text that a study found
+    REMARK = auto()  # where it has a text, the row's numbers must not be quoted without that
+    RELIABLE = auto()  # where it is false, they must not be quoted at all
+    DRAWN = auto()  # only a figure reads it
 
 
-def key_columns(table: pd.DataFrame) -> list[str]:
-    """Those that say what a row is about. They stand before its results, except for the seed."""
-    variables = variables_of(table).values()
-
-    def is_key(name: str) -> bool:
-        return name in (*variables, *ROW_NAMES) or (name in KEYS and KEYS[name].many)
-
-    leading = itertools.takewhile(is_key, (name for name in table if name not in ("at", "trials")))
-    return list(dict.fromkeys([*leading, *(name for name in (*variables, "seed") if name in table)]))
-
-
-def intervals_of(table: pd.DataFrame) -> dict[str, tuple[str, str]]:
-    """The ends of each estimate. They are named after it, or else follow it."""
-    names, found = list(table), {}
-    for before, low, high in zip(names, names[1:], names[2:], strict=False):
-        stem = low.removesuffix("_low")
-        if stem != low and high == f"{stem}_high" and low not in variables_of(table).values():
-            found[stem if stem in table and stem not in variables_of(table).values() else before] = low, high
-    return found
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role = Role.RESULT
+    label: str = ""  # its header in LaTeX, where its name would not do
+    ends: tuple[str, ...] = ()  # the names of an estimate's lower and upper end
+    interval: Literal["hidden", "brackets", "columns"] = "hidden"  # how the terminal shows those
+    is_optional: bool = False  # a table has it only if the run uses this key
+    is_kept: bool = False  # it stays a column even if it has one value in every row
+    is_essential: bool = False  # LaTeX prints it even if the table is too wide
+    is_formula: bool = False  # its texts are typeset as mathematics
+    is_logarithm: bool = False  # its digits are counted from the decimal point
 
 
-def with_ends(*names: str) -> list[str]:
-    return [name + ending for name in names for ending in ("", "_low", "_high")]
+@dataclass(frozen=True)
+class Schema:
+    """The columns that a table may have. Each estimate brings its ends with it, and a run adds the user's variables."""
+
+    main: Sequence[Column]  # for the terminal and LaTeX, in order. A narrow page drops the last results first
+    details: Sequence[Column] = ()  # for the CSV file and the report, or if the user asks for them
+    most_rows: int = 30  # the terminal thins a longer table
+    sorts_keys: bool = False  # whether the CSV file starts with the grid's keys, in whatever order the rows have them
+    has_every_cell: bool = True  # whether each cell of the grid has rows of its own
+    has_remarks_in_notes: bool = False  # if not, the terminal quotes one below the table
+
+    @cached_property
+    def columns(self) -> dict[str, Column]:
+        declared = [*self.main, *self.details]
+        ends = [
+            Column(end, Role.END, END_LABELS.get(end, ""), is_logarithm=column.is_logarithm)
+            for column in declared
+            for end in column.ends
+        ]
+        return {column.name: column for column in (*declared, *ends)}
+
+    def with_details(self, columns: Iterable[Column]) -> Self:
+        return replace(self, details=[*self.details, *(each for each in columns if each.name not in self.columns)])
 
 
-def numbers_in(table: pd.DataFrame) -> list[str]:
-    """The names that a formula can read."""
-    names = [name for name in table if pd.api.types.is_numeric_dtype(table[name]) and not name.startswith("_")]
-    return [*variables_of(table), *names, *(["q"] if "field" in table else [])]
+def grid_keys(*names: str) -> list[Column]:
+    return [Column(name, Role.KEY, is_optional=True, is_formula=name in TYPESET_KEYS) for name in names]
 
 
-def column_of(name: str, table: pd.DataFrame) -> Array:
-    """As floats. q is the size of the field, and k is p·n where a design takes no k."""
-    if name in variables_of(table):
-        column = table[variables_of(table)[name]]
-    elif name == "q" and "field" in table:
-        column = table["field"].map(lambda field: find_field(field).size, na_action="ignore")
-    elif name == "k" and "p" in table:
-        column = table["k"].astype(float).fillna((table["p"].astype(float) * table["n"].astype(float)).round(9))
-    elif name in table:
-        column = table[name]
-    else:
-        raise unknown("name", name, numbers_in(table))
-    return np.asarray(column.to_numpy(float, na_value=np.nan))
+def results(*names: str) -> list[Column]:
+    return [Column(name) for name in names]
 
 
-def names_read(formula: Formula, table: pd.DataFrame, besides: Sequence[str] = ()) -> list[str]:
-    known = numbers_in(table)
-    formula.require([*besides, *known])
-    return [name for name in formula.names if name not in besides and (name in known or name not in CONSTANTS)]
+def estimate(name: str, prefix: str | None = None, **options: Any) -> Column:
+    """Declare an estimate whose ends are named as `Interval.columns(name, prefix)` names them."""
+    return Column(name, Role.ESTIMATE, ends=(f"{prefix or name}_low", f"{prefix or name}_high"), **options)
 
 
-def evaluated(formula: Formula, scope: Mapping[str, Array], count: int) -> Array:
-    """At each of so many places. NaN where it is undefined."""
-    try:
-        return np.broadcast_to(in_floats(formula, {name: exact_if_constant(x) for name, x in scope.items()}), count)
-    except InputError:  # a sum's length must be a single number
-        values = np.full(count, np.nan)
-        for place in range(count):
-            with suppress(InputError, ValueError, OverflowError):
-                values[place] = in_floats(formula, {name: Fraction(float(x[place])) for name, x in scope.items()})
-        if np.isnan(values).all():
-            raise
-        return values
+def logarithm(name: str, role: Role, label: str = "", **options: Any) -> Column:
+    return Column(f"log10_{name}", role, rf"$\log_{{10}}$ {label or name}", is_logarithm=True, **options)
 
 
-def in_each_row(formula: Formula, table: pd.DataFrame) -> Array:
-    return evaluated(formula, {name: column_of(name, table) for name in names_read(formula, table)}, len(table))
+END_LABELS = {"ci_low": "lower end", "ci_high": "upper end"}
+TYPESET_KEYS = "n", "p", "k", "N", "sizes", "budget", "noise"
+# The keys that a grid can sweep, apart from those that say what is asked of it.
+QUESTION_KEYS = [key for key in KEYS if KEYS[key].many and key not in ("of", "fit", "quantity")]
+
+# The columns that several studies have.
+QUESTION = [*grid_keys(*QUESTION_KEYS), Column("of", Role.KEY, "measurement", is_optional=True, is_formula=True)]
+TRIALS, REMARK = Column("trials", Role.TRIALS), Column("remark", Role.REMARK)
+MAIN_ESTIMATE, EXACT_VALUE = estimate("estimate", "ci", interval="columns"), Column("exact", Role.EXACT)
+CELLS = Schema([*QUESTION, *grid_keys("quantity")])  # for rows that have keys alone

@@ -13,7 +13,7 @@ import pandas as pd
 
 from .text import readable
 
-# Such a letter is written as its code point.
+# A letter whose command matches this is written as its code point.
 NEEDS_A_PACKAGE = re.compile(r"(?i)\\(cyr|guil|quot|ding|math(bb|scr|frak)|nicefrac|(k|dh|th|dj|ng)\b)")
 SYMBOLS = {
     **{"‖": r"\Vert", "√": r"\surd", "∖": r"\setminus", "∏": r"\prod", "∑": r"\sum", "·": r"\cdot", "−": "-"},
@@ -21,35 +21,33 @@ SYMBOLS = {
 }
 SCRIPTS = {"<super>": "^", "<sub>": "_"}
 EXACTLY = Context(prec=700)
-# Points, in Computer Modern at 10 pt. They err on the wide side.
+# The widths of letters in points, in Computer Modern at 10 pt. They err on the wide side.
 WIDTHS = {**dict.fromkeys("ijl.,:;!|[]' ", 3.4), **dict.fromkeys("frst()I", 4.3), **dict.fromkeys("0123456789/", 5.0)}
 WIDTHS |= {**dict.fromkeys("mMW", 10.3), **dict.fromkeys("=<>+", 13.4), "-": 7.8, "w": 7.3}
 
 
 def text(words: str) -> str:
-    pieces = re.findall(
-        rf"(?s)[A-Za-z]?[{_script_letters()}]+|.", unicodedata.normalize("NFC", " ".join(words.split()))
-    )
+    one_line = unicodedata.normalize("NFC", " ".join(words.split()))
+    pieces = re.findall(rf"(?s)[A-Za-z]?[{_script_letters()}]+|.", one_line)  # a letter with its scripts, or alone
     escaped = "".join(_scripted(piece) if _script(piece[-1]) else _letter(piece) for piece in pieces)
-    escaped = re.sub(r"-(?=-)", "-{}", escaped)
+    escaped = re.sub(r"-(?=-)", "-{}", escaped)  # TeX would join two hyphens into a dash
     return f"{{{escaped}}}" if escaped.startswith(("[", "*")) else escaped  # these would be arguments of \\
 
 
 def _script(character: str) -> str:
-    """^ for a superscript, _ for a subscript, and else nothing."""
+    """Return ^ for a superscript, _ for a subscript, and else nothing."""
     is_simple = re.fullmatch(r"[A-Za-z0-9+−=()]", unicodedata.normalize("NFKC", character))
     return SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0], "") if is_simple else ""
 
 
 @cache
 def _script_letters() -> str:
-    return "".join(
-        filter(_script, map(chr, [*range(0xB2, 0xBA), *range(0x2B0, 0x2E4), *range(0x1D2C, 0x209D), 0x2C7C]))
-    )
+    candidates = [*range(0xB2, 0xBA), *range(0x2B0, 0x2E4), *range(0x1D2C, 0x209D), 0x2C7C]  # where Unicode has them
+    return "".join(filter(_script, map(chr, candidates)))
 
 
 def _scripted(piece: str) -> str:
-    """Aᵀ is A^{T}."""
+    """Write a letter with its scripts as mathematics, such as Aᵀ as $A^{T}$."""
     base = "" if _script(piece[0]) else piece[0]
     scripts = {sign: "".join(each for each in piece if _script(each) == sign) for sign in "_^"}
     plain = {sign: unicodedata.normalize("NFKC", letters).replace("−", "-") for sign, letters in scripts.items()}
@@ -70,12 +68,12 @@ def _letter(character: str) -> str:
 
 
 def number(digits: str) -> str:
-    """Mathematics, without the dollar signs."""
+    """Write a number such as 3e-08 as mathematics, without the dollar signs."""
     return re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", digits).replace("inf", r"\infty")
 
 
 class Digits(NamedTuple):
-    """Mathematics, without the dollar signs. What is not known is empty."""
+    """An estimate and its ends as mathematics, without the dollar signs. What is not known is empty."""
 
     value: str
     low: str
@@ -92,7 +90,7 @@ class Digits(NamedTuple):
 
 
 def rounded(value: Any, low: Any, high: Any) -> Digits:
-    """An estimate to the digits that its interval supports, and the ends rounded outward.
+    """Round an estimate to the digits that its interval supports, and the ends outward.
 
     The last digit is the first of the distance to the nearer end, or the second if that starts with 1 or 2.
 
@@ -105,10 +103,11 @@ def rounded(value: Any, low: Any, high: Any) -> Digits:
     is_whole = all(each is None or isinstance(each, Integral) for each in known)
     has_value = known[0] is not None and math.isfinite(value)
     middle = value if has_value else (low + high) / 2
-    reach = max(min(gap for gap in (middle - low, high - middle, high - low) if gap > 0), (high - low) / 10)
-    place = math.floor(math.log10(reach) - math.log10(3))
+    nearer_end = min(gap for gap in (middle - low, high - middle, high - low) if gap > 0)
+    reach = max(nearer_end, (high - low) / 10)  # an estimate beside one end must not get endless digits
+    place = math.floor(math.log10(reach) - math.log10(3))  # the last digit counts units of 10^place
     size = math.floor(math.log10(max(abs(low), abs(high))))
-    place = max(place, 0 if is_whole else size - 16)
+    place = max(place, 0 if is_whole else size - 16)  # a float has no more digits
     exponent = size if not -4 < size < 7 else 0
 
     def digits(x: Any, rounding: str) -> str:
@@ -121,9 +120,8 @@ def rounded(value: Any, low: Any, high: Any) -> Digits:
 
 
 def width(latex: str) -> float:
-    """About how wide it is set, in points."""
-    plain = re.sub(
-        r"\\(times|geq|leq|neq)\b", "=", re.sub(r"\\(math..|text..|ensuremath|allowbreak)\b|[${}^]", "", latex)
-    )
+    """Estimate the width of a typeset text, in points."""
+    plain = re.sub(r"\\(math..|text..|ensuremath|allowbreak)\b|[${}^]", "", latex)  # these take no room
+    plain = re.sub(r"\\(times|geq|leq|neq)\b", "=", plain)
     plain = re.sub(r"\\(log|exp|max|min)\b", r"\1", plain).replace(r"\;", " ").replace(r"\,", " ")
     return sum(WIDTHS.get(each, 7.9 if each.isupper() else 5.6) for each in re.sub(r"\\[A-Za-z]+|\\\S", "X", plain))

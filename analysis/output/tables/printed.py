@@ -1,8 +1,8 @@
 """A table as a booktabs tabular that fits a page: which columns and rows it has, and their headers."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,32 +14,21 @@ from ....simulate.optimize.registry import OPTIMIZERS
 from ...config.keys import DENSITIES
 from ...config.layout import TableKeys
 from ...config.objectives import BUILT_IN
-from ..figures.facets import as_swept, once_in_each_series
 from ..mathtext import is_symbol, mathtext, symbol
-from ..result import View, public
 from . import latex
-from .columns import intervals_of, key_columns, variables_of
+from .columns import Column, Role
+from .table import Table
 from .text import readable, readable_column
 
 TEXT_WIDTH, GAP = 345, 9  # points: the text of LaTeX's article class, and the space between two columns
 LONG_TEXT, NARROWEST = 110, 48  # a column of text is broken into lines where it is wider, down to this width
 PAGE_LINES = 40
 RAGGED = 1.3  # how much more room a text takes once it is broken into lines
-HEADERS = {
-    **{f"N{level}": f"$N_{{{level}}}$" for level in (50, 90, 95, 99)},
-    **{f"N{level}_bound": f"bound on $N_{{{level}}}$" for level in (50, 95, 99)},
-    **{f"N{level}_euler": f"Euler's $N_{{{level}}}$" for level in (50, 95, 99)},
-    **{f"log10_{name}": rf"$\log_{{10}}$ {name}" for name in ("failure", "exact", "bound", "estimate", "smallest")},
-    **{"log10_euler": r"$\log_{10}$ Euler bound", "euler_bound": "Euler bound", "rnnsvd_error": "RNNSVD error"},
-    **{"q05": r"5\% quantile", "q95": r"95\% quantile", "p_value": "$p$-value", "smallest": "least constant"},
-    **{"ci_low": "lower end", "ci_high": "upper end", "of": "measurement", "vary": "varied", "model": "law"},
-}
-FORMULAS = "of", "check", "model", "sizes", "parameter", "vary"
 NAMES: dict[str, Collection[str]] = {"design": DESIGNS, "optimizer": OPTIMIZERS, "objective": BUILT_IN}
 
 
 @dataclass(frozen=True)
-class Column:
+class PrintedColumn:
     header: str
     cells: list[str]
     is_text: bool
@@ -50,24 +39,24 @@ class Column:
         return max(map(latex.width, {self.header, *self.cells}))
 
 
-def as_latex(name: str, table: pd.DataFrame, view: View, keys: TableKeys) -> tuple[str, list[str]]:
-    """The file, and a note if it is too wide. By default it leaves out the rows and columns that would not fit."""
+def as_latex(name: str, table: Table, keys: TableKeys) -> tuple[str, list[str]]:
+    """Return the file, and a note if it is too wide. By default, rows and columns that do not fit are left out."""
     for column in (*(keys.columns or ()), *filter(None, [keys.pivot])):
-        if column not in public(table):
-            raise InputError(f"the table {name} has no column {column!r}: choose from {', '.join(public(table))}")
+        if column not in table:
+            raise InputError(f"the table {name} has no column {column!r}: choose from {', '.join(table)}")
     pivot = keys.pivot
-    if pivot and "at" in table:
-        pivot = as_swept(pivot, table)
+    if pivot and table.typed_keys:
+        pivot = table.key_meant_by(pivot)
         table = _as_typed(table, pivot, keys.columns or ())
-    constant = [key for key in key_columns(table) if table[key].nunique(dropna=False) == 1 and key not in view.kept]
+    constant = [key for key in table.keys if table.is_constant(key) and not table.column(key).is_kept]
     feet = []
     if pivot:
         with prefix_errors(f"table {name}"):
-            columns = _pivoted(table, view, keys, pivot, constant)
+            columns = _pivoted(table, keys, pivot, constant)
     elif keys.columns:
         columns = [_column(table, each) for each in _without_ends(table, keys.columns)]
     else:
-        columns, left_out = _fitted(table, view, constant)
+        columns, left_out = _fitted(table, constant)
         feet = [f"{'; '.join(left_out)}; see {name}.csv."] if left_out else []
     widths = _widths(columns)
     total = sum(widths) + GAP * (len(widths) - 1)
@@ -75,49 +64,46 @@ def as_latex(name: str, table: pd.DataFrame, view: View, keys: TableKeys) -> tup
         feet.append("† See the remark in the CSV file.")
     said = ", ".join(f"{key}={readable(table[key].iloc[0])}" for key in constant if table[key].notna().all())
     comment = f"% In every row: {' '.join(said.split())}\n" if said else ""
-    notes = [
-        f"tables/{name}.tex is about {total:.0f} pt wide, and a page has {TEXT_WIDTH}: choose fewer table.columns."
-    ]
-    return _tabular(columns, widths, feet) + comment, notes if total > TEXT_WIDTH + 1 else []
+    note = f"tables/{name}.tex is about {total:.0f} pt wide, and a page has {TEXT_WIDTH}: choose fewer table.columns."
+    return _tabular(columns, widths, feet) + comment, [note] if total > TEXT_WIDTH + 1 else []
 
 
 # Which columns and rows
 
 
-def _without_ends(table: pd.DataFrame, names: tuple[str, ...] | list[str]) -> list[str]:
-    """An estimate's column has its interval in it."""
-    ends = [end for name, pair in intervals_of(table).items() if name in names for end in pair]
+def _without_ends(table: Table, names: Sequence[str]) -> list[str]:
+    """Drop the ends of the estimates among these columns, since an estimate is printed with its interval."""
+    ends = [end for name in names for end in table.column(name).ends]
     return [name for name in names if name not in ends]
 
 
-def _usual(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[str], list[str]]:
-    """The keys that vary, and the results from the most important down. Beside k, p and an equal budget are implied."""
-    every = key_columns(table)
+def _usual(table: Table, constant: list[str]) -> tuple[list[str], list[str]]:
+    """Return the keys that vary, and the results from the most important down. k implies p, and an equal budget."""
+    every = table.keys
     implied = ["p"] if "k" in every and table["k"].notna().all() else []
     if "k" in every and "budget" in every and table["budget"].equals(table["k"]):
         implied.append("budget")
     keys = [key for key in every if key not in (*constant, *implied)]
-    listed = view.columns or list(public(table))
-    results = [name for name in listed if name in table and name not in every and table[name].notna().any()]
-    return keys, sorted(_without_ends(table, results), key=lambda name: name in ("trials", "censored"))
+    results = [name for name in table.main if name not in every and table[name].notna().any()]
+    return keys, sorted(results, key=lambda name: table.column(name).role is Role.TRIALS)
 
 
-def _is_redundant(table: pd.DataFrame, key: str, keys: list[str]) -> bool:
+def _is_redundant(table: Table, key: str, keys: list[str]) -> bool:
+    """Say whether the other keys tell the rows apart as well as all of them do."""
     others = [other for other in keys if other != key]
-    return bool(others) and len(table[others].drop_duplicates()) == len(table[keys].drop_duplicates())
+    return bool(others) and len(table.frame[others].drop_duplicates()) == len(table.frame[keys].drop_duplicates())
 
 
-def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[Column], list[str]]:
-    """Those that fit the page, and words for the rows and keys that they leave out."""
-    keys, results = _usual(table, view, constant)
+def _fitted(table: Table, constant: list[str]) -> tuple[list[PrintedColumn], list[str]]:
+    """Return the columns that fit the page, and words for the rows and keys that they leave out."""
+    keys, results = _usual(table, constant)
     if not keys and not results:
         keys = [key for key in constant if table[key].notna().all()]
     if "point" in keys and _is_redundant(table, "point", keys):  # it only repeats the keys
         keys.remove("point")
-    main = next((name for name in results[:3] if name in intervals_of(table)), results[0] if results else None)
-    # A fitted parameter means little without the test of its law.
-    needed = max((place + 1 for place, name in enumerate(results) if name in (main, "p_value")), default=0)
-    rows = _thinned(table, PAGE_LINES)
+    main = next((name for name in results[:3] if table.column(name).ends), results[0] if results else None)
+    essential = [name for name in results if name == main or table.column(name).is_essential]
+    rows = table.thinned(PAGE_LINES)
     made = {name: _column(rows, name, is_main=name == main) for name in (*keys, *results)}
 
     def is_too_wide() -> bool:
@@ -125,7 +111,7 @@ def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[
         texts = (min(made[name].width, LONG_TEXT) for name in (*keys, *results) if made[name].is_text)
         return sum(widths) + sum(texts) + GAP * (len(keys) + len(results) - 1) > TEXT_WIDTH
 
-    while is_too_wide() and len(results) > needed:
+    while is_too_wide() and results and results[-1] not in essential:
         results.pop()
     dropped = []
     for key in sorted(keys, key=lambda key: (key != "p", -keys.index(key))):  # p, and then from the last
@@ -134,7 +120,7 @@ def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[
             dropped.append(key)
     columns = [made[name] for name in (*keys, *results)]
     if (height := _count_lines(columns)) > PAGE_LINES:
-        rows = _thinned(table, max(1, int(0.9 * len(rows) * PAGE_LINES / height)))
+        rows = table.thinned(max(1, int(0.9 * len(rows) * PAGE_LINES / height)))
         columns = [_column(rows, name, is_main=name == main) for name in (*keys, *results)]
     left_out = [f"{len(rows)} of {len(table):,} rows"] if len(rows) < len(table) else []
     if dropped:
@@ -142,8 +128,8 @@ def _fitted(table: pd.DataFrame, view: View, constant: list[str]) -> tuple[list[
     return columns, left_out
 
 
-def _count_lines(columns: list[Column]) -> float:
-    """A row is as high as its most broken text."""
+def _count_lines(columns: list[PrintedColumn]) -> float:
+    """Estimate how many lines the rows take. Each is as high as its most broken text."""
     lines = [
         np.ceil([RAGGED * latex.width(cell) / width if width < each.width else 1 for cell in each.cells])
         for each, width in zip(columns, _widths(columns), strict=True)
@@ -151,25 +137,21 @@ def _count_lines(columns: list[Column]) -> float:
     return float(np.max(lines, axis=0, initial=1).sum())
 
 
-def _thinned(table: pd.DataFrame, most: int) -> pd.DataFrame:
-    return table if len(table) <= most else table.iloc[np.linspace(0, len(table) - 1, most).round().astype(int)]
-
-
-def _as_typed(table: pd.DataFrame, pivot: str, asked: Collection[str]) -> pd.DataFrame:
-    """A key that was typed as a formula, such as N = 2*n, has that as its value. Of p and k, the typed one stays."""
-    table = once_in_each_series(table)
-    typed = {key: [at.get(key) for at in table["at"]] for key in key_columns(table)}
-    formulas = {key: texts for key, texts in typed.items() if key == pivot or _has_formula(table, key, texts)}
-    given = [key for key in DENSITIES if any(typed.get(key, ()))]
+def _as_typed(table: Table, pivot: str, asked: Collection[str]) -> Table:
+    """Give the pivot, and each key that was typed as a formula, its typed text. Of p and k, keep the typed one."""
+    table = table.once_in_each_series()
+    texts = {key: [typed.get(table.as_typed(key)) for typed in table.typed] for key in table.keys}
+    formulas = {key: column for key, column in texts.items() if key == pivot or _has_formula(table, key, column)}
+    given = [key for key in DENSITIES if any(texts.get(key, ()))]
     implied = [key for key in DENSITIES if given and key in table and key not in (*given, *asked)]
-    return table.assign(**formulas).drop(columns=implied)
+    return replace(table, frame=table.frame.assign(**formulas).drop(columns=implied))
 
 
-def _pivoted(table: pd.DataFrame, view: View, keys: TableKeys, pivot: str, constant: list[str]) -> list[Column]:
-    """Every other key that varies has a column, so that unlike results never share a row."""
-    usual, results = _usual(table, view, constant)
+def _pivoted(table: Table, keys: TableKeys, pivot: str, constant: list[str]) -> list[PrintedColumn]:
+    """Put the pivot's values across. Every other key that varies goes down, so unlike results never share a row."""
+    usual, results = _usual(table, constant)
     chosen = [name for name in _without_ends(table, keys.columns or ()) if name != pivot]
-    values = [name for name in chosen if name not in key_columns(table)] or results[:1]
+    values = [name for name in chosen if name not in table.keys] or results[:1]
     down = [name for name in dict.fromkeys([*chosen, *usual]) if name not in (*values, pivot)]
 
     starts = [_column(table, key) for key in down]
@@ -179,34 +161,33 @@ def _pivoted(table: pd.DataFrame, view: View, keys: TableKeys, pivot: str, const
     if len(places) < len(table):
         raise InputError(f"with table.pivot={pivot}, several rows would share one place")
     rows = list(dict.fromkeys(rows))
-    columns = [Column(each.header, [row[place] for row in rows], each.is_text) for place, each in enumerate(starts)]
+    columns = [
+        PrintedColumn(each.header, [row[place] for row in rows], each.is_text) for place, each in enumerate(starts)
+    ]
     for value in (_column(table, name) for name in values):
         for head in dict.fromkeys(across):
             cells = [value.cells[places[row, head]] if (row, head) in places else "" for row in rows]
             is_name = pivot == "field" or not head.startswith("$")
             header = (head or "any") if is_name else f"{_header(table, pivot)} = {head}".replace("$ = $", " = ")
-            columns.append(Column(header, cells, value.is_text, value.header))
+            columns.append(PrintedColumn(header, cells, value.is_text, value.header))
     return columns
 
 
-def _has_formula(table: pd.DataFrame, key: str, texts: list[str | None]) -> bool:
+def _has_formula(table: Table, key: str, texts: list[str | None]) -> bool:
     return pd.api.types.is_numeric_dtype(table[key]) and any(text and parse(text).names for text in texts)
 
 
 # Their text
 
 
-def _header(table: pd.DataFrame, column: str) -> str:
-    variables = {own: name for name, own in variables_of(table).items()}
-    name = variables.get(column, column)
-    if is_symbol(name):
-        return f"${symbol(name)}$"
-    return HEADERS[name] if name in HEADERS and column not in variables else latex.text(name.replace("_", " "))
+def _header(table: Table, column: str) -> str:
+    name = table.as_typed(column)
+    return f"${symbol(name)}$" if is_symbol(name) else table.column(column).label or latex.text(name.replace("_", " "))
 
 
-def _column(table: pd.DataFrame, name: str, is_main: bool | None = None) -> Column:
-    """A dagger marks a row that has a remark: in the main result, or if that is not said, in each with an interval."""
-    column, ends = table[name], intervals_of(table).get(name)
+def _column(table: Table, name: str, is_main: bool | None = None) -> PrintedColumn:
+    """Typeset a column. A dagger marks a doubtful row: in the main result, or if none is named, in every estimate."""
+    column, ends = table[name], table.column(name).ends
     is_number = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
     if ends:
         triples = zip(*(table[each].tolist() for each in (name, *ends)), strict=True)
@@ -214,35 +195,29 @@ def _column(table: pd.DataFrame, name: str, is_main: bool | None = None) -> Colu
     elif is_number:
         cells = list(map(latex.number, readable_column(table, name)))
     else:
-        return Column(
-            _header(table, name), [_words(name, words, table) for words in readable_column(table, name)], True
-        )
+        texts = [_words(table.column(name), words) for words in readable_column(table, name)]
+        return PrintedColumn(_header(table, name), texts, True)
     if is_main or (is_main is None and ends):
-        cells = [cell + r"{}^\dagger" if has else cell for cell, has in zip(cells, has_remark(table), strict=True)]
-    return Column(_header(table, name), [f"${cell}$" if cell else "" for cell in cells], False)
+        cells = [cell + r"{}^\dagger" if has else cell for cell, has in zip(cells, table.is_doubtful, strict=True)]
+    return PrintedColumn(_header(table, name), [f"${cell}$" if cell else "" for cell in cells], False)
 
 
-def has_remark(table: pd.DataFrame) -> pd.Series:
-    marked = table["remark"].notna() if "remark" in table else pd.Series(False, table.index)
-    return marked | table["reliable"].eq(False) if "reliable" in table else marked
-
-
-def _words(column: str, words: str, table: pd.DataFrame) -> str:
-    if column == "field" and (field := re.fullmatch(r"([A-Z])(\d*)", words)):
+def _words(column: Column, words: str) -> str:
+    if column.name == "field" and (field := re.fullmatch(r"([A-Z])(\d*)", words)):
         return rf"$\mathbf{{{field[1]}}}_{{{field[2]}}}$".replace("_{}", "")
-    if words in NAMES.get(column, ()):
+    if words in NAMES.get(column.name, ()):
         return words.replace("_", " ")
     if words in ("True", "False"):
         return "yes" if words == "True" else "no"
-    if words and (column in (*FORMULAS, "n", "p", "k", "N", "budget", "noise", *variables_of(table).values())):
+    if words and column.is_formula:
         typeset = mathtext(parse(words))
         if typeset and latex.width(typeset) < 2 * LONG_TEXT:
             return f"${typeset}$"
     return latex.text(words)
 
 
-def _widths(columns: list[Column]) -> list[float]:
-    """Columns of text share the room that the others leave."""
+def _widths(columns: list[PrintedColumn]) -> list[float]:
+    """Return each column's width. Those of text share the room that the others leave."""
     widths = [column.width for column in columns]
     room = TEXT_WIDTH - GAP * (len(columns) - 1)
 
@@ -252,7 +227,7 @@ def _widths(columns: list[Column]) -> list[float]:
     return capped(next((cap for cap in range(TEXT_WIDTH, NARROWEST, -1) if sum(capped(cap)) <= room), NARROWEST))
 
 
-def _tabular(columns: list[Column], widths: list[float], feet: list[str]) -> str:
+def _tabular(columns: list[PrintedColumn], widths: list[float], feet: list[str]) -> str:
     kinds, texts = [], []
     for column, width in zip(columns, widths, strict=True):
         is_broken = width < column.width
@@ -266,12 +241,12 @@ def _tabular(columns: list[Column], widths: list[float], feet: list[str]) -> str
 
 
 def _breakable(cell: str) -> str:
-    """A file name or a formula has no spaces to break at."""
+    """Let lines break inside a file name or a formula, which has no spaces."""
     cell = re.sub(r"(\\_\}?|[/,*(=]|(?<![\\\w])\w{8}(?=\w{3}))(?!\})", r"\1\\allowbreak{}", cell)
     return rf"\parbox[t]{{\hsize}}{{\raggedright\hspace{{0pt}}{cell}\strut}}"
 
 
-def _group_headers(columns: list[Column]) -> list[str]:
+def _group_headers(columns: list[PrintedColumn]) -> list[str]:
     groups = [column.group for column in columns]
     spans = [(group, groups.index(group) + 1, groups.count(group)) for group in dict.fromkeys(groups)]
     if not any(groups):

@@ -1,9 +1,9 @@
 """A claim's figure: the measurement beside its bound, or the least constant, along the key that varies most."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
 
 from ....simulate.formulas.formula import Formula
 from ....simulate.formulas.printing import Number, as_float, log10
@@ -13,59 +13,55 @@ from ...estimation.language.statement import Statement
 from ...output.figures import style
 from ...output.figures.chart import Curves
 from ...output.figures.curves import curves
-from ...output.figures.facets import spans_decades, sweep
+from ...output.figures.facets import most_varied, spans_decades
 from ...output.figures.labels import measured_label, overrides_label
-from ...output.result import Plot, cell_columns, make_table
+from ...output.figures.plot import Plot
+from ...output.tables.columns import CELLS
+from ...output.tables.rows import Row, cell_row
+from ...output.tables.table import Table, frame_of
 from .outcome import PointOutcome
 
 LOG_Y_BELOW = 0.02
 OWN_Y_BELOW = 1e-6  # below this, each panel has its own heights
 TINY = Fraction(1, 10**300)  # below this a log axis gives way to logarithms on a plain one
+Drawn = tuple[Row, dict[str, float | None]]  # the keys of a point in the figure, and the heights there
 
 
 def claim_plot(outcomes: list[PointOutcome], verdict: str, name: str) -> Plot:
     claim = outcomes[0].claim
-    rows, chart = (_constants if claim.smallest else _sides)(outcomes, _layout(outcomes))
+    drawn, chart = (_constants if claim.smallest else _sides)(outcomes, _layout(outcomes))
     says = f"{claim.says.rstrip('.')}. " if claim.says else ""
     told = "Each bar is the interval that gave a point its verdict: trials stop once that is clear."
     caption = f"{claim.name}: {verdict}. {says}Checked: {claim.statement.text}. {told}"
-    return curves(name, caption, make_table(rows), chart)
+    table = Table.of(CELLS, (keys for keys, _ in drawn)).assign(frame_of([heights for _, heights in drawn]))
+    return curves(name, caption, table, chart)
 
 
 def _layout(outcomes: list[PointOutcome]) -> Curves:
-    """The number that varies most runs along the axis, N if there is a tie. Names come first for the colours."""
+    """Put the number that varies most on the axis, N if there is a tie. Names come first for the colours."""
     keys = outcomes[0].keys
     numbers = [key for key in keys if key != "seed" and key not in outcomes[0].names]
     candidates = sorted(numbers, key=lambda key: key != "N") or ["n"]
-    x = sweep(make_table({"at": _at(outcome)} for outcome in outcomes), candidates)
+    x = most_varied(Table.of(CELLS, (Row({}, _typed(outcome)) for outcome in outcomes)), candidates)
     places = [outcome.point[x] for outcome in outcomes]
     colour = sorted((key for key in keys if key != x), key=lambda key: key not in style.KNOWN)
     xlabel = style.CHOICE_LABELS.get(x) if "objective" in keys else None
-    return Curves(
-        x,
-        "_y",
-        "",
-        colour,
-        ("_y_low", "_y_high"),
-        hollow=("refuted", "refuted"),
-        log_x=spans_decades(places),
-        xlabel=xlabel,
-        has_bars=True,
-    )
+    chart = Curves(x, "height", "", colour, ("height_low", "height_high"), xlabel=xlabel, has_bars=True)
+    return replace(chart, hollow=("refuted", "refuted"), log_x=spans_decades(places))
 
 
-def _at(outcome: PointOutcome) -> dict[str, str]:
-    return {key: outcome.point.at[key] for key in outcome.keys}
+def _typed(outcome: PointOutcome) -> dict[str, str]:
+    return {key: outcome.point.typed[key] for key in outcome.keys}
 
 
-def _row(outcome: PointOutcome, heights: Interval) -> dict[str, Any]:
-    marks = {"at": _at(outcome), "refuted": outcome.verdict == "refuted"}
-    return cell_columns(outcome.point) | marks | heights.columns("_y")
+def _drawn(outcome: PointOutcome, heights: Interval, series: Mapping[str, str]) -> Drawn:
+    keys = cell_row(outcome.point).typed_as({**_typed(outcome), **series})
+    return keys, heights.columns("height") | {"refuted": outcome.verdict == "refuted"}
 
 
-def _constants(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:
-    rows = [_row(outcome, (outcome.constant or Interval()).map(as_float)) for outcome in outcomes]
-    return rows, replace(chart, ylabel=f"least constant {style.name_label(str(outcomes[0].claim.smallest))}")
+def _constants(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[Drawn], Curves]:
+    drawn = [_drawn(outcome, (outcome.constant or Interval()).map(as_float), {}) for outcome in outcomes]
+    return drawn, replace(chart, ylabel=f"least constant {style.name_label(str(outcomes[0].claim.smallest))}")
 
 
 @dataclass(frozen=True)
@@ -93,33 +89,33 @@ class Heights:
         return log10(value) if isinstance(value, Fraction | int) and value > 0 else None
 
 
-def _sides(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[dict[str, Any]], Curves]:
+def _sides(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[Drawn], Curves]:
     statement, heights = outcomes[0].claim.statement, Heights.of(outcomes)
     ylabel, series = _labels(statement, heights.of_failure)
-    rows = []
+    side_key = "measured side" if "of" in outcomes[0].point.own else "of"  # a variable may be called `of`
+    drawn = []
     for outcome in outcomes:
         for side, estimate in zip(statement.sides, outcome.judged.sides, strict=True):
             if isinstance(side, Combination):
-                row = _row(outcome, heights.turned(estimate).interval.map(heights))
-                if series:
-                    row["at"][style.CAPTION] = series[side.text]
-                rows.append(row | _bounds(outcome, heights))
+                own = {side_key: style.Typeset(series[side.text])} if series else {}
+                keys, measured = _drawn(outcome, heights.turned(estimate).interval.map(heights), own)
+                drawn.append((keys, measured | _bounds(outcome, heights)))
 
     claimed = ("bound", "claimed value" if statement.is_equality else "claimed bound")
     lines = {f"bound{place}": claimed for place in range(len(statement.sides))}
     lines |= {"above": ("reference", "tolerance"), "below": ("reference", "tolerance")}
-    return rows, replace(
+    return drawn, replace(
         chart,
         ylabel=ylabel if heights.least >= TINY else rf"$\log_{{10}}$ of {ylabel}",
-        colour=[style.CAPTION] if series else chart.colour,
-        theory={name: line for name, line in lines.items() if any(name in row for row in rows)},
+        colour=[side_key] if series else chart.colour,
+        theory={name: line for name, line in lines.items() if any(name in values for _, values in drawn)},
         log_y=TINY <= heights.least < LOG_Y_BELOW,
         share_y=heights.least > OWN_Y_BELOW,
     )
 
 
 def _bounds(outcome: PointOutcome, heights: Heights) -> dict[str, float | None]:
-    """The heights of the sides that are formulas, and of the tolerance around them."""
+    """Return the heights of the sides that are formulas, and of the tolerance around them."""
     found, within = {}, outcome.judged.within
     for place, (side, estimate) in enumerate(zip(outcome.claim.statement.sides, outcome.judged.sides, strict=True)):
         value = heights.turned(estimate).value
@@ -131,7 +127,7 @@ def _bounds(outcome: PointOutcome, heights: Heights) -> dict[str, float | None]:
 
 
 def _labels(statement: Statement, of_failure: bool) -> tuple[str, dict[str, str]]:
-    """Of the axis, and where several sides are measured, of each. They may differ in their keys alone."""
+    """Return the label of the axis, and of each side if several are measured. These may differ in keys alone."""
     sides = [side for side in statement.sides if isinstance(side, Combination)]
     kind = ("probability of failure" if of_failure else "probability") if sides[0].is_probability else "estimate"
     if len(sides) == 1:
@@ -143,7 +139,7 @@ def _labels(statement: Statement, of_failure: bool) -> tuple[str, dict[str, str]
 
 
 def file_names(claims: list[str]) -> list[str]:
-    """A distinct and harmless file name for each claim."""
+    """Return a distinct and harmless file name for each claim."""
     names: dict[str, str] = {}
     for claim in claims:
         name = "claim_" + re.sub(r"\W+", "_", claim, flags=re.ASCII)[:80]

@@ -12,15 +12,7 @@ from ....simulate.formulas.formula import parse
 from ....simulate.quantities.registry import RESERVED
 from ...config.grid import Grid
 from ...config.keys import DENSITIES, Keys, require_used
-from ...config.settings import (
-    OF_THE_RUN,
-    Settings,
-    Text,
-    as_in_formulas,
-    as_text,
-    can_name_a_variable,
-    defaults,
-)
+from ...config.settings import OF_THE_RUN, Settings, Text, as_in_formulas, as_text, can_name_a_variable, defaults
 from ...estimation.language.question import ask, known_quantities
 from ...estimation.language.statement import Statement, read_statement
 
@@ -42,7 +34,7 @@ class Claim:
 
 
 def read_claims(settings: Settings) -> list[Claim]:
-    """Keys on the command line replace those of each claim that uses them."""
+    """Read the claims. A key on the command line replaces that of each claim that uses it."""
     given = {key: text for key, text in settings.given.items() if key not in OF_NO_CLAIM}
     claims = []
     for name, entry in _entries(settings).items():
@@ -94,6 +86,7 @@ def _claim(name: str, entry: Any, given: dict[str, Text], settings: Settings) ->
 
 
 def _over(entry: Any) -> dict[str, Text]:
+    """Check the form of an entry, and return the keys of its grid."""
     if not isinstance(entry, dict) or "check" not in entry:
         raise InputError("it needs a line `check:` under its name")
     for key, value in entry.items():

@@ -26,7 +26,7 @@ class PointOutcome:
 
     @staticmethod
     def of(check: PointCheck, store: Store, trials: int) -> "PointOutcome":
-        """With `smallest`, the point is judged at its own least constant, if it has one."""
+        """Judge a point. With `smallest`, do so at its own least constant, if it has one."""
         constant = least_constant(check, store, trials) if check.claim.smallest else None
         finite = [value for value in constant or () if isinstance(value, Fraction)]
         judged = check.judge(store, trials, max(finite, default=ANY_CONSTANT))
@@ -42,19 +42,15 @@ class PointOutcome:
 
     @cached_property
     def keys(self) -> list[str]:
-        """Those that tell the point from others."""
+        """The keys that tell the point from others."""
         point, statement = self.point, self.claim.statement
 
         def is_overridden(key: str) -> bool:
-            is_read = any(key in each.reads(point.own) for each in statement.measurements)
-            return (
-                all(key in each.overrides for each in statement.measurements)
-                and not is_read
-                and key not in statement.names
-            )
+            is_read = key in statement.names or any(key in each.reads(point.own) for each in statement.measurements)
+            return not is_read and all(key in each.overrides for each in statement.measurements)
 
         def is_abbreviation(key: str) -> bool:
-            """A variable that only names a formula in other keys."""
+            """Say whether it is a variable that only names a formula in other keys."""
             formula = point.axes[key]
             return key in point.own and formula is not None and any(name in point.values for name in formula.names)
 
@@ -63,13 +59,13 @@ class PointOutcome:
 
     @property
     def names(self) -> list[str]:
-        """Those of its keys that are no numbers."""
+        """The keys whose values are names, and not numbers."""
         return [key for key in self.keys if key not in self.point.own and not KEYS[key].is_number]
 
     @property
     def where(self) -> str:
-        """Such as "n=8 p=0.5 field=F2". A seed or noise of 0 goes without saying."""
-        values = {key: self.point.at[key] if key in self.names else self.point[key] for key in self.keys}
+        """The point in words, such as "n=8 p=0.5 field=F2". A seed or noise of 0 goes without saying."""
+        values = {key: self.point.typed[key] if key in self.names else self.point[key] for key in self.keys}
         told = {key: value for key, value in values.items() if key not in ("seed", "noise") or value != 0}
         return " ".join(f"{key}={value if isinstance(value, str) else show(value)}" for key, value in told.items())
 

@@ -20,12 +20,12 @@ def describe_witness(outcome: PointOutcome) -> str:
 
 
 def command_for(outcome: PointOutcome) -> str:
-    """The command that checks this one point."""
+    """Return the command that checks this one point."""
     claim, usual = outcome.claim, defaults("claims")
     keys: dict[str, Text] = {"study": "claims", "check": claim.statement.text}
     for key, typed in claim.keys.items():
         is_plugged_in = key == "design" and claim.keys.get("matrix") and "matrix" not in outcome.point.own
-        text = None if is_plugged_in else outcome.point.at.get(key, typed)
+        text = None if is_plugged_in else outcome.point.typed.get(key, typed)
         if text is not None and (typed or text != usual.get(key)):
             keys[key] = text
     if claim.smallest:
@@ -34,7 +34,7 @@ def command_for(outcome: PointOutcome) -> str:
 
 
 def advice(undecided: list[PointOutcome], points: int) -> str:
-    """What would settle the first of the open points."""
+    """Say what would settle the first of the open points."""
     first = undecided[0]
     comparison = first.judged.deciding
     opening = f"{len(undecided)} of {points} points are undecided. At {first.where}"
@@ -44,9 +44,8 @@ def advice(undecided: list[PointOutcome], points: int) -> str:
         return f"{opening}, no constant is shown to suffice: raise trials."
     if all(outcome.judged.deciding.is_certainty and outcome.judged.seems_true for outcome in undecided):
         total = sum(outcome.judged.measured.trials for outcome in undecided)
-        return (
-            f"no counterexample in {total:,} trials. Trials cannot show certainty: claim a probability, such as 0.999."
-        )
+        remedy = "Trials cannot show certainty: claim a probability, such as 0.999."
+        return f"no counterexample in {total:,} trials. {remedy}"
     if trials := comparison.trials_to_settle():
         exponent = math.ceil(math.log10(max(trials, 2 * first.trials)))
         return f"{opening}, {_numbers(first.judged)}: about trials=1e{exponent} would settle it."
@@ -68,7 +67,7 @@ def sufficient_constant(outcomes: list[PointOutcome]) -> str:
 
 
 def _numbers(judged: PointVerdict) -> str:
-    """Both numbers, with as many digits as it takes to tell them apart."""
+    """Write both sides, with as many digits as it takes to tell them apart."""
     measured, bound = judged.measured.value or 0, judged.bound.value or 0
     digits = next((count for count in range(4, 17) if show(measured, count) != show(bound, count)), 4)
 

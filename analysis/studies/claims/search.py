@@ -13,7 +13,7 @@ HALVINGS = 30
 
 
 def least(suffices: Callable[[Fraction], bool]) -> Number:
-    """To nine digits, if every larger constant suffices too. ±inf where none or all do."""
+    """Find the least constant to nine digits, given that all larger ones suffice. It is ±inf if none or all do."""
     rung = RUNGS.index(Fraction(1))
     while not suffices(RUNGS[rung]):
         rung += 1

@@ -17,7 +17,10 @@ PROBES = [Fraction(2) ** power for power in (-(2**18), -1024, -64, -16, 0, 4, 8,
 
 
 def least_constant(check: PointCheck, store: Store, trials: int) -> Interval:
-    """Where the estimate starts to meet the claim, between where it ceases to be refuted and where it holds."""
+    """Return the least constant at which the estimates meet the claim.
+
+    Its interval runs from where the claim ceases to be refuted to where it is shown to hold.
+    """
 
     @cache
     def judged(constant: Fraction) -> PointVerdict | None:
@@ -35,9 +38,8 @@ def least_constant(check: PointCheck, store: Store, trials: int) -> Interval:
 
     if first_verdict(PROBES) in HOLDS and first_verdict(reversed(PROBES)) == "refuted":
         name = check.claim.smallest
-        raise InputError(
-            f"smallest needs a claim that gets weaker as {name} grows, but this gets stronger: write 1/{name}"
-        )
+        need = f"smallest needs a claim that gets weaker as {name} grows"
+        raise InputError(f"{need}, but this gets stronger: write 1/{name}")
     low = least_where(lambda found: found.verdict != "refuted")
     high = least_where(lambda found: found.verdict in HOLDS)
     if isinstance(high, Fraction) and 0 < high <= min(SIZES):  # the search has ended before the claim did
@@ -48,7 +50,7 @@ def least_constant(check: PointCheck, store: Store, trials: int) -> Interval:
 
 
 def _agree(low: Number, high: Number) -> bool:
-    """To the digits of the search. An exact tie can part them by one step."""
+    """Say whether two ends agree to the digits of the search. An exact tie can part them by one step."""
     if isinstance(low, Fraction) and isinstance(high, Fraction):
         return high - low <= abs(high) / 10**8
     return low == high

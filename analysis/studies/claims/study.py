@@ -1,45 +1,27 @@
 """Which trials study=claims runs, and its result."""
 
 from functools import partial
-from typing import Any
 
 from ....simulate import limits
-from ....simulate.designs.registry import DESIGN_KEYS
 from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ...config.settings import Settings
 from ...estimation.sampling import reference_requests
 from ...output.outline import CURVES, Outline
-from ...output.result import Lead, Result, View, cell_columns, make_table
-from ...output.tables.columns import with_ends
+from ...output.result import Lead, Result
+from ...output.tables.rows import Row, cell_row
+from ...output.tables.table import Table
 from ...output.trials import CellTrials
 from ...plan import Plan
 from .check import PointCheck
 from .figure import claim_plot, file_names
 from .ledger import Claim, errors_of_claim, read_claims
 from .outcome import PointOutcome
-from .summary import claim_row, point_row
+from .summary import CLAIMS, POINTS, claim_row, point_row
 
 FALSE_VERDICT = 0.001  # the probability of any in a run
 SHARES = 1000  # up to this many measurements get the same share of it, so that no verdict depends on the others
 LEAD = ["claim", "verdict", "evidence", "slack", "says", "witness"]
-VIEW = View(
-    ["claim", "verdict", "points", "slack", "largest_slack", "evidence"],
-    ["witness", "remark", "check", "says", "command"],
-    kept=["claim"],
-    most_rows=100,
-    counts_remarks=False,
-)
-
-
-POINTS = View(
-    ["claim", "point", "verdict", "estimate", "bound", "smallest", "slack", "trials"],
-    [
-        *(*DESIGN_KEYS, "field", "N", "seed", "evidence", "ci_low", "ci_high", *with_ends("bound", "smallest")),
-        *("rare_side", "log10_estimate", "log10_bound", "log10_smallest"),
-    ],
-    has_cells=False,
-)
 
 
 def plan(settings: Settings) -> Plan:
@@ -54,11 +36,11 @@ def plan(settings: Settings) -> Plan:
 
 
 def _outline(claims: list[Claim]) -> Outline:
-    def cells() -> list[dict[str, Any]]:
-        return [{"claim": claim.name} | cell_columns(point) for claim in claims for point in claim.grid.points]
+    def cells() -> list[Row]:
+        return [{"claim": claim.name} | cell_row(point) for claim in claims for point in claim.grid.points]
 
     figures = dict.fromkeys(file_names([claim.name for claim in claims]), CURVES)
-    return Outline({"claims": VIEW, "points": POINTS}, figures, cells)
+    return Outline({"claims": CLAIMS, "points": POINTS}, figures, cells)
 
 
 def _checks(claim: Claim, alpha: float) -> list[PointCheck]:
@@ -70,7 +52,8 @@ def _summarise(checks: list[list[PointCheck]], strict: bool, store: Store, count
     claims = [some[0].claim for some in checks]
     outcomes = [[PointOutcome.of(check, store, counts[check.request]) for check in some] for some in checks]
     rows = [claim_row(some) for some in outcomes]
-    tables = {"claims": make_table(rows), "points": make_table(point_row(each) for some in outcomes for each in some)}
+    points = Table.of(POINTS, (point_row(each) for some in outcomes for each in some))
+    tables = {"claims": Table.of(CLAIMS, rows), "points": points}
     names = file_names([claim.name for claim in claims])
     plots = [claim_plot(some, row["verdict"], name) for some, row, name in zip(outcomes, rows, names, strict=True)]
 
@@ -83,23 +66,17 @@ def _summarise(checks: list[list[PointCheck]], strict: bool, store: Store, count
             notes.append(f"{row['claim']} is refuted at {row['witness']}\n  {row['command']}")
         if row["remark"]:
             notes.append(f"{row['claim']}: {row['remark']}")
-    lead = Lead("Verdicts", tables["claims"][LEAD], [*names], good="holds", bad="refuted")
+    lead = Lead("Verdicts", tables["claims"].showing(*LEAD), [*names], good="holds", bad="refuted")
     is_refuted = any(row["verdict"] == "refuted" for row in rows)
     cells = [_trials(check, store, counts[check.request]) for some in checks for check in some]
+    shown = {"claims": tables["claims"]}
+    if len(claims) == 1:  # then there is room to show it point by point
+        numbers = ["smallest"] if claims[0].smallest else ["estimate", "bound", "slack"]
+        shown = {"points": points.showing("point", "verdict", "trials", *numbers)} | shown
     sources = dict.fromkeys(tables, cells)
-    return Result(
-        tables, plots, notes, _views(claims), sources=sources, lead=lead, exit_code=int(strict and is_refuted)
-    )
+    return Result(tables, plots, notes, shown, sources=sources, lead=lead, exit_code=int(strict and is_refuted))
 
 
 def _trials(check: PointCheck, store: Store, count: int) -> CellTrials:
     methods = [(method, count) for statistic in check.statistics for method in statistic.methods]
-    return CellTrials({"claim": check.claim.name} | cell_columns(check.point), store, methods)
-
-
-def _views(claims: list[Claim]) -> dict[str, View]:
-    """A single claim is shown point by point."""
-    if len(claims) > 1:
-        return {"claims": VIEW}
-    numbers = ["smallest", "smallest_low", "smallest_high"] if claims[0].smallest else ["estimate", "bound", "slack"]
-    return {"points": View(["point", "verdict", "trials", *numbers]), "claims": VIEW}
+    return CellTrials({"claim": check.claim.name} | cell_row(check.point), store, methods)

@@ -1,17 +1,36 @@
-"""The rows of the tables `claims` and `points`."""
+"""The tables `claims` and `points`."""
 
 from fractions import Fraction
 from typing import Any
 
+from ....simulate.designs.registry import DESIGN_KEYS
 from ....simulate.engine.experiment import name_of
 from ....simulate.formulas.printing import Number, as_float, log10
 from ...estimation.intervals import Estimate, Interval
 from ...estimation.verdicts import PointVerdict, overall
+from ...output.tables.columns import REMARK, TRIALS, Column, Role, Schema, estimate, grid_keys, logarithm, results
+from ...output.tables.rows import Row, design_row
 from .outcome import PointOutcome
 from .remarks import advice, command_for, describe_witness, sufficient_constant
 
+CLAIMS = Schema(
+    [Column("claim", Role.KEY, is_kept=True), *results("verdict", "points", "slack", "largest_slack", "evidence")],
+    [Column("witness"), REMARK, Column("check", is_formula=True), *results("says", "command")],
+    most_rows=100,
+    has_remarks_in_notes=True,
+)
+SMALLEST = estimate("smallest", label="least constant", interval="columns")
+NUMBERS = [estimate("estimate", "ci"), estimate("bound"), SMALLEST, Column("slack")]
+CELL = [*grid_keys(*DESIGN_KEYS, "seed"), Column("field", Role.KEY), Column("N", Role.KEY, is_formula=True)]
+LOGARITHMS = [logarithm(name, Role.RESULT) for name in ("estimate", "bound", "smallest")]
+POINTS = Schema(
+    [Column("claim", Role.KEY), Column("point", Role.KEY), Column("verdict"), *NUMBERS, TRIALS],
+    [*CELL, *results("evidence", "rare_side"), *LOGARITHMS],
+    has_every_cell=False,
+)
 
-def claim_row(outcomes: list[PointOutcome]) -> dict[str, Any]:
+
+def claim_row(outcomes: list[PointOutcome]) -> Row:
     claim = outcomes[0].claim
     verdict = overall([outcome.verdict for outcome in outcomes])
     evidence = sorted({side.evidence for outcome in outcomes for side in outcome.judged.sides if side.evidence})
@@ -20,7 +39,7 @@ def claim_row(outcomes: list[PointOutcome]) -> dict[str, Any]:
     remark = sufficient_constant(outcomes) if claim.smallest else None
     if verdict == "undecided":
         remark = advice(deciding, len(outcomes))
-    return {
+    values = {
         "claim": claim.name,
         "verdict": verdict,
         "evidence": ", ".join(evidence),
@@ -33,20 +52,22 @@ def claim_row(outcomes: list[PointOutcome]) -> dict[str, Any]:
         "says": claim.says or None,
         "command": command_for(deciding[0]) if verdict == "refuted" else None,
     }
+    return Row(values)
 
 
 def _slacks(points: list[PointVerdict]) -> list[Number]:
-    """Without those that are only lower limits, unless there are no others."""
+    """Return the points' slacks, without those that are only lower limits, unless there are no others."""
     seen = [point.slack for point in points if point.slack is not None and not point.is_unseen]
     return seen or [point.slack for point in points if point.slack is not None]
 
 
-def point_row(outcome: PointOutcome) -> dict[str, Any]:
+def point_row(outcome: PointOutcome) -> Row:
     point, measured, bound = outcome.point, outcome.judged.measured, outcome.judged.bound
     constant = outcome.constant or Interval()
     least = constant.value
     return (
-        {"claim": outcome.claim.name, "point": outcome.where, **point.columns}
+        {"claim": outcome.claim.name, "point": outcome.where}
+        | design_row(point).typed_as({})  # claims have unlike grids, so a pivot goes by values
         | {"field": name_of(point.get("field")), "N": point.get("N"), "verdict": outcome.verdict}
         | {"evidence": measured.evidence, "trials": outcome.trials}
         | measured.interval.map(_if_not_too_large).columns("estimate", "ci")
@@ -63,12 +84,12 @@ def _if_not_too_large(number: Number | None) -> float | None:
 
 
 def _if_a_float(constant: Number | None) -> float | None:
-    """A constant of inf says that none suffices, and one of 0 that 0 does. So one that no float holds is empty."""
+    """Leave a constant empty if no float holds it: inf would say that none suffices, and 0 that 0 does."""
     return None if isinstance(constant, Fraction) and constant and abs(log10(constant)) > 307 else as_float(constant)
 
 
 def _logarithms(outcome: PointOutcome) -> dict[str, Any]:
-    """Of the rarer of P and 1 − P. A float rounds a probability near 1 to 1, and one below 1e-308 to 0."""
+    """Return logarithms of the rarer of P and 1 − P, since a float rounds P near 1 to 1, and below 1e-308 to 0."""
     if not outcome.claim.statement.is_of_probability:
         return dict.fromkeys(["rare_side", "log10_estimate", "log10_bound"])
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -12,16 +11,17 @@ from ...estimation.exact.values import exact_law
 from ...estimation.histogram import Histogram
 from ...estimation.intervals import share
 from ...estimation.look import NO_CONSTANTS
+from ...output.tables.rows import Row
 from .reading import Reading
 
 MOST_INTEGERS = 1000  # with more distinct values they go into bins too
-FEW_VALUES = 20  # of another number, that each get a row if trials repeat them
+FEW_VALUES = 20  # up to so many values that are no integers get a row each, if trials repeat them
 MOST_BINS = 60
 OUTLYING = 0.005  # at each end, this share of the values may lie in one wide bin
 
 
-def distribution_rows(reading: Reading, store: Store, trials: int) -> Iterator[dict[str, Any]]:
-    """A bin holds the values from `low` up to, but not including, `high`."""
+def distribution_rows(reading: Reading, store: Store, trials: int) -> Iterator[Row]:
+    """Yield a row for each value or bin. A bin holds the values from `low` up to, but not including, `high`."""
     [variable] = reading.statistic.variables
     histogram, law = variable.histogram(store, trials), exact_law(variable, NO_CONSTANTS)
     rows = [(-math.inf, -math.inf, histogram.minus_infinite)] if histogram.minus_infinite else []
@@ -30,7 +30,7 @@ def distribution_rows(reading: Reading, store: Store, trials: int) -> Iterator[d
     for low, high, count in rows:
         found = share(count, histogram.trials, reading.sampling.confidence, int(histogram.undecided(high)))
         exact = law.share_between(low, high, includes_high=low == high) if law else None
-        yield reading.labels | {"low": low, "high": high} | found.columns("share", "ci") | {"exact": exact}
+        yield reading.keys | {"low": low, "high": high} | found.columns("share", "ci") | {"exact": exact}
 
 
 def _finite_rows(histogram: Histogram) -> list[tuple[float, float, int]]:
@@ -46,12 +46,13 @@ def _finite_rows(histogram: Histogram) -> list[tuple[float, float, int]]:
 
 
 def _edges(values: Array, repeats: Array, is_whole: bool) -> Array:
-    """Round numbers, about 2·∛trials steps apart over all but the outlying values. The last is above every value."""
+    """Choose round edges for about 2·∛trials bins over all but the outlying values. The last is above every value."""
     shares = repeats.cumsum() / repeats.sum()
     low, high = values[np.searchsorted(shares, [OUTLYING, 1 - OUTLYING])]
     if low == high:
         low, high = values[0], values[-1]
-    rough = max((high - low) / min(MOST_BINS, 2 * repeats.sum() ** (1 / 3)), 1e-9 * max(abs(low), abs(high)), 1e-300)
+    bins, finest = min(MOST_BINS, 2 * repeats.sum() ** (1 / 3)), max(1e-9 * max(abs(low), abs(high)), 1e-300)
+    rough = max((high - low) / bins, finest)  # the width of a bin, before it is raised to 1, 2 or 5 times 10^exponent
     exponent = math.floor(math.log10(max(rough, 1) if is_whole else rough))
     factor = next(factor for factor in (1, 2, 5, 10) if factor * 10.0**exponent >= rough or factor == 10)
     step = factor * 10.0**exponent

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
 
 from ....simulate import limits
 from ....simulate.engine.runner import TrialRequest
@@ -20,7 +19,7 @@ from ...estimation.look import NO_CONSTANTS, Look
 from ...estimation.methods.method import Purpose
 from ...estimation.sampling import Sampling, affordable_trials, first_checkpoint
 from ...estimation.statistic import Statistic
-from ...output.result import cell_columns
+from ...output.tables.rows import Row, cell_row
 
 TRIALS, SECONDS = 10_000, 10  # by default: this many, unless they would take longer
 MOST_TRIALS, MOST_SECONDS = 10**9, 3000  # the same with `precision`
@@ -42,9 +41,8 @@ class Reading:
             limits.require_at_most("for Q or a distribution, trials", point["trials"] or 0, limits.RANKED_TRIALS)
         if is_bare:  # a distribution needs plain trials
             return plain
-        return Reading(
-            of, is_bare, point, plain.statistic.with_methods_for(Purpose(point["trials"] or plain._usual_trials))
-        )
+        purpose = Purpose(point["trials"] or plain._usual_trials)
+        return Reading(of, is_bare, point, plain.statistic.with_methods_for(purpose))
 
     @property
     def _holds_all_values(self) -> bool:
@@ -89,16 +87,16 @@ class Reading:
     def exact(self) -> Number | None:
         return self.statistic.exact(NO_CONSTANTS)
 
-    @property
-    def labels(self) -> dict[str, Any]:
-        return cell_columns(self.point) | {"of": self.of.text}
+    @cached_property
+    def keys(self) -> Row:
+        return cell_row(self.point) | {"of": self.of.text}
 
     @cached_property
     def place(self) -> Place:
-        return Place(self.of.text, self.point.at, self.point.variables, self.labels)
+        return Place(self.of.text, self.point.typed, self.point.variables, self.keys)
 
     def datum(self, store: Store, trials: int) -> Datum | None:
-        """For a fit. The standard errors are read from a 95% interval, which allows for skew and for unseen values."""
+        """Return what a fit needs. Its errors come from a 95% interval, which allows for skew and unseen values."""
         if self.exact is not None:
             return Datum(float(self.exact)) if isinstance(self.exact, Fraction) and _fits_a_float(self.exact) else None
         estimate = self.statistic.estimate(Look(store, trials, 0.95))
@@ -108,7 +106,7 @@ class Reading:
         sampled = Sampled([(1, self.statistic)], trials)
         return Datum(value, (value - low) / NORMAL_95, (high - value) / NORMAL_95, sampled, bool(estimate.doubt))
 
-    def row(self, estimate: Estimate, trials: int) -> dict[str, Any]:
+    def row(self, estimate: Estimate, trials: int) -> Row:
         remarks = [estimate.doubt, _beyond_floats("the estimate", estimate.value), _beyond_floats("exact", self.exact)]
         if self.point["precision"] and estimate.value is not None and not self._is_precise(estimate):
             remarks.append("the precision is not reached: raise trials")
@@ -117,7 +115,7 @@ class Reading:
         value = _if_a_float(estimate.value)
         ends = {"ci_low": _end(estimate.low, -1), "ci_high": _end(estimate.high, 1)}
         found = {"trials": trials, "estimate": value, **ends, "exact": _if_a_float(self.exact)}
-        return self.labels | found | {"evidence": estimate.evidence, "remark": "; ".join(filter(None, remarks)) or None}
+        return self.keys | found | {"evidence": estimate.evidence, "remark": "; ".join(filter(None, remarks)) or None}
 
 
 def _fits_a_float(number: Number) -> bool:
@@ -129,7 +127,7 @@ def _if_a_float(number: Number | None) -> float | None:
 
 
 def _end(end: Number, direction: int) -> float | None:
-    """It is rounded outward, and is empty where there is none."""
+    """Round an end of an interval outward to a float, or return None if it is infinite."""
     rounded = as_float(end) or 0.0
     if math.isinf(rounded):
         return None
@@ -137,6 +135,7 @@ def _end(end: Number, direction: int) -> float | None:
 
 
 def _beyond_floats(what: str, number: Number | None) -> str:
+    """Give a number in words if a float cannot hold it, or can hardly tell it from 1."""
     if not isinstance(number, Fraction) or (_fits_a_float(number) and not 0 < 1 - number < 1e-12):
         return ""
     return f"{what} is {show(number)}"

@@ -16,9 +16,12 @@ from ...estimation.language.combination import Combination, read_side
 from ...estimation.language.measurement import read_measurement
 from ...estimation.language.question import ask, known_quantities
 from ...estimation.sampling import reference_requests
-from ...output.fits import FIT_VIEW, fit_notes, fit_table
 from ...output.outline import CURVES, HISTOGRAM, Outline
-from ...output.result import QUESTION_KEYS, Result, View, cell_columns, question_table
+from ...output.result import Result
+from ...output.tables.columns import EXACT_VALUE, MAIN_ESTIMATE, QUESTION, REMARK, TRIALS, Column, Schema, estimate
+from ...output.tables.fits import FIT, fit_notes, fit_table
+from ...output.tables.rows import cell_row
+from ...output.tables.table import Table
 from ...output.trials import CellTrials
 from ...plan import Plan
 from .distribution import distribution_rows
@@ -26,13 +29,11 @@ from .figures import distribution_plot, measure_plot
 from .reading import Reading
 
 ALWAYS = "seed", "trials", "confidence", "precision"
-VIEWS = {
-    "distribution": View([*QUESTION_KEYS, "of", "low", "high", "share", "ci_low", "ci_high", "exact"]),
-    "measure": View(
-        [*QUESTION_KEYS, "of", "trials", "estimate", "ci_low", "ci_high", "exact"], ["evidence", "remark"], most_rows=60
-    ),
-    "fit": FIT_VIEW,
-}
+MEASURE = Schema(
+    [*QUESTION, TRIALS, MAIN_ESTIMATE, EXACT_VALUE], [Column("evidence"), REMARK], most_rows=60, sorts_keys=True
+)
+SHARE = estimate("share", "ci", interval="columns")
+DISTRIBUTION = Schema([*QUESTION, Column("low"), Column("high"), SHARE, EXACT_VALUE], sorts_keys=True)
 
 
 def plan(settings: Settings) -> Plan:
@@ -50,9 +51,8 @@ def plan(settings: Settings) -> Plan:
         of = Combination.of(read_measurement(formula, keys, known)) if isinstance(side, Formula) else side
         asked.append((of, is_bare, ask([of], keys, known, [*ALWAYS, *variables_in(laws, keys)])))
     require_used(given, {key for _, _, question in asked for key in question.used}, "key", usual)
-    limits.require_at_most(
-        "the number of measurements", sum(len(each.grid.points) for _, _, each in asked), limits.GRID_POINTS
-    )
+    count = sum(len(question.grid.points) for _, _, question in asked)
+    limits.require_at_most("the number of measurements", count, limits.GRID_POINTS)
 
     readings = [Reading.at(of, is_bare, point) for of, is_bare, question in asked for point in question.grid.points]
     references = reference_requests((each.statistic for each in readings), everywhere=True)
@@ -64,18 +64,15 @@ def plan(settings: Settings) -> Plan:
 
 
 def _outline(readings: list[Reading], has_fits: bool) -> Outline:
-    has = {"measure": True, "fit": has_fits, "distribution": any(reading.is_bare for reading in readings)}
-    figures = {name: kind for name, kind in (("measure", CURVES), ("distribution", HISTOGRAM)) if has[name]}
-    return Outline(
-        {name: VIEWS[name] for name in has if has[name]}, figures, lambda: (each.labels for each in readings)
-    )
+    tables, figures = {"measure": MEASURE} | ({"fit": FIT} if has_fits else {}), {"measure": CURVES}
+    if any(reading.is_bare for reading in readings):
+        tables["distribution"], figures["distribution"] = DISTRIBUTION, HISTOGRAM
+    return Outline(tables, figures, lambda: (reading.keys for reading in readings))
 
 
 def _summarise(readings: list[Reading], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
     found = [(reading, reading.estimate(store, counts[reading.request])) for reading in readings]
-    tables = {
-        "measure": question_table([reading.row(estimate, counts[reading.request]) for reading, estimate in found])
-    }
+    tables = {"measure": Table.of(MEASURE, (each.row(value, counts[each.request]) for each, value in found))}
     data = {each.place: each.datum(store, counts[each.request]) for each in readings} if laws else {}
     fits = [(model, model.fitted(data, store)) for model in laws]
     if fits:
@@ -83,23 +80,20 @@ def _summarise(readings: list[Reading], laws: list[Model], notes: list[str], sto
     plots = [measure_plot(found, fits)]
     bare = [reading for reading in readings if reading.is_bare]
     if rows := [row for reading in bare for row in distribution_rows(reading, store, counts[reading.request])]:
-        tables["distribution"] = question_table(rows)
+        tables["distribution"] = Table.of(DISTRIBUTION, rows)
         plots.append(distribution_plot(bare, tables["distribution"]))
-    views = {name: view for name, view in VIEWS.items() if name in tables}
+    shown: dict[str, Table] = {name: tables[name] for name in ("distribution", "measure", "fit") if name in tables}
     sources = dict.fromkeys(tables, _trials(readings, store, counts))
-    return Result(tables, plots, notes + fit_notes(fits), views, sources=sources)
+    return Result(tables, plots, notes + fit_notes(fits), shown, sources=sources)
 
 
 def _trials(readings: list[Reading], store: Store, counts: Counts) -> list[CellTrials]:
-    """The measurements of one point share its rows."""
+    """Make one cell of all measurements at a point, since they share its trials."""
     by_point: dict[tuple[Any, ...], list[Reading]] = {}
     for reading in readings:
         by_point.setdefault((*reading.point.axes, *reading.point.identity), []).append(reading)
-    return [
-        CellTrials(
-            cell_columns(some[0].point),
-            store,
-            [(method, counts[each.request]) for each in some for method in each.statistic.methods],
-        )
-        for some in by_point.values()
-    ]
+    cells = []
+    for some in by_point.values():
+        methods = [(method, counts[each.request]) for each in some for method in each.statistic.methods]
+        cells.append(CellTrials(cell_row(some[0].point), store, methods))
+    return cells

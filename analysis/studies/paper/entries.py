@@ -32,7 +32,7 @@ class Entry:
     confidence: Text  # as it was typed
 
     def kind_of(self, table: str) -> str:
-        """The study's own name for it."""
+        """Return the study's own name for one of the paper's tables."""
         return self.tables[table].of or next(iter(self.outline.tables))
 
 
@@ -55,7 +55,7 @@ def read_entries(settings: Settings) -> list[Entry]:
 
 
 def _require_alike(first: Entry, first_name: str, entry: Entry, name: str) -> None:
-    """Tables of one name are joined, so their columns must mean the same."""
+    """Refuse two tables of one name whose columns do not mean the same, since they would be joined."""
     differences = {
         "the case of its name": (first_name, name),
         "kind": (first.kind_of(first_name), entry.kind_of(name)),
@@ -63,9 +63,8 @@ def _require_alike(first: Entry, first_name: str, entry: Entry, name: str) -> No
     }
     for what, (theirs, ours) in differences.items():
         if theirs != ours:
-            raise InputError(
-                f"the table {name} differs in {what} from that of entry {first.name}: give it another name"
-            )
+            fault = f"the table {name} differs in {what} from that of entry {first.name}"
+            raise InputError(f"{fault}: give it another name")
 
 
 def _entry(name: str, typed: Any, paper: Settings) -> Entry:
@@ -101,7 +100,7 @@ def _entry(name: str, typed: Any, paper: Settings) -> Entry:
 
 
 def _run_keys(keys: dict[str, Any]) -> dict[str, Any]:
-    """Those that the command line would take too."""
+    """Return the keys of an entry that the command line would take too."""
     for group in LISTS:  # one that is left here had no keys to be written with dots
         _mapping(keys.get(group, {}), group)
     return {key: value for key, value in keys.items() if key not in (*LISTS, *LISTS.values(), "numbers", "says")}
@@ -116,7 +115,7 @@ def _mapping(value: Any, what: str) -> dict[str, Any]:
 
 
 def _settings(keys: dict[str, Any], paper: Settings) -> Settings:
-    """A seed on the command line replaces that of every entry that takes one."""
+    """Make an entry's settings. A seed on the command line replaces that of every entry that takes one."""
     settings = make_settings(keys)
     if misplaced := (settings.given.keys() & OF_THE_RUN) - {"trial"}:
         raise InputError(f"{min(misplaced)} is for the whole paper: give it on the command line")
@@ -130,7 +129,7 @@ def _settings(keys: dict[str, Any], paper: Settings) -> Settings:
 def _layouts(
     group: str, entry: str, listed: Any, offered: Collection[str], settings: Settings, paper: Settings
 ) -> dict[str, Mapping[str, Any]]:
-    """The layout keys of each figure, or each table. An item's own replace its entry's, and the command line both."""
+    """Return the keys of each figure, or table. An item's own replace its entry's, and the command line both."""
     if listed == ALL:
         listed = list(offered)
     if isinstance(listed, list) and all(isinstance(each, str) for each in listed):

@@ -11,10 +11,11 @@ import pandas as pd
 from ....simulate.errors import InputError, prefix_errors, unknown
 from ....simulate.formulas.formula import parse
 from ...output.outline import Outline
-from ...output.result import named, public
+from ...output.result import named
 from ...output.tables import latex
-from ...output.tables.columns import column_of, in_each_row, intervals_of, key_columns, numbers_in, variables_of
-from ...output.tables.printed import has_remark
+from ...output.tables.columns import Role
+from ...output.tables.formulas import column_of, in_each_row, numbers_in
+from ...output.tables.table import Table
 from ...output.tables.text import readable, readable_column
 
 UNKNOWN = "??"
@@ -28,50 +29,53 @@ class QuotedNumber:
     column: str
     where: dict[str, str]  # the values that its row has
 
-    def rows(self, table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-        """Those that have these of its values."""
+    def rows(self, table: Table, keys: list[str]) -> Table:
+        """Return the rows that have the number's values in these columns."""
         for key in keys:
-            table = table[_is_equal(table, key, self.where[key])]
+            table = table.take(_is_equal(table, key, self.where[key]))
         return table
 
-    def not_one(self, rows: pd.DataFrame) -> InputError:
+    def not_one(self, rows: pd.DataFrame, keys: list[str]) -> InputError:
         if rows.empty:
             return InputError(f"no row has {', '.join(f'{key}={text}' for key, text in self.where.items())}")
-        differing = [key for key in key_columns(rows) if rows[key].nunique(dropna=False) > 1]
+        differing = [key for key in keys if rows[key].nunique(dropna=False) > 1]
         return InputError(f"{len(rows)} rows fit, and one must: give {' or '.join(differing) or 'more of its columns'}")
 
-    def require_columns(self, table: pd.DataFrame) -> None:
+    def require_columns(self, table: Table) -> None:
         for column in self.column, *self.where:
-            if column not in (*table, *variables_of(table)):
+            if column not in (*table, *table.variables):
                 raise unknown("column", column, list(table))
 
     def check(self, outline: Outline) -> None:
-        """Before any trial, it must pick one cell, as far as the keys of the cells can tell."""
-        table, view = outline.skeleton(self.table), named("table", self.table, outline.tables)
+        """Require before any trial that it picks one cell, as far as the keys of the cells can tell."""
+        table = outline.blank(self.table)
         self.require_columns(table)
-        filled = [key for key in key_columns(table) if table[key].notna().any() or key == "k"]  # k follows from p
-        known = [key for key in filled if key in (*view.columns, *self.where)]
+        filled = [key for key in table.keys if table[key].notna().any() or key == "k"]  # k follows from p
+        # A variable may decide nothing but N, and then a table with a row for all N lacks it.
+        sure = [key for key in table.main if key not in table.variables.values()]
+        known = [key for key in filled if key in (*sure, *self.where)]
         if not known:
             return
-        rows = self.rows(table, [key for key in self.where if key in (*known, *variables_of(table))])
-        cells = rows[known].drop_duplicates()
-        keys_decide = view.has_cells and set(self.where) <= set(key_columns(table))
+        rows = self.rows(table, [key for key in self.where if key in (*known, *table.variables)])
+        cells = rows.frame[known].drop_duplicates()
+        keys_decide = table.schema.has_every_cell and set(self.where) <= set(table.keys)
         if cells.empty or (keys_decide and len(cells) > 1):
-            raise self.not_one(cells)
+            raise self.not_one(cells, known)
 
-    def found(self, tables: dict[str, pd.DataFrame]) -> "Found":
+    def found(self, tables: dict[str, Table]) -> "Found":
         with prefix_errors(f"number {self.name}"):
-            table = public(named("table", self.table, tables))
+            table = named("table", self.table, tables)
             self.require_columns(table)
             if len(rows := self.rows(table, list(self.where))) != 1:
-                raise self.not_one(rows)
-        return Found.of(self.name, rows, self.column if self.column in rows else variables_of(rows)[self.column])
+                raise self.not_one(rows.frame, rows.keys)
+        return Found.of(self.name, rows, self.column if self.column in rows else rows.variables[self.column])
 
 
-def _is_equal(table: pd.DataFrame, key: str, text: str) -> Any:
-    if table.empty:
-        return []
-    if key in numbers_in(table) and not pd.api.types.is_bool_dtype(table.get(key)):
+def _is_equal(table: Table, key: str, text: str) -> Any:
+    """Compare a column with a typed value: numbers up to rounding, and texts up to spaces and else to case."""
+    if not len(table):
+        return slice(0)
+    if key in numbers_in(table) and not pd.api.types.is_bool_dtype(table.frame.get(key)):
         if key == "seed":  # too large for a float
             with suppress(ValueError):
                 return table[key] == int(text)
@@ -89,11 +93,12 @@ class Found:
     note: str  # why it must not be quoted as it is
 
     @staticmethod
-    def of(name: str, row: pd.DataFrame, column: str) -> "Found":
-        """An estimate, or an end of its interval, has the digits that the interval supports."""
-        [value], triples = row[column].tolist(), [(each, *ends) for each, ends in intervals_of(row).items()]
+    def of(name: str, row: Table, column: str) -> "Found":
+        """Typeset a cell. An estimate, or an end of its interval, has the digits that the interval supports."""
+        [value], triples = row[column].tolist(), [(each, *ends) for each in row if (ends := row.column(each).ends)]
         triple = next((each for each in triples if column in each), None)
-        note = f"its row has a remark: {row.iloc[0].get('remark', 'not reliable')}" if has_remark(row).all() else ""
+        remark = next((row[each].iloc[0] for each in row.with_role(Role.REMARK)), "not reliable")
+        note = f"its row has a remark: {remark}" if all(row.is_doubtful) else ""
         if pd.isna(value):
             return Found(name, UNKNOWN, "", f"it is not known, and reads {UNKNOWN}; {note}".strip("; "))
         if not pd.api.types.is_numeric_dtype(row[column]) or pd.api.types.is_bool_dtype(row[column]):

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ....simulate.designs.registry import DESIGN_KEYS, OWN_NUMBERS
+from ....simulate.designs.registry import OWN_NUMBERS
 from ....simulate.engine.memory import require_memory
 from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
-from ....simulate.quantities.causes import CAUSES, Causes
+from ....simulate.quantities.causes import Causes
 from ....simulate.quantities.rank import ROWS_NEEDED, cut_off
 from ...config.grid import make_grid, require_fine_precision
 from ...config.point import Point
@@ -21,30 +21,18 @@ from ...estimation.methods.plain import PlainTrials
 from ...estimation.sampling import Sampling
 from ...estimation.variable import RandomVariable
 from ...output.outline import Outline
-from ...output.result import Result, View, cell_columns, make_table
-from ...output.tables.columns import with_ends
+from ...output.result import Result
+from ...output.tables.rows import cell_row
+from ...output.tables.table import Table
 from ...output.trials import CellTrials
 from ...plan import Plan
 from .figures import possible_figures, rank_plots
-from .tables import CURVE_POINTS, Curve, cause_rows, rank_table, rows_needed_row
+from .tables import CURVE_POINTS, SCHEMAS, Curve, cause_rows, rank_rows, rows_needed_row
 
 TRIALS, TRIALS_WITH_PRECISION = 10_000, 10**9
 MOST_CHECKPOINTS = 64
 MOST_REMARKS = 6
 ROW_BYTES = 1300
-CELL = [*DESIGN_KEYS, "field", "seed"]
-BOUNDS = "euler_bound", "lower_bound", "union_bound", "upper_bound"
-QUANTILES = "N50", "N95", "N99"
-PROMISED = [f"{name}_{bound}" for name in QUANTILES for bound in ("bound", "euler")]
-VIEWS = {
-    "rank": View([*CELL, "N", "trials", "estimate", "ci_low", "ci_high", "exact", *BOUNDS], ["N", "successes"]),
-    "rows_needed": View(
-        [*CELL, "censored", "mean", "N50", "N95", "N99", "N95_bound"],
-        ["trials", "ci_low", "ci_high", *with_ends(*QUANTILES), *PROMISED, "remark"],
-        bracketed=QUANTILES,
-    ),
-    "causes": View([*CELL, "N", "failures", *CAUSES[1:]], ["trials", *with_ends(*CAUSES[1:])]),
-}
 
 
 def plan(settings: Settings) -> Plan:
@@ -59,22 +47,19 @@ def plan(settings: Settings) -> Plan:
         groups.setdefault(cell, []).append(point)
     _require_room_for_tables(list(groups.values()))
     curves = [_curve(points, grid.of_rows) for points in groups.values()]
-    return Plan(
-        [curve.request for curve in curves],
-        partial(_summarise, curves, grid.notes),
-        _outline(grid.points, settings["causes"]),
-    )
+    outline = _outline(grid.points, settings["causes"])
+    return Plan([curve.request for curve in curves], partial(_summarise, curves, grid.notes), outline)
 
 
 def _outline(points: list[Point], has_causes: bool) -> Outline:
     numbers = dict.fromkeys(["n", "p", "k", *OWN_NUMBERS, *sorted(points[0].own)])
-    swept = [key for key in numbers if len({point.at[key] for point in points if key in point.at}) > 1]
-    tables = {name: view for name, view in VIEWS.items() if name != "causes" or has_causes}
-    return Outline(tables, possible_figures(swept, has_causes), lambda: map(cell_columns, points))
+    swept = [key for key in numbers if len({point.typed[key] for point in points if key in point.typed}) > 1]
+    tables = {name: schema for name, schema in SCHEMAS.items() if name != "causes" or has_causes}
+    return Outline(tables, possible_figures(swept, has_causes), lambda: map(cell_row, points))
 
 
 def _require_room_for_tables(groups: list[list[Point]]) -> None:
-    """A whole curve goes on until a column that is zero, or all ones, is too rare to be seen."""
+    """Refuse tables too long for memory. A whole curve goes on until a constant column is too rare to be seen."""
     rows = 0.0
     for point, *others in groups:
         p = float(point.design.density or 0)
@@ -120,35 +105,32 @@ def _sampling(point: Point) -> Sampling:
 
 def _summarise(curves: list[Curve], notes: list[str], store: Store, counts: Counts) -> Result:
     found = [(curve, curve.rows_needed.histogram(store, counts[curve.request])) for curve in curves]
+    designs, rows = zip(*rank_rows(found), strict=True)
     tables = {
-        "rank": rank_table(found),
-        "rows_needed": make_table(rows_needed_row(curve, needed) for curve, needed in found),
+        "rank": Table.of(SCHEMAS["rank"], rows),
+        "rows_needed": Table.of(SCHEMAS["rows_needed"], (rows_needed_row(curve, needed) for curve, needed in found)),
     }
     if causes := [row for curve in curves for row in cause_rows(curve, store, counts[curve.request])]:
-        tables["causes"] = make_table(causes)
+        tables["causes"] = Table.of(SCHEMAS["causes"], causes)
 
     remarks = [remark for curve, needed in found for remark in _remarks(curve, needed, store)]
     if len(remarks) > MOST_REMARKS:
         named = remarks[: MOST_REMARKS - 1]
         remarks = [*named, f"There are {len(remarks) - len(named):,} more such cells: see the tables."]
-    views = {name: VIEWS[name] for name in tables}
-    if all(curve.design.rows for curve in curves):
-        del views["rows_needed"]
-    plots = rank_plots(tables, [(curve.design, needed) for curve, needed in found])
-    return Result(tables, plots, notes + remarks, views, sources=_trials(curves, store, counts))
+    shown = dict(tables)
+    if all(curve.design.rows for curve in curves):  # these have a fixed number of rows, and so need none
+        del shown["rows_needed"]
+    plots = rank_plots(tables, found, [design.has_uniform_rows for design in designs])
+    return Result(tables, plots, notes + remarks, shown, sources=_trials(curves, store, counts))
 
 
 def _trials(curves: list[Curve], store: Store, counts: Counts) -> dict[str, list[CellTrials]]:
     needed = [
-        CellTrials(
-            each.labels | {"seed": each.points[0]["seed"]},
-            store,
-            [(PlainTrials(each.rows_needed), counts[each.request])],
-        )
+        CellTrials(each.keys | {"seed": each.seed}, store, [(PlainTrials(each.rows_needed), counts[each.request])])
         for each in curves
     ]
     causes = [
-        CellTrials(cell_columns(point), store, (), [(experiment, counts[curve.request])])
+        CellTrials(cell_row(point), store, (), [(experiment, counts[curve.request])])
         for curve in curves
         for point, experiment in zip(curve.points, curve.causes, strict=False)
     ]

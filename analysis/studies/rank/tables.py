@@ -4,26 +4,49 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ....simulate.designs.design import Design
+from ....simulate.designs.registry import DESIGN_KEYS
 from ....simulate.engine.runner import TrialRequest
 from ....simulate.engine.store import Store
 from ....simulate.fields.field import Field
 from ....simulate.quantities.causes import CAUSES, Causes
 from ....simulate.theory.probability import least_rows
-from ...config.point import VARIABLE_PREFIX, Point
+from ...config.point import Point
 from ...estimation.histogram import Histogram
 from ...estimation.intervals import Interval, remark_on, share
 from ...estimation.sampling import Sampling
 from ...estimation.variable import RandomVariable
-from ...output.result import make_table
+from ...output.tables.columns import (
+    EXACT_VALUE,
+    MAIN_ESTIMATE,
+    REMARK,
+    TRIALS,
+    Column,
+    Role,
+    Schema,
+    estimate,
+    grid_keys,
+)
+from ...output.tables.rows import Row, design_row
 
 CURVE_POINTS = 1_000
 PERCENTS = 50, 95, 99
+
+CELL, ROWS = grid_keys(*DESIGN_KEYS, "field", "seed"), Column("N", Role.KEY, is_formula=True)
+BOUNDS = [Column("euler_bound", Role.BOUND, "Euler bound")]
+BOUNDS += [Column(f"{kind}_bound", Role.BOUND) for kind in ("lower", "union", "upper")]
+QUANTILES = [estimate(f"N{level}", label=f"$N_{{{level}}}$", interval="brackets") for level in PERCENTS]
+PROVED = {level: Column(f"N{level}_bound", Role.BOUND, f"bound on $N_{{{level}}}$") for level in PERCENTS}
+EULERS = [Column(f"N{level}_euler", Role.BOUND, f"Euler's $N_{{{level}}}$") for level in PERCENTS]
+NEEDED = [Column("censored", Role.TRIALS), estimate("mean", "ci"), *QUANTILES, PROVED[95]]
+SCHEMAS = {
+    "rank": Schema([*CELL, ROWS, TRIALS, MAIN_ESTIMATE, EXACT_VALUE, *BOUNDS], [Column("successes")]),
+    "rows_needed": Schema([*CELL, *NEEDED], [TRIALS, PROVED[50], PROVED[99], *EULERS, REMARK]),
+    "causes": Schema([*CELL, ROWS, Column("failures"), *map(estimate, CAUSES[1:])], [TRIALS]),
+}
 
 
 @dataclass(frozen=True)
@@ -47,42 +70,42 @@ class Curve:
         return field
 
     @property
-    def labels(self) -> dict[str, Any]:
+    def keys(self) -> Row:
         """The start of a row that stands for all its points."""
-        first, of_rows = self.points[0], [VARIABLE_PREFIX + name for name in self.of_rows]
-        at = {key: text for key, text in first.at.items() if key != "N" and key not in self.of_rows}
-        columns = {key: value for key, value in first.columns.items() if key not in of_rows}
-        return {"at": at, **columns, "field": self.field.name}
+        return design_row(self.points[0]).without("N", *self.of_rows) | {"field": self.field.name}
+
+    @property
+    def seed(self) -> int:
+        return int(self.points[0]["seed"])
 
 
-def rank_table(found: list[tuple[Curve, Histogram]]) -> pd.DataFrame:
+def rank_rows(found: list[tuple[Curve, Histogram]]) -> list[tuple[Design, Row]]:
+    """Return the rows of the table `rank`, each with its design."""
     seen: dict[Design, list[int]] = {}
     for curve, needed in found:
         seen.setdefault(curve.design, []).extend(needed.values.astype(int).tolist())
-    return make_table(row for curve, needed in found for row in _rank_rows(curve, needed, seen[curve.design]))
+    return [(curve.design, row) for curve, needed in found for row in _rank_rows(curve, needed, seen[curve.design])]
 
 
 def _whole_curve(n: int, seen: list[int]) -> list[int]:
-    """From n to the most rows that a trial needed, in any field. A long curve is thinned, and starts at its foot."""
+    """Choose N from n to the most rows that a trial needed in any field. A long curve is thinned from its foot on."""
     last = max(seen, default=n)
     first = n if last - n < CURVE_POINTS else min(seen) - 1
     return sorted({n, *np.linspace(first, last, min(last - first + 1, CURVE_POINTS)).round().astype(int).tolist()})
 
 
-def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[dict[str, Any]]:
+def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[Row]:
     design, field, first = curve.design, curve.field, curve.points[0]
-    labels, trials = first.labels, needed.trials
+    start, trials = design_row(first), needed.trials
     if design.pattern.is_square:
-        places = [(design.n, point.labels | {"at": point.at | {"N": "n"}}) for point in curve.points]
+        places = [(design.n, design_row(point).typed_as(point.typed | {"N": "n"})) for point in curve.points]
     elif first["N"]:
-        places = [(point["N"], point.labels) for point in curve.points]
+        places = [(point["N"], design_row(point)) for point in curve.points]
     else:
-        places = [(N, labels | {"at": first.at | {"N": str(N)}}) for N in _whole_curve(design.n, seen)]
+        places = [(N, start.typed_as(first.typed | {"N": str(N)})) for N in _whole_curve(design.n, seen)]
     Ns = [N for N, _ in places]
-    counted = zip(
-        places, needed.at_most(Ns), needed.undecided(Ns), *needed.band(Ns, curve.sampling.confidence), strict=True
-    )
-    for (N, labels), successes, undecided, low, high in counted:
+    counts = needed.at_most(Ns), needed.undecided(Ns), *needed.band(Ns, curve.sampling.confidence)
+    for (N, keys), successes, undecided, low, high in zip(places, *counts, strict=True):
         theory = {
             "exact": design.full_rank_probability(field, N),
             "euler_bound": design.euler_bound(N),
@@ -91,49 +114,41 @@ def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[dic
             "upper_bound": design.upper_bound(field, N),
         }
         yield (
-            labels
+            keys
             | {"field": field.name, "N": N, "trials": trials}
             | {"successes": None if undecided else int(successes)}
             | Interval(None if undecided else successes / trials, low, high).columns("estimate", "ci")
             | {name: None if value is None else float(value) for name, value in theory.items()}
-            | {"seed": first["seed"], "_is_uniform": design.has_uniform_rows}
+            | {"seed": first["seed"]}
         )
 
 
-def rows_needed_row(curve: Curve, needed: Histogram) -> dict[str, Any]:
-    design, point = curve.design, curve.points[0]
-    mean = needed.mean(curve.sampling.confidence, design.n, math.inf)
-    quantiles = {
-        f"N{percent}": needed.whole_quantile(percent, curve.sampling.confidence, design.n) for percent in PERCENTS
-    }
+def rows_needed_row(curve: Curve, needed: Histogram) -> Row:
+    design, confidence = curve.design, curve.sampling.confidence
+    mean = needed.mean(confidence, design.n, math.inf)
+    quantiles = {f"N{percent}": needed.whole_quantile(percent, confidence, design.n) for percent in PERCENTS}
     found = {"censored": needed.censored} | mean.columns("mean", "ci")
     for name, quantile in quantiles.items():
         found |= quantile.columns(name)
     sharper, euler = partial(design.lower_bound, curve.field), design.euler_bound
     for name, bound in ("bound", sharper), ("euler", euler):
         found |= {f"N{percent}_{name}": least_rows(bound, design.n, percent / 100) for percent in PERCENTS}
-    found |= {
-        "_needed": least_rows(partial(design.upper_bound, curve.field), design.n, 0.95),
-        "_enough": least_rows(partial(design.best_lower_bound, curve.field), design.n, 0.95),
-        "_euler": least_rows(design.proved_euler_bound, design.n, 0.95),
-    }
     remarks = [remark_on({"the mean": mean})]
     if open_ended := [name for name, each in quantiles.items() if each.value is not None and each.high is None]:
         remarks.append(f"not known, since these trials set no upper end: {', '.join(open_ended)}")
-    last = {"seed": point["seed"], "remark": "; ".join(filter(None, remarks)) or None}
+    remark = "; ".join(filter(None, remarks)) or None
     if design.rows:  # it has those rows and no more
-        found, last = dict.fromkeys(found), last | {"remark": None}
-    return curve.labels | {"trials": needed.trials, **found, **last}
+        found, remark = dict.fromkeys(found), None
+    return curve.keys | {"trials": needed.trials, **found, "seed": curve.seed, "remark": remark}
 
 
-def cause_rows(curve: Curve, store: Store, trials: int) -> Iterator[dict[str, Any]]:
-    """Each cause's share of the failures."""
-    if not curve.causes:
-        return
-    for point, experiment in zip(curve.points, curve.causes, strict=True):
+def cause_rows(curve: Curve, store: Store, trials: int) -> Iterator[Row]:
+    """Yield each cause's share of the failures, at each N."""
+    for point, experiment in zip(curve.points, curve.causes, strict=False):
         chunks = store.chunks(experiment, trials)
         _, *counts = np.sum([np.bincount(chunk["cause"], minlength=len(CAUSES)) for chunk in chunks], axis=0).tolist()
-        row = point.labels | {"field": curve.field.name, "N": point["N"], "trials": trials, "failures": sum(counts)}
+        row = design_row(point) | {"field": curve.field.name, "N": point["N"], "trials": trials}
+        row |= {"failures": sum(counts)}
         for cause, count in zip(CAUSES[1:], counts, strict=True):
             row |= share(count, sum(counts), curve.sampling.confidence).columns(cause)
         yield row | {"seed": point["seed"]}

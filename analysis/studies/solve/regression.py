@@ -40,7 +40,7 @@ class AdditiveFit:
 
 
 def fit_additive(A: Any, b: Array) -> AdditiveFit:
-    """A is a sparse matrix of zeros and ones."""
+    """Fit the values b on the sets A, which is a sparse matrix of zeros and ones."""
     N, n = A.shape
     X = sparse.hstack([np.ones((N, 1)), A], format="csc")
     gram = _gram(X)
@@ -78,7 +78,7 @@ class _Model:
         self.X, self.inverse = X, linalg.cho_solve((factor, False), np.eye(len(gram)))
 
     def solve(self, y: Array) -> Array:
-        """Each step refines the last against X itself, since XᵀX squares the condition number."""
+        """Solve the normal equations, and refine against X itself, since XᵀX squares the condition number."""
         solution: Array = self.inverse @ (self.X.T @ y)
         for _ in range(5):
             solution += self.inverse @ (self.X.T @ (y - self.X @ solution))
@@ -86,7 +86,7 @@ class _Model:
 
 
 def _gram(X: Any) -> Array:
-    """Exact, since its entries are counts."""
+    """Return XᵀX, which is exact in floats since its entries are counts."""
     if X.nnz < X.shape[0] * X.shape[1] / 20:
         return np.asarray((X.T @ X).toarray())
     rows, gram = X.tocsr(), np.zeros((X.shape[1], X.shape[1]))
@@ -97,7 +97,7 @@ def _gram(X: Any) -> Array:
 
 
 def _echelon(gram: Array) -> tuple[Array, Array]:
-    """The columns with a pivot, and those among them whose weight is estimable.
+    """Return the columns with a pivot, and those among them whose weight is estimable.
 
     No tolerance decides them: the elimination is modulo a prime of 62 bits, drawn from a hash of the matrix. Of the
     10^16 such primes, fewer than 10^7 divide a minor that matters.
@@ -118,7 +118,10 @@ def _echelon(gram: Array) -> tuple[Array, Array]:
 
 
 def _confounds_intercept(A: Any, gram: Array, rank: int) -> bool:
-    """An element that is in every set stands in for the intercept, and is never given its value."""
+    """Say whether the sets are one of the two cases in which c is taken as 0.
+
+    That is never so if an element is in every set, since it would then be given the value of the intercept.
+    """
     N, n = A.shape
     sizes = A.sum(axis=1)
     if sizes.min() == 0 or (gram.diagonal()[1:] == N).any():
@@ -128,7 +131,7 @@ def _confounds_intercept(A: Any, gram: Array, rank: int) -> bool:
 
 
 def _interaction(model: _Model, A: Any, gains: Array, fitted: Array, residual: Array, freedom: int) -> float:
-    """The F test of the squared fit (Tukey, 1949), together with products of pairs of the strongest elements.
+    """Return the p-value of the F test of the squared fit (Tukey, 1949) and of pairs of the strongest elements.
 
     These depend on b only through the fit, which is independent of the residual, so the test is exact.
     """

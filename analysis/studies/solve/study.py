@@ -20,8 +20,12 @@ from ....simulate.optimize.trials import checked_choice
 from ....simulate.plugins.plugin import Plugin
 from ...config.axes import number
 from ...config.settings import Settings
+from ...output.figures.plot import Plot
 from ...output.outline import PICTURE, Outline
-from ...output.result import Plot, Result, View
+from ...output.result import Result
+from ...output.tables.columns import MAIN_ESTIMATE, Column, Role, Schema, results
+from ...output.tables.rows import Row
+from ...output.tables.table import Table
 from ...plan import Plan
 from ...readers.common import what_was_read
 from ...readers.observations import Observations, read_observations
@@ -31,6 +35,8 @@ from .regression import AdditiveFit, fit_additive
 # These estimate additive weights with f(∅) = 0, so they see the values less the fitted intercept.
 ADDITIVE = ("average_weight", "mean_difference", "ridge", "nnls")
 POOR_FIT, INTERACTION_LEVEL = 0.8, 0.001
+ROW_KEYS = [Column("optimizer", Role.KEY), Column("element", Role.KEY, is_kept=True)]
+SOLVE = Schema([*ROW_KEYS, MAIN_ESTIMATE, *results("identified", "chosen")])
 
 
 def plan(settings: Settings) -> Plan:
@@ -40,7 +46,7 @@ def plan(settings: Settings) -> Plan:
     confidence, seed = float(number("confidence", settings["confidence"])), number("seed", settings["seed"])
     data = read_observations(settings["file"], settings["format"], settings["value"], settings["ignore"] or ())
     N, n = data.A.shape
-    k = max(1, math.floor(Fraction(data.A.nnz, N) + Fraction(1, 2)))
+    k = max(1, math.floor(Fraction(data.A.nnz, N) + Fraction(1, 2)))  # the mean size of a set, rounded
     budget = min(n, number("budget", settings["budget"], {"n": n, "N": N, "k": k}))
     fit = fit_additive(data.A, data.b)
     sign = -1 if settings["minimize"] else 1
@@ -48,23 +54,19 @@ def plan(settings: Settings) -> Plan:
     table = pd.concat([_rows(one, data, fit, budget, confidence, seed, sign) for one in optimizers], ignore_index=True)
     read = what_was_read(settings["file"], f"{N:,} observations of {data.value} on {n:,} elements", *data.notes)
     notes = [*_choices(table, budget, sign), read, *_findings(data, fit)]
-    caption = (
-        f"The gain in {data.value} from including each element, with {100 * confidence:g}% intervals for inversion."
-    )
-    plots = [Plot("solve", caption, partial(draw_gains, table, data.value))]
-    views = {"solve": View(list(table), kept=["element"])}
-    result = Result({"solve": table}, plots, notes, views)
-    return Plan(
-        [],
-        lambda store, counts: result,
-        Outline(views, {"solve": PICTURE}, lambda: table[["optimizer", "element"]].to_dict("records")),
-    )
+    level = f"{100 * confidence:g}%"
+    caption = f"The gain in {data.value} from including each element, with {level} intervals for inversion."
+    plot = Plot("solve", caption, partial(draw_gains, table, data.value))
+    result = Result({"solve": Table.of_frame(SOLVE, table)}, [plot], notes)
+    keys = table[["optimizer", "element"]]
+    outline = Outline({"solve": SOLVE}, {"solve": PICTURE}, lambda: map(Row, keys.to_dict("records")))
+    return Plan([], lambda store, counts: result, outline)
 
 
 def _rows(
     optimizer: str | Plugin, data: Observations, fit: AdditiveFit, budget: int, confidence: float, seed: int, sign: int
 ) -> pd.DataFrame:
-    """The optimizer maximises `sign` times the value. Estimates are always of the value itself."""
+    """Return one optimizer's rows. It maximises `sign` times the value, but estimates are of the value itself."""
     identified = ~np.isnan(fit.gains)
     if optimizer == "inversion":
         estimates, (low, high) = fit.gains, fit.intervals(confidence)
@@ -74,7 +76,8 @@ def _rows(
         picked, estimates = _run(optimizer, data, fit, budget, seed, sign)
         low = high = np.full(len(estimates), np.nan)
         counts = data.A.sum(axis=0)
-        harmless = ~(sign * np.where(np.isnan(estimates), fit.gains, estimates) <= 0)
+        gains = np.where(np.isnan(estimates), fit.gains, estimates)
+        harmless = ~(sign * gains <= 0)  # as is an element whose gain is not known
         helpful = harmless & (counts > 0) & (counts < len(data.b))
     columns = {
         "optimizer": optimizer if isinstance(optimizer, str) else optimizer.name,
@@ -91,7 +94,7 @@ def _rows(
 def _run(
     optimizer: str | Plugin, data: Observations, fit: AdditiveFit, budget: int, seed: int, sign: int
 ) -> tuple[Array, Array]:
-    """The choice of one of the study's optimizers, and its weights or NaN, under the design nearest to the data."""
+    """Return an optimizer's choice, and its weights or NaN, under the design that is nearest to the data."""
     N, n = data.A.shape
     design = design_for(n, np.diff(data.A.indptr))
     rng, none = partial(generator, draws.key("optimizer", seed), 0), np.full(n, np.nan)
@@ -139,9 +142,8 @@ def _findings(data: Observations, fit: AdditiveFit) -> Iterator[str]:
     if fit.freedom == 0:
         yield "Warning: any values would fit these sets exactly, so there are no intervals and no check of the fit."
     signs = [f"it explains only {max(0, fit.explained):.0%} of the variance"] if fit.explained < POOR_FIT else []
-    signs += (
-        [f"elements interact (p = {max(fit.interaction, 1e-16):.1g})"] if fit.interaction < INTERACTION_LEVEL else []
-    )
+    if fit.interaction < INTERACTION_LEVEL:
+        signs.append(f"elements interact (p = {max(fit.interaction, 1e-16):.1g})")
     if signs:
         yield f"Warning: an additive model fits badly: {', and '.join(signs)}. The chosen set may not be the best."
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
-from typing import Any
 
 from ....conf.schema import KEYS
 from ....simulate import limits
@@ -16,7 +15,7 @@ from ....simulate.formulas.printing import show
 from ...config.axes import distinct_formulas, formulas_in
 from ...config.grid import require_fine_precision, with_value
 from ...config.keys import Keys, require_used
-from ...config.point import VARIABLE_PREFIX, Point
+from ...config.point import Point
 from ...config.settings import Settings, Text, as_in_formulas
 from ...estimation.fits.models import Model, Place, models, variables_in
 from ...estimation.language.question import ask, known_quantities
@@ -25,11 +24,14 @@ from ...estimation.look import NO_CONSTANTS
 from ...estimation.sides import bound_at
 from ...output.figures import style
 from ...output.figures.chart import Curves
-from ...output.figures.estimates import estimates_plot
+from ...output.figures.estimates import estimates_plot, fitted_table
 from ...output.figures.labels import measured_label
-from ...output.fits import FIT_VIEW, fit_notes, fit_table
 from ...output.outline import CURVES, Outline
-from ...output.result import QUESTION_KEYS, Result, View, cell_columns, question_table, shared_labels
+from ...output.result import Result
+from ...output.tables.columns import MAIN_ESTIMATE, QUESTION_KEYS, REMARK, TRIALS, Column, Role, Schema, grid_keys
+from ...output.tables.fits import FIT, fit_notes, fit_table
+from ...output.tables.rows import Row, cell_row, shared_row
+from ...output.tables.table import Table
 from ...output.trials import CellTrials
 from ...plan import Plan
 from .crossing import datum, remarks, threshold
@@ -39,11 +41,10 @@ from .search import Search
 
 ALWAYS = "seed", "trials", "confidence", "precision"
 SURE_ROWS = 4  # times n. A search for N goes this far in any case, past the dip that least squares has near N = n
-VIEW = View(
-    [*QUESTION_KEYS, "vary", "estimate", "ci_low", "ci_high", "trials"],
-    ["check", "remark"],
-    kept=["vary"],
-    most_rows=60,
+VARIED = Column("vary", Role.KEY, "varied", is_kept=True, is_formula=True)
+CHECK = Column("check", Role.KEY, is_formula=True)
+THRESHOLD = Schema(
+    [*grid_keys(*QUESTION_KEYS), VARIED, MAIN_ESTIMATE, TRIALS], [CHECK, REMARK], most_rows=60, sorts_keys=True
 )
 
 
@@ -57,20 +58,20 @@ class Threshold:
 
     @cached_property
     def place(self) -> Place:
-        """With the keys that stay the same along it."""
+        """The place of the threshold, which has the keys that stay the same along its search."""
         points = [node.point for node in self.search.nodes.values()]
-        labels = shared_labels([cell_columns(point) for point in points])
-        for column in {self.key, VARIABLE_PREFIX + self.key} - {"n", "p", "k"}:
-            labels.pop(column, None)
+        keys = shared_row([cell_row(point) for point in points])
+        if self.key not in ("n", "p", "k"):  # every table has these columns, though they may be empty
+            keys = keys.without(self.key)
         first = points[0].variables
         values = {key: value for key, value in first.items() if all(each.variables[key] == value for each in points)}
-        return Place(self.statement.text, labels["at"], values, labels | {"of": self.statement.text})
+        return Place(self.statement.text, keys.typed, values, keys)
 
     @cached_property
-    def row(self) -> dict[str, Any]:
-        labels = {key: value for key, value in self.place.labels.items() if key != "of"}
+    def row(self) -> Row:
+        keys: Row = self.place.labels
         return (
-            labels
+            keys
             | {"check": self.statement.text, "vary": self.key}
             | threshold(self.search).columns("estimate", "ci")
             | {"trials": max(node.trials for node in self.search.tried)}
@@ -96,24 +97,24 @@ def plan(settings: Settings) -> Plan:
     require_fine_precision(question.grid)
     limits.require_at_most("the number of thresholds", len(question.grid.points), limits.THRESHOLDS)
 
-    lines = [
-        Threshold(statement, key, _search(statement, question.keys, point, key, ends)) for point in question.grid.points
-    ]
+    searches = (_search(statement, question.keys, point, key, ends) for point in question.grid.points)
+    lines = [Threshold(statement, key, search) for search in searches]
     lasts = [line.search.node(line.search.rungs[line.search.first_rungs - 1]) for line in lines]
     notes = question.grid.notes + [note for node in lasts for statistic in node.statistics for note in statistic.notes]
     requests = [
         SearchRequest(tuple(each for statistic in node.statistics for each in statistic.experiments), line.search.steps)
         for line, node in zip(lines, lasts, strict=True)
     ]
-    tables = {"threshold": VIEW} | ({"fit": FIT_VIEW} if laws else {})
-    outline = Outline(tables, {"threshold": CURVES}, lambda: (line.place.labels for line in lines))
+    tables = {"threshold": THRESHOLD} | ({"fit": FIT} if laws else {})
+    cells = [line.place.labels | {"of": statement.text} for line in lines]
+    laws_to_fit = models(laws, [line.place for line in lines], keys)
     return Plan(
-        requests, partial(_summarise, lines, models(laws, [line.place for line in lines], keys), notes), outline
+        requests, partial(_summarise, lines, laws_to_fit, notes), Outline(tables, {"threshold": CURVES}, lambda: cells)
     )
 
 
 def _first_value(key: str, ends: list[Formula], usual: dict[str, Text], given: dict[str, Text]) -> str:
-    """The grid of the other keys is laid out with this one at its upper end, or with N = n."""
+    """Return the value that the varied key has while the grid of the others is laid out: its upper end, or N = n."""
     if not key.isidentifier():
         raise InputError(f"vary takes the name of one key or variable, not {key!r}")
     if key in given:
@@ -129,9 +130,8 @@ def _first_value(key: str, ends: list[Formula], usual: dict[str, Text], given: d
 
 def _require_variable(key: str, keys: Keys, used: set[str], usual: dict[str, Text]) -> None:
     if key not in used and key not in usual:
-        raise unknown(
-            "key, or unused variable, to vary", key, [name for name in keys.numbers if name not in (key, *ALWAYS)]
-        )
+        others = [name for name in keys.numbers if name not in (key, *ALWAYS)]
+        raise unknown("key, or unused variable, to vary", key, others)
     if key not in used:
         raise InputError(f"the check does not depend on {key}: name another key in vary=")
     for other in filter(keys.is_axis, used - {key}):
@@ -141,7 +141,7 @@ def _require_variable(key: str, keys: Keys, used: set[str], usual: dict[str, Tex
 
 
 def _search(statement: Statement, keys: Keys, point: Point, key: str, ends: list[Formula]) -> Search:
-    """Its rungs are made now, so that their mistakes show before any trial."""
+    """Set up the search at one point. Its rungs are made now, so that their mistakes show before any trial."""
     is_whole = keys.schema(key).kind == "whole"
 
     def make_node(value: Fraction) -> Node:
@@ -183,29 +183,23 @@ def _in_symbols(statement: Statement) -> str:
 
 
 def _summarise(lines: list[Threshold], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
-    tables, views = {"threshold": question_table(line.row for line in lines)}, {"threshold": VIEW}
+    tables = {"threshold": Table.of(THRESHOLD, (line.row for line in lines))}
     data = {line.place: datum(line.search) for line in lines} if laws else {}
     fits = [(model, model.fitted(data, store)) for model in laws]
     if fits:
-        tables["fit"], views["fit"] = fit_table(fits), FIT_VIEW
+        tables["fit"] = fit_table(fits)
     key, text = lines[0].key, lines[0].statement.text
     caption = f"The value of {key} at the boundary of {text}. Points are estimates, with their intervals."
     is_about_choosing = "optimizer" in tables["threshold"]
     labels = style.AXIS_LABELS | (style.CHOICE_LABELS if is_about_choosing else {})
-    chart = Curves(
-        "",
-        "estimate",
-        f"{labels.get(key) or style.name_label(key)} at which\n{_in_symbols(lines[0].statement)}",
-        ["optimizer"],
-    )
-    plot = estimates_plot("threshold", caption, {line.place: line.row for line in lines}, chart, fits, is_scaling=True)
+    ylabel = f"{labels.get(key) or style.name_label(key)} at which\n{_in_symbols(lines[0].statement)}"
+    drawn = fitted_table(THRESHOLD, {line.place: line.row for line in lines}, fits)
+    chart = Curves("", "estimate", ylabel, ["optimizer"])
+    plot = estimates_plot("threshold", caption, drawn, chart, fits, is_scaling=True)
     cells = [
-        CellTrials(
-            cell_columns(node.point), store, [(method, node.trials) for each in node.sampled for method in each.methods]
-        )
+        CellTrials(cell_row(node.point), store, [(way, node.trials) for each in node.sampled for way in each.methods])
         for line in lines
         for node in line.search.tried
         if node.trials
     ]
-    sources = dict.fromkeys(tables, cells) if cells else {}
-    return Result(tables, [plot], notes + fit_notes(fits), views, sources=sources)
+    return Result(tables, [plot], notes + fit_notes(fits), sources=dict.fromkeys(tables, cells) if cells else {})

@@ -23,10 +23,8 @@ class WorstFunction:
         for group, step in zip(program.groups, program.singletons, strict=True):
             size, worth = program.sizes[group], f"one is worth {f[step]:.3g} alone"
             together = f", all together {f[size * step]:.3g}," if size > 1 else ""
-            last = round(f[-1] - f[-1 - step], 9)
-            lines.append(
-                f"{size} {GROUPS[group]}: {worth}{together} and added to all other elements one gains {last:.3g}."
-            )
+            last = f"added to all other elements one gains {round(f[-1] - f[-1 - step], 9):.3g}"
+            lines.append(f"{size} {GROUPS[group]}: {worth}{together} and {last}.")
         return lines
 
     def as_yaml(self, heading: str) -> str:

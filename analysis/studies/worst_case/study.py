@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ....simulate.designs.registry import DESIGN_KEYS
 from ....simulate.engine.runner import Counts, TrialRequest
@@ -18,25 +16,28 @@ from ...config.point import Point
 from ...config.settings import Settings
 from ...output.figures.chart import Curves
 from ...output.figures.curves import curves
-from ...output.figures.facets import sweep
+from ...output.figures.facets import most_varied
 from ...output.figures.overlays import Overlay
+from ...output.figures.plot import Plot
 from ...output.figures.style import CHOICE_LABELS
 from ...output.outline import CURVES, Outline
-from ...output.result import Plot, Result, View, cell_columns, make_table
+from ...output.result import Result
+from ...output.tables.columns import REMARK, Column, Role, Schema, grid_keys
+from ...output.tables.rows import Row, cell_row, design_row
+from ...output.tables.table import Table
 from ...plan import Plan
 from .function import WorstFunction
 
 AGREEMENT = 1e-3  # relative. Ends that lie farther apart leave the ratio empty
 DESCRIBED = 3  # functions, in the terminal
-VIEW = View(
-    [*DESIGN_KEYS, "budget", "curvature", "margin", "ratio", "low", "high", "objective"],
-    ["objective", "remark"],
-    most_rows=60,
-)
+FOUND = [Column("ratio", Role.EXACT), Column("low", Role.BOUND), Column("high", Role.BOUND), Column("objective")]
+WORST_CASE = Schema([*grid_keys(*DESIGN_KEYS, "budget", "curvature", "margin"), *FOUND], [REMARK], most_rows=60)
 
 
 @dataclass(frozen=True)
 class WorstRatio:
+    """The least ratio at a point lies between a proved bound, `low`, and the ratio of a function, `high`."""
+
     point: Point
     low: float
     function: WorstFunction | None
@@ -66,7 +67,7 @@ class WorstRatio:
         return f"The worst function {found}for {point.design.description} {keys}"
 
     @property
-    def row(self) -> dict[str, Any]:
+    def row(self) -> Row:
         point, ratio, remark = self.point, None, None
         if self.function is None:
             remark = "no function was found that has this margin"
@@ -75,7 +76,7 @@ class WorstRatio:
         else:
             ratio = _shortest_between(self.low, self.high)
         return (
-            {"at": point.plain_at, **point.columns}
+            design_row(point).typed_as(point.typed_with_plain_k)
             | {"budget": point["budget"], "curvature": float(point["curvature"]), "margin": float(point["margin"])}
             | {"ratio": ratio, "low": self.low, "high": self.high if self.function else None}
             | {"objective": self.path if self.function else None, "remark": remark}
@@ -86,7 +87,7 @@ def plan(settings: Settings) -> Plan:
     grid = make_grid(settings)
     cases = [case for point in grid.points for case in _cases(point)]
     cases.sort(key=lambda case: -case.size)  # so that no long one is left for the end
-    outline = Outline({"worst_case": VIEW}, {"worst_case": CURVES}, lambda: map(cell_columns, grid.points))
+    outline = Outline({"worst_case": WORST_CASE}, {"worst_case": CURVES}, lambda: map(cell_row, grid.points))
     return Plan([TrialRequest((case,), (1,)) for case in cases], partial(_summarise, grid), outline)
 
 
@@ -95,28 +96,28 @@ def _cases(point: Point) -> list[WorstCase]:
 
 
 def _shortest_between(low: float, high: float) -> float:
-    """The number with the fewest digits that lies between the ends."""
+    """Return the number with the fewest digits that lies between the ends."""
     roundings = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 18))
     return next((number for number in roundings if low <= number <= high), high)
 
 
 def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
     outcomes = [WorstRatio.of(point, store) for point in grid.points]
-    table = make_table(outcome.row for outcome in outcomes)
+    table = Table.of(WORST_CASE, (outcome.row for outcome in outcomes))
     functions = [(outcome, outcome.function) for outcome in outcomes if outcome.function]
     files = {outcome.path: function.as_yaml(f"{outcome.heading}.").encode() for outcome, function in functions}
     notes = ["\n  ".join([f"{outcome.heading}:", *function.description]) for outcome, function in functions]
     if len(notes) > DESCRIBED:
         notes = ["Each objective file starts with a description of its function."]
-    return Result({"worst_case": table}, [_plot(table)], grid.notes + notes, {"worst_case": VIEW}, files)
+    return Result({"worst_case": table}, [_plot(table)], grid.notes + notes, files=files)
 
 
-def _plot(table: pd.DataFrame) -> Plot:
+def _plot(table: Table) -> Plot:
     lines = [
         Overlay(parse("1 - curvature"), "the guess $1 - c$", {"curvature": "curvature"}),
         Overlay(parse("1/sqrt(n + 1)"), r"the draft's $1/\sqrt{n + 1}$", {"n": "n"}),
     ]
-    x = sweep(table, ("n", "k", "p", "curvature", "budget", "margin"))
+    x = most_varied(table, ("n", "k", "p", "curvature", "budget", "margin"))
     highs = table["high"].dropna()
     chart = Curves(
         x,
@@ -127,9 +128,10 @@ def _plot(table: pd.DataFrame) -> Plot:
         xlabel=(CHOICE_LABELS | {"curvature": "curvature $c$"}).get(x),
         log_y=bool(len(highs)) and 0 < 30 * highs.min() < highs.max(),
         share_y=False,
-        hollow=("_is_open", "only an upper bound"),
+        hollow=("is_open", "only an upper bound"),
         measured="worst case",
         overlays=lines if table["curvature"].min() < 1 else lines[1:],
     )
     caption = "The least ratio of ranking by average weight, with endless samples, on any monotone submodular function."
-    return curves("worst_case", caption, table.assign(_is_open=table["ratio"].isna() & table["high"].notna()), chart)
+    is_open = table["ratio"].isna() & table["high"].notna()
+    return curves("worst_case", caption, table.assign({"is_open": is_open}), chart)

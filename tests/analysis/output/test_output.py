@@ -7,7 +7,6 @@ import subprocess
 from contextlib import suppress
 from fractions import Fraction
 
-import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,9 +14,11 @@ from matplotlib.figure import Figure
 
 from learnopt.analysis import run
 from learnopt.analysis.config.layout import TableKeys
-from learnopt.analysis.output import latex, printed
 from learnopt.analysis.output.mathtext import mathtext
-from learnopt.analysis.output.result import View, make_table
+from learnopt.analysis.output.tables import latex, printed
+from learnopt.analysis.output.tables.columns import Role, Schema, logarithm, results
+from learnopt.analysis.output.tables.rows import Row
+from learnopt.analysis.output.tables.table import Table
 from learnopt.analysis.output.tables.text import as_csv, readable
 from learnopt.simulate.formulas.formula import parse
 
@@ -39,8 +40,13 @@ NAMES = [
 ]
 
 
+def make_table(rows):
+    schema = Schema([*results("name", "a_name", "count", "x"), logarithm("failure", Role.RESULT)])
+    return Table.of(schema, map(Row, rows))
+
+
 def as_latex(table):
-    return printed.as_latex("name", table, View([]), TableKeys(columns=tuple(table)))[0]
+    return printed.as_latex("name", table, TableKeys(columns=tuple(table)))[0]
 
 
 def needs(program):
@@ -67,8 +73,8 @@ def test_csv_keeps_text_from_running_and_counts_as_integers():
 
 def test_small_numbers_and_those_near_one_keep_their_digits():
     assert [readable(x) for x in (3e-8, 1 - 3e-8, 0.28878, 12345.6)] == ["3e-08", "0.99999997", "0.2888", "12346"]
-    assert r"$3 \times 10^{-8}$" in as_latex(pd.DataFrame({"x": [3e-8]}))
-    assert "$-9623.331$" in as_latex(pd.DataFrame({"log10_failure": [-9623.3312]}))
+    assert r"$3 \times 10^{-8}$" in as_latex(make_table([{"x": 3e-8}]))
+    assert "$-9623.331$" in as_latex(make_table([{"log10_failure": -9623.3312}]))
 
 
 @pytest.mark.parametrize(

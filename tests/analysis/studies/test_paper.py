@@ -51,7 +51,7 @@ def test_an_outline_foretells_the_result_and_every_study_takes_the_keys(study, t
     result = run(study, **RUNS[study], figure={"width": 3.1}, out=tmp_path, jobs=1)
     assert list(result.tables) == list(outline.tables)
     for name, table in result.tables.items():
-        assert set(table) <= set(outline.skeleton(name)), name
+        assert set(table) <= set(outline.blank(name)), name
     assert {plot.name for plot in result.plots} <= set(outline.figures)
     assert result.plots[0].name == next(iter(outline.figures))
     assert result.figure().get_figwidth() == 3.1

@@ -46,7 +46,7 @@ def plan(settings: Settings) -> Plan:
         return [cell_row(point) | {"quantity": name} for point in grid.points for name in MEASURED]
 
     outline = Outline({"spectrum": SPECTRUM}, dict.fromkeys(FIGURES, CURVES), cells)
-    return fixed_plan(grid, SIGMA_MIN, outline, _summarise)
+    return fixed_plan(grid, DEVIATION, outline, _summarise)
 
 
 def _summarise(points: list[Point], store: Store) -> Result:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS
-from ...simulate.designs.row_law import PlantableRows
+from ...simulate.designs.row_law import PlantableRows, plantable
 from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.fields.real import R
@@ -58,7 +58,7 @@ def plan(settings: Settings) -> Plan:
 
 def _with_rows(point: Point) -> list[Point]:
     """Return the point, or if it has no N, points from N = n to where failure is about CURVE_FLOOR."""
-    law, n = point.design.plantable, point.design.n
+    law, n = plantable(point.design), point.design.n
     if point["N"]:
         return [point]
     if law is None or law.density in (0, 1):

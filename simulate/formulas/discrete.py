@@ -10,7 +10,7 @@ from flint import fmpq
 
 from ..kernels import Array
 from ..theory.reals import WorkingPrecision
-from .arithmetic import Operand, apply
+from .operand import Operand, Operation, apply
 from .spans import Span
 
 
@@ -34,7 +34,7 @@ class Discrete(Operand):
         return Discrete([exact(value) for value in distinct.tolist()], np.searchsorted(distinct, values))
 
     @staticmethod
-    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> "Discrete":
+    def apply(work: WorkingPrecision, operation: Operation, arguments: Sequence[Any]) -> "Discrete":
         cases: list[list[Any]] = [[]]  # the distinct lists of arguments, and below each trial's place among them
         codes: Any = 0
         for argument in arguments:
@@ -57,10 +57,8 @@ def _renumbered(codes: Array, bound: int) -> tuple[list[int], Array]:
     return np.flatnonzero(occurs).tolist(), (np.cumsum(occurs) - 1)[codes]
 
 
-def _in_one_case(work: WorkingPrecision, operation: str, arguments: list[Any]) -> Any:
+def _in_one_case(work: WorkingPrecision, operation: Operation, arguments: list[Any]) -> Any:
     try:
         return apply(work, operation, *arguments)
-    except (ArithmeticError, ValueError) as error:
-        if isinstance(error, ZeroDivisionError) and operation == "/" and (sign := work.sign(arguments[0])):
-            return Span(sign * math.inf, sign * math.inf)  # 1/0 is infinite, as it is for floats
-        return Span.apply(work, operation, arguments)  # log(0) is −inf, and what is undefined is unknown
+    except (ArithmeticError, ValueError):
+        return Span.apply(work, operation, arguments)  # 1/0 and log(0) are infinite, and what is undefined is unknown

@@ -12,7 +12,11 @@ from flint import arb, fmpq
 
 from .. import limits
 from ..theory.reals import WorkingPrecision
-from .arithmetic import CONSTANTS, FUNCTIONS, LISTS, apply
+from .arithmetic import CONSTANTS, LISTS
+from .discrete import Discrete
+from .floats import Floats
+from .operand import apply
+from .operations import FUNCTIONS, OPERATIONS
 
 SYMBOLS: dict[type, str] = {
     **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"},
@@ -20,6 +24,7 @@ SYMBOLS: dict[type, str] = {
 }
 FOLDS = {"sum": ("+", 0), "prod": ("*", 1)}  # the operation, and its value on no terms
 FUNCTION_NAMES = sorted([*FUNCTIONS, *FOLDS, *LISTS])
+NO_CONDITION = "is a number, where and, or and not need a condition: write each in full, as in x == 1 or x == 2"
 
 Scope = Mapping[str, Any]
 
@@ -35,7 +40,7 @@ class Evaluation:
 
     def _value(self, node: ast.expr, scope: Scope) -> Any:
         match node:
-            case ast.Constant(value=Fraction() as number):
+            case ast.Constant(value=Fraction() | bool() as number):
                 return self.work.value(number)
             case ast.Name(id=name):
                 return self._named(name, scope)
@@ -46,6 +51,7 @@ class Evaluation:
             case ast.BinOp(left=left, op=symbol, right=right):
                 return self._apply(SYMBOLS[type(symbol)], self.value(left, scope), self.value(right, scope))
             case ast.BoolOp(op=connective, values=parts):
+                _require_events(parts, scope)
                 truths = [self._apply("!=", self.value(part, scope), fmpq(0)) for part in parts]
                 return self._connect("min" if isinstance(connective, ast.And) else "max", truths)
             case ast.Compare(left=left, ops=signs, comparators=others):
@@ -68,7 +74,7 @@ class Evaluation:
         raise TypeError
 
     def _apply(self, operation: str, *arguments: Any) -> Any:
-        return apply(self.work, operation, *arguments)
+        return apply(self.work, OPERATIONS[operation], *arguments)
 
     def _named(self, name: str, scope: Scope) -> Any:
         if name not in scope and name not in CONSTANTS:
@@ -119,6 +125,29 @@ class Evaluation:
         if not isinstance(truth, bool):
             raise ValueError("which terms a sum has cannot depend on a trial: multiply each term by the condition")
         return truth
+
+
+def is_condition(node: ast.expr) -> bool:
+    """Say whether the node is written so as to give a truth value."""
+    is_negation = isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not)
+    is_literal = isinstance(node, ast.Constant) and isinstance(node.value, bool)
+    return is_negation or is_literal or isinstance(node, ast.Compare | ast.BoolOp)
+
+
+def _require_events(parts: list[ast.expr], scope: Scope) -> None:
+    """Refuse `rank == n or n - 1`, where a fixed number would decide an event alone.
+
+    A variable that is 0 or 1 may be meant as a switch, unless it stands beside an equation, as in `corank == 0 or k`.
+    """
+    quantities = {name for name, value in scope.items() if isinstance(value, Discrete | Floats)}
+    if not quantities:
+        return
+    fixed = [part for part in parts if quantities.isdisjoint(free_names(part))]
+    has_equation = any(isinstance(part, ast.Compare) and isinstance(part.ops[-1], ast.Eq | ast.NotEq) for part in parts)
+    for part in fixed if len(fixed) < len(parts) else ():
+        is_switch = isinstance(part, ast.Name) and scope.get(part.id) in (0, 1) and not has_equation
+        if not is_condition(part) and not is_switch:
+            raise ValueError(f"{part.id if isinstance(part, ast.Name) else 'a part of it'} {NO_CONDITION}")
 
 
 def free_names(node: ast.AST, bound: frozenset[str] = frozenset()) -> Iterator[str]:

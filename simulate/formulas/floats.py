@@ -17,8 +17,8 @@ from flint import arb, fmpq
 
 from ..kernels import Array
 from ..theory.reals import Imprecise, WorkingPrecision
-from .arithmetic import COMPARISONS, Operand
 from .discrete import Discrete
+from .operand import Operand, Operation
 from .spans import Span
 
 EPSILON = 2.0**-51  # a few roundings
@@ -64,16 +64,12 @@ class Floats(Operand):
         return Floats(*map(np.asarray, _as_float(work, x)))
 
     @staticmethod
-    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> Any:
+    def apply(work: WorkingPrecision, operation: Operation, arguments: Sequence[Any]) -> Any:
+        if operation.floats is None:
+            raise ValueError(f"{operation.name} does not take a quantity that is a float")
         floats = [Floats.of(work, argument) for argument in arguments]
         with np.errstate(all="ignore"):
-            if operation in COMPARISONS:
-                truths: list[Any] = [sign in COMPARISONS[operation] for sign in (-1, 0, 1)]
-                signs = np.nan_to_num(_sign_of_difference(*floats), nan=2).astype(np.int64)
-                return Discrete([*truths, Span.between(0, 1)], signs + 1)
-            if operation not in ON_FLOATS:
-                raise ValueError(f"{operation} does not take a quantity that is a float")
-            return ON_FLOATS[operation](*floats)
+            return operation.floats(*floats)
 
 
 def _as_float(work: WorkingPrecision, x: Any) -> tuple[float, float, bool, int]:
@@ -111,7 +107,7 @@ def _sign_of_difference(x: Floats, y: Floats) -> Array:
     return np.where(is_exact, np.sign(np.where(gap == 0, x.excess - y.excess, gap)), sign)
 
 
-def _smooth(function: Callable[..., Any], *arguments: Floats) -> Floats:
+def smooth(function: Callable[..., Any], *arguments: Floats) -> Floats:
     """Apply a continuous function. The new radius is how far the result moves as each argument moves by its own."""
     values = [np.where(np.isinf(x.value) & x.lossy, np.nan, x.value) for x in arguments]  # an overflow has no value
     is_known = reduce(np.logical_and, (~np.isnan(each) for each in values))
@@ -135,14 +131,17 @@ def _are_finite_and_nonzero(arguments: Sequence[Floats]) -> Any:
 
 def _with_underflow(function: Callable[..., Any], *arguments: Floats) -> Floats:
     """Apply a function that is not 0 at finite, non-zero arguments, so that a 0 there is known to be an underflow."""
-    result = _smooth(function, *arguments)
+    result = smooth(function, *arguments)
     underflows = (np.abs(result.value) < TINY) & _are_finite_and_nonzero(arguments)
     value = np.where(underflows, np.copysign(TINY, result.value), result.value)
     return Floats(value, np.where(underflows, TINY, result.radius), result.lossy | underflows)
 
 
-def _subtract(x: Floats, y: Floats) -> Floats:
-    result = _smooth(np.subtract, x, y)
+multiply, divide = partial(_with_underflow, np.multiply), partial(_with_underflow, np.divide)
+
+
+def subtract(x: Floats, y: Floats) -> Floats:
+    result = smooth(np.subtract, x, y)
     for large, small, sign in (x, y, 1), (y, x, -1):  # an overflow stays one beside an ordinary term
         stays = np.isinf(large.value) & (np.abs(small.value) < 1e300)
         result = replace(result, value=np.where(stays, sign * large.value, result.value))
@@ -154,7 +153,7 @@ def _subtract(x: Floats, y: Floats) -> Floats:
     )
 
 
-def _power(base: Floats, exponent: Floats) -> Floats:
+def power(base: Floats, exponent: Floats) -> Floats:
     """Raise to a power. For a small t, x^t is 1 + t·log x, so the second term can be lost as in a sum."""
     result = _with_underflow(np.power, base, exponent)
     is_absorbed = (np.abs(result.value - 1) < 2 * result.radius) & (exponent.value != 0) & (np.abs(base.value) != 1)
@@ -165,14 +164,14 @@ def _negate(x: Floats) -> Floats:
     return replace(x, value=-x.value, excess=-x.excess)
 
 
-def _floor(x: Floats) -> Floats:
+def floor(x: Floats) -> Floats:
     nearest = np.rint(x.value)
     side = _sign_of_difference(x, Floats(nearest, 0.0))
     is_blurred = x.radius >= 0.25
     return Floats(nearest + np.minimum(side, 0), np.where(is_blurred, x.radius + 1, 0.0), is_blurred)
 
 
-def _extreme(sign: int, x: Floats, y: Floats) -> Floats:
+def extreme(sign: int, x: Floats, y: Floats) -> Floats:
     first = sign * x.value >= sign * y.value
     is_close = np.abs(x.value - y.value) <= x.radius + y.radius
     value = np.where(first | np.isnan(x.value), x.value, y.value)
@@ -180,12 +179,12 @@ def _extreme(sign: int, x: Floats, y: Floats) -> Floats:
     return Floats(value, radius, x.lossy | y.lossy)
 
 
-def _choose(truth: Floats, x: Floats, y: Floats) -> Floats:
+def choose(truth: Floats, x: Floats, y: Floats) -> Floats:
     value, *others = (np.where(truth.value == 1, *pair) for pair in zip(astuple(x), astuple(y), strict=True))
     return Floats(np.where(np.isnan(truth.value), np.nan, value), *others)
 
 
-def _normal_cdf(x: Floats) -> Floats:
+def normal_cdf(x: Floats) -> Floats:
     """In the tails, a float loses the result's distance from 0 or 1."""
     from scipy.special import ndtr
 
@@ -193,29 +192,34 @@ def _normal_cdf(x: Floats) -> Floats:
     return replace(result, lossy=result.lossy | ((1 - result.value < NARROW) & np.isfinite(x.value)))
 
 
-def _floor_divide(x: Floats, y: Floats) -> Floats:
-    return _floor(_with_underflow(np.divide, x, y))
+def compare(signs: set[int], x: Floats, y: Floats) -> Discrete:
+    outcomes: list[Any] = [*(sign in signs for sign in (-1, 0, 1)), Span.between(0, 1)]
+    return Discrete(outcomes, np.nan_to_num(_sign_of_difference(x, y) + 1, nan=3).astype(np.int64))
 
 
-ON_FLOATS: dict[str, Callable[..., Floats]] = {
-    "+": lambda x, y: _subtract(x, _negate(y)),
-    "-": _subtract,
-    "*": partial(_with_underflow, np.multiply),
-    "/": partial(_with_underflow, np.divide),
-    "//": _floor_divide,
-    "%": lambda x, y: _subtract(x, _with_underflow(np.multiply, y, _floor_divide(x, y))),
-    "**": _power,
-    "abs": lambda x: Floats(np.abs(x.value), x.radius, x.lossy),
-    "ceil": lambda x: _negate(_floor(_negate(x))),
-    "exp": lambda x: _power(Floats(np.asarray(np.e), EPSILON), x),
-    "floor": _floor,
-    "if": _choose,
-    "log": partial(_smooth, lambda x, base=np.e: np.log(x) / np.log(base)),
-    "log10": lambda x: _smooth(np.log10, x),
-    "log2": lambda x: _smooth(np.log2, x),
-    "max": partial(_extreme, 1),
-    "min": partial(_extreme, -1),
-    "normal_cdf": _normal_cdf,
-    "round": lambda x: _floor(_subtract(x, Floats(np.asarray(-0.5), 0.0))),
-    "sqrt": lambda x: _smooth(np.sqrt, x),
-}
+def add(x: Floats, y: Floats) -> Floats:
+    return subtract(x, _negate(y))
+
+
+def floor_divide(x: Floats, y: Floats) -> Floats:
+    return floor(divide(x, y))
+
+
+def remainder(x: Floats, y: Floats) -> Floats:
+    return subtract(x, multiply(y, floor_divide(x, y)))
+
+
+def absolute(x: Floats) -> Floats:
+    return Floats(np.abs(x.value), x.radius, x.lossy)
+
+
+def ceil(x: Floats) -> Floats:
+    return _negate(floor(_negate(x)))
+
+
+def rounded(x: Floats) -> Floats:
+    return floor(subtract(x, Floats(np.asarray(-0.5), 0.0)))
+
+
+def exp(x: Floats) -> Floats:
+    return power(Floats(np.asarray(np.e), EPSILON), x)

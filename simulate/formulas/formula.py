@@ -13,7 +13,7 @@ from ..errors import InputError, unknown
 from ..process_state import ignoring_warnings
 from ..theory.reals import Answer, Imprecise, WorkingPrecision, as_number, decide
 from .arithmetic import CONSTANTS, LISTS
-from .evaluation import FUNCTION_NAMES, SYMBOLS, Evaluation, free_names
+from .evaluation import FUNCTION_NAMES, NO_CONDITION, SYMBOLS, Evaluation, free_names, is_condition
 from .printing import show
 
 SPELLINGS = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "≤": "<=", "≥": ">=", "\n": " ", "\r": " "})
@@ -157,8 +157,8 @@ def _admit(node: ast.AST, source: str, depth: int) -> None:
         raise InputError(f"in {source!r}: for | and &, write or, and, or P(event, given=condition)")
     if not isinstance(node, ALLOWED):
         raise InputError(f"{source!r} is not a formula: {type(node).__name__} is not allowed")
-    if isinstance(node, ast.Constant) and not isinstance(node.value, str):
-        if type(node.value) not in (int, float, bool):
+    if isinstance(node, ast.Constant) and not isinstance(node.value, str | bool):
+        if type(node.value) not in (int, float):
             raise InputError(f"{node.value!r} is not a real number")
         typed = _typed(source, node)
         exponent_digits = typed.lower().partition("e")[2].lstrip("+-0")
@@ -167,3 +167,6 @@ def _admit(node: ast.AST, source: str, depth: int) -> None:
         node.value = Fraction(Decimal(typed) if isinstance(node.value, float) else node.value)  # type: ignore[assignment,arg-type]
     for child in ast.iter_child_nodes(node):
         _admit(child, source, depth - 1)
+        takes_conditions = isinstance(node, ast.BoolOp | ast.UnaryOp) and is_condition(node)
+        if takes_conditions and isinstance(child, ast.expr) and not is_condition(child) and not any(free_names(child)):
+            raise InputError(f"in {source!r}: {_typed(source, child)} {NO_CONDITION}")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,10 @@ from flint import arb, fmpq
 
 from ..theory.balls import fraction, magnitude
 from ..theory.reals import WorkingPrecision
-from .arithmetic import COMPARISONS, Operand, apply
+from .operand import Operand, Operation, apply
 from .printing import Number
 
 LARGEST_END = 4096  # as a power of 2. Past that an end moves out to infinity, and below its inverse in to 0
-
-# These are monotone in each argument, so their extremes are at the corners. NumPy takes the infinite corners.
-MONOTONE: dict[str, Callable[..., Any]] = {
-    **{"+": np.add, "-": np.subtract, "*": lambda x, y: x * y if x and y else 0, "/": np.divide, "**": np.power},
-    **{"exp": np.exp, "log": np.log, "log2": np.log, "log10": np.log, "sqrt": np.sqrt},
-    **{"ceil": np.ceil, "floor": np.floor, "round": np.round, "normal_cdf": lambda x: x > 0},
-}
 
 
 @dataclass(frozen=True)
@@ -47,28 +41,18 @@ class Span(Operand):
         return Span(*(end if end in (-math.inf, math.inf) else Fraction(end) for end in (low, high)))
 
     @staticmethod
-    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> Any:
-        spans = [Span.of(argument) for argument in arguments]
-        if operation in COMPARISONS:
-            truths = {sign in COMPARISONS[operation] for sign in _possible_signs(*spans)}
-            return truths.pop() if len(truths) == 1 else Span.between(0, 1)
-        if operation == "if":
-            truth, first, second = spans
-            possible = [first, second] if truth.low < truth.high else [first if truth.low else second]
-            return Span(min(span.low for span in possible), max(span.high for span in possible))
-        if operation in ("min", "max"):
-            extreme = min if operation == "min" else max
-            return Span(extreme(span.low for span in spans), extreme(span.high for span in spans))
-        if operation == "//":
-            return apply(work, "floor", apply(work, "/", *spans))
-        if operation == "log" and len(spans) == 2:
-            return apply(work, "/", *(apply(work, "log", span) for span in spans))
-        if operation == "abs":
-            [x] = spans
-            return Span(max(x.low, -x.high, Fraction(0)), max(x.high, -x.low))
-        if operation == "**" and spans[0].low < 0 and _is_even(spans[1]):
-            spans[0] = Span.apply(work, "abs", spans[:1])
-        return _by_corners(work, operation, spans) if _is_monotone(operation, spans) else Span()
+    def apply(work: WorkingPrecision, operation: Operation, arguments: Sequence[Any]) -> Any:
+        return operation.span(work, operation, *map(Span.of, arguments))
+
+    @staticmethod
+    def around(spans: Sequence["Span"]) -> "Span":
+        return Span(min(span.low for span in spans), max(span.high for span in spans))
+
+    def __neg__(self) -> "Span":
+        return Span(-self.high, -self.low)
+
+    def __abs__(self) -> "Span":
+        return Span(max(self.low, -self.high, Fraction(0)), max(self.high, -self.low))
 
 
 def _lower_end(x: arb) -> Number:
@@ -80,35 +64,66 @@ def _lower_end(x: arb) -> Number:
     return fraction(low)
 
 
-def _possible_signs(x: Span, y: Span) -> list[int]:
-    possible = {-1: x.low < y.high, 0: x.low <= y.high and y.low <= x.high, 1: x.high > y.low}
-    return [sign for sign in possible if possible[sign]]
+def monotone(limit: Callable[..., Any], where: Callable[..., bool] = lambda *spans: True) -> Callable[..., Span]:
+    """Return the form of an operation that is monotone in each argument, so that its extremes are at the corners.
+
+    `limit` gives its value in floats at an infinite corner or a pole. Outside `where`, nothing is known.
+    """
+
+    def at_corner(work: WorkingPrecision, operation: Operation, ends: tuple[Number, ...]) -> Span:
+        if all(isinstance(end, Fraction) for end in ends):
+            with suppress(ArithmeticError, ValueError):
+                return Span.of(apply(work, operation, *(work.value(Fraction(end)) for end in ends)))
+        with np.errstate(all="ignore"):
+            value = float(limit(*map(_side_of_zero_and_one, ends)))
+        return Span() if math.isnan(value) else Span.between(value, value)
+
+    def form(work: WorkingPrecision, operation: Operation, *spans: Span) -> Span:
+        corners = itertools.product(*({x.low, x.high} for x in spans))
+        return Span.around([at_corner(work, operation, ends) for ends in corners]) if where(*spans) else Span()
+
+    return form
 
 
-def _is_even(x: Span) -> bool:
-    return x.low == x.high and x.low % 2 == 0
+def compare(signs: set[int], work: WorkingPrecision, _: Operation, x: Span, y: Span) -> bool | Span:
+    is_possible = {-1: x.low < y.high, 0: x.low <= y.high and y.low <= x.high, 1: x.high > y.low}
+    truths = {sign in signs for sign in is_possible if is_possible[sign]}
+    return truths.pop() if len(truths) == 1 else Span.between(0, 1)
 
 
-def _is_monotone(operation: str, spans: list[Span]) -> bool:
-    if operation == "/":
-        return spans[1].low > 0 or spans[1].high < 0
-    if operation == "**":
-        return spans[0].low >= 0
-    return operation in MONOTONE
+def choose(work: WorkingPrecision, _: Operation, truth: Span, x: Span, y: Span) -> Span:
+    return Span.around([x, y] if truth.low < truth.high else [x if truth.low else y])
 
 
-def _by_corners(work: WorkingPrecision, operation: str, spans: list[Span]) -> Span:
-    corners = [_corner(work, operation, ends) for ends in itertools.product(*((x.low, x.high) for x in spans))]
-    return Span(min(corner.low for corner in corners), max(corner.high for corner in corners))
+def extreme(pick: Callable[..., Number], work: WorkingPrecision, _: Operation, x: Span, y: Span) -> Span:
+    return Span(pick(x.low, y.low), pick(x.high, y.high))
 
 
-def _corner(work: WorkingPrecision, operation: str, ends: tuple[Number, ...]) -> Span:
-    if all(isinstance(end, Fraction) for end in ends):
-        with suppress(ArithmeticError, ValueError):
-            return Span.of(apply(work, operation, *(work.value(Fraction(end)) for end in ends)))
-    with np.errstate(all="ignore"):
-        limit = float(MONOTONE[operation](*map(_side_of_zero_and_one, ends)))
-    return Span() if math.isnan(limit) else Span.between(limit, limit)
+def power(work: WorkingPrecision, operation: Operation, base: Span, exponent: Span) -> Span:
+    """A power is monotone for a base of at least 0. That of a negative base is ± the power of its absolute value."""
+    of_positive = partial(monotone(np.power), work, operation)
+    if base.low >= 0:
+        return of_positive(base, exponent)
+    if exponent.low < exponent.high:
+        size = of_positive(abs(base), exponent)
+        return Span.around([-size, size])
+    if exponent.low % 2 == 0:
+        return of_positive(abs(base), exponent)
+    if exponent.low % 2 != 1:
+        return Span()
+    below_zero = -of_positive(Span.between(max(0, -base.high), -base.low), exponent)
+    if base.high < 0:
+        return below_zero
+    return Span.around([below_zero, of_positive(Span.between(0, base.high), exponent)])
+
+
+def comb(work: WorkingPrecision, operation: Operation, n: Span, k: Span) -> Span:
+    """C(n, k) rises with n for a fixed k, and is never above 2^n."""
+    if n.low < 0:
+        return Span()
+    if k.low == k.high and n.high < math.inf:
+        return monotone(lambda n, k: math.nan)(work, operation, n, k)
+    return Span.between(0, 2 ** math.ceil(n.high) if n.high < LARGEST_END else math.inf)
 
 
 def _side_of_zero_and_one(end: Number) -> float:

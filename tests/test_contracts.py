@@ -30,6 +30,7 @@ from learnopt.simulate.fields.real import R
 from learnopt.simulate.fields.registry import FIELDS, find_field
 from learnopt.simulate.quantities.rank import RowsNeeded
 from learnopt.simulate.quantities.registry import MODULES, QUANTITIES
+from learnopt.simulate.quantities.stack import OfMatrix, OnStacks
 
 TRIALS, ALARM = 4000, 1e-8
 EACH_DESIGN = pytest.mark.parametrize("name", DESIGNS)
@@ -50,7 +51,7 @@ def design_at(name, n, N, k, entries="binary", field=None):
 
 
 def matrices(design, N, trials=TRIALS):
-    return np.array([design.matrix(1, trial, N) for trial in range(trials)], float)
+    return design.matrices(1, np.arange(trials), N).astype(float)
 
 
 def flint_rank(A, field):
@@ -97,7 +98,10 @@ def test_a_designs_closed_forms_hold_over_every_field(name, entries, field, n, k
     successes = int((ranks == n).sum())
     if (exact := design.full_rank_probability(field, N)) is not None:
         assert stats.binomtest(successes, TRIALS, float(exact)).pvalue > ALARM
-    assert stats.binom.cdf(successes, TRIALS, float(design.lower_bound(field, N) or 0)) > ALARM
+    for bound in design.lower_bound(field, N), design.union_bound(field, N), design.proved_euler_bound(N):
+        assert bound is None or stats.binom.cdf(successes, TRIALS, float(bound)) > ALARM
+    if (bound := design.upper_bound(field, N)) is not None:
+        assert stats.binom.sf(successes - 1, TRIALS, float(bound)) > ALARM
     assert not (successes and design.why_never_full_rank(field))
 
 
@@ -139,7 +143,10 @@ def test_a_quantity_has_its_kind_its_range_and_its_keys(quantity, tmp_path):
 
 
 def test_no_two_experiments_or_quantities_have_one_name():
-    kinds = [each.kind for each in Experiment.__subclasses__() if each.__module__.startswith("learnopt.")]
+    classes = [each for each in Experiment.__subclasses__() if each.__module__.startswith("learnopt.")]
+    kinds = [each.kind for each in classes if each is not OnStacks]
+    kinds += {name for name, quantity in QUANTITIES.items() if isinstance(quantity, OfMatrix)} - {"rank"}
+    kinds += ["spectrum", "singular_values", "zeros", "determinant"]
     offered = [
         quantity for name in MODULES for quantity in import_module(f"learnopt.simulate.quantities.{name}").OFFERED
     ]

@@ -104,6 +104,13 @@ class Design:
             return unpack(self.stack(seed, trials, N), self.n, np.uint8)
         return np.stack([self.matrix(seed, trial, N) for trial in trials.tolist()])
 
+    def supports(self, seed: int, trials: Array, N: int) -> Array:
+        """Return where those entries are not zero, as packed bits."""
+        from ..kernels.bits import pack
+
+        is_binary = self.entry_kind is EntryKind.BINARY
+        return self.stack(seed, trials, N) if is_binary else pack(self.matrices(seed, trials, N))
+
     def ranks_of(self, matrices: Array, field: Field) -> Array:
         """Return the exact rank of each of these matrices, which have the design's kind of entry."""
         from ..kernels.bits import pack
@@ -111,6 +118,14 @@ class Design:
         if self.entry_kind is EntryKind.BINARY:
             return packed_ranks(pack(matrices), self.n, field)
         return np.array([field.rank(A if self.n <= len(A) else A.T) for A in matrices])
+
+    def have_full_rank(self, matrices: Array, field: Field) -> Array:
+        """Tell for each of these matrices whether it has rank n."""
+        from ..kernels.bits import pack
+
+        if self.entry_kind is EntryKind.BINARY:
+            return field.rows_needed(pack(matrices), self.n) > 0
+        return np.equal(self.ranks_of(matrices, field), self.n)
 
     def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
         """Return the rank of the first N rows of each trial. Zeros and ones are never unpacked for it."""

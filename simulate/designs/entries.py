@@ -87,6 +87,11 @@ class Signs(OtherEntries):
         signs: Array = 2 * unpack(self.ones.stack(seed, trials, N), self.n, np.uint8).view(np.int8) - 1
         return signs
 
+    def supports(self, seed: int, trials: Array, N: int) -> Array:
+        from ..kernels.bits import pack
+
+        return np.tile(pack(np.ones(self.n)), (len(trials), N, 1))
+
     def _reduced(self, ones: Array) -> Array:
         from ..kernels.patterns import without_signs
 
@@ -97,13 +102,21 @@ class Signs(OtherEntries):
 
         return 1 + packed_ranks(self._reduced(pack(matrices > 0)), self.n - 1, field)
 
+    def have_full_rank(self, matrices: Array, field: Field) -> Array:
+        from ..kernels.bits import pack
+
+        return self._rows_needed(pack(matrices > 0), field) > 0
+
     def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
         return 1 + packed_ranks(self._reduced(self.ones.stack(seed, trials, N)), self.n - 1, field)
 
     def rows_needed(self, field: Field, seed: int, trials: Array, N: int) -> Array:
-        if min(N, self.n) == 1:
-            return np.full(len(trials), int(self.n == 1))
-        needed = field.rows_needed(self._reduced(self.ones.stack(seed, trials, N)), self.n - 1)
+        return self._rows_needed(self.ones.stack(seed, trials, N), field)
+
+    def _rows_needed(self, ones: Array, field: Field) -> Array:
+        if min(ones.shape[1], self.n) == 1:
+            return np.full(len(ones), int(self.n == 1))
+        needed = field.rows_needed(self._reduced(ones), self.n - 1)
         return np.where(needed > 0, needed + 1, 0)
 
     @property

@@ -25,6 +25,7 @@ class Experiment:
     kind: ClassVar[str]  # the folder in the store. All experiments of a kind have the same labels and columns
     version: ClassVar[int] = 1  # raise it when the same fields come to give other trials
     dense_copies: ClassVar[float] = 4
+    wider: ClassVar["Experiment | None"] = None  # one that stores its columns and more, so that its trials serve too
 
     def __init_subclass__(cls) -> None:
         if "kind" not in vars(cls):

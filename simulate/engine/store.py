@@ -82,13 +82,15 @@ class Store:
             with pq.ParquetFile(part.path) as file:
                 table = file.read([name for name in file.schema_arrow.names if name not in labels], use_threads=False)
             tables.append(table.slice(piece.start - part.start, len(piece)))
-        whole = pa.concat_tables(tables)
+        in_all = [name for name in tables[0].column_names if all(name in table.column_names for table in tables)]
+        whole = pa.concat_tables(table.select(in_all) for table in tables)  # a wider experiment's parts have more
         return {name: whole[name].to_numpy() for name in whole.column_names}
 
     def _cover(self, experiment: Experiment, trials: range) -> Iterator[tuple[range, Part | None]]:
         """Cut `trials` into pieces, each with a part that holds it, or None."""
         reached = trials.start
-        for part in sorted(self._parts(experiment)):
+        of_wider = self._parts(experiment.wider) if experiment.wider else []
+        for part in sorted(self._parts(experiment) + of_wider):
             start, stop = max(part.start, reached), min(part.stop, trials.stop)
             if start < stop:
                 if reached < start:

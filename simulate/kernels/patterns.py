@@ -63,6 +63,24 @@ def least_rows(rows: Array, n: int) -> int:
 
 
 @kernel
+def count_zeros(stack: Array, n: int) -> Array:
+    """Return the number of zero rows of each packed matrix, and below that the number of its zero columns."""
+    counts, covered = np.empty((2, len(stack)), np.int64), np.empty(stack.shape[2], np.uint64)
+    for index in range(len(stack)):
+        covered[:], zero_rows, zero_columns = ZERO, 0, n
+        for row in range(stack.shape[1]):
+            ones = ZERO
+            for word in range(len(covered)):
+                ones |= stack[index, row, word]
+                covered[word] |= stack[index, row, word]
+            zero_rows += ones == ZERO
+        for word in range(len(covered)):
+            zero_columns -= popcount(covered[word])
+        counts[0, index], counts[1, index] = zero_rows, zero_columns
+    return counts
+
+
+@kernel
 def transpose(rows: Array, n: int, columns: Array) -> None:
     """Write column j of the rows into the first words of columns[j], by blocks of 64 × 64 bits."""
     block = np.empty(64, np.uint64)

@@ -74,6 +74,20 @@ def below(stream: Array, bound: int) -> int:
             return np.int64(high)  # type: ignore[return-value]
 
 
+@kernel
+def first_integers(key: Array, trials: Array, bound: int) -> Array:
+    """Return `generator(key, trial).integers(bound)` for each trial: Lemire's method on half words, the low first."""
+    found, stream = np.full(len(trials), -1, np.int64), new_stream(key, 0)
+    for index in range(len(trials)):
+        rewind(stream, trials[index])
+        while found[index] < 0:
+            word = np.int64(next_word(stream))
+            for half in word & 0xFFFFFFFF, word >> 32 & 0xFFFFFFFF:
+                if found[index] < 0 and half * bound & 0xFFFFFFFF >= 2**32 % bound:
+                    found[index] = half * bound >> 32
+    return found
+
+
 @no_refcount
 @inlined
 def uniform(stream: Array) -> float:

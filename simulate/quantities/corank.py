@@ -11,8 +11,9 @@ from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
 from ..fields.field import Field
 from ..kernels import Array
-from .quantity import Cell, Quantity
+from .quantity import Cell
 from .rank import ROWS_NEEDED, in_stacks, rank_memory
+from .stack import OfMatrix, Stack
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,20 @@ class Ranks(Experiment):
         return {"rank": ranks.astype(np.int32)}
 
 
-class OfRank(Quantity):
-    """A function of the rank."""
+class OfRank(OfMatrix):
+    """A function of the rank. Its experiment draws and eliminates in one step, which is faster than `of`."""
 
     keys = "field", "N"
+    entry_kinds = EXACT
+
+    def from_rank(self, rank: Array, N: int, n: int) -> Array:
+        return rank
 
     def at_rank(self, cell: Cell, rank: Array) -> Array:
-        return rank
+        return self.from_rank(rank, cell["N"], cell.design.n)
+
+    def of(self, stack: Stack) -> Array:
+        return self.from_rank(stack.design.ranks_of(stack.matrices, stack.field), stack.N, stack.design.n)
 
     def experiment(self, cell: Cell) -> Ranks:
         cell.design.check_entries(EXACT, "exact rank")
@@ -67,14 +75,13 @@ class OfRank(Quantity):
 
 
 class Corank(OfRank):
-    def at_rank(self, cell: Cell, rank: Array) -> Array:
-        return cell.design.n - rank
+    def from_rank(self, rank: Array, N: int, n: int) -> Array:
+        return n - rank
 
 
 class IndependentRows(OfRank):
-    def at_rank(self, cell: Cell, rank: Array) -> Array:
-        is_full: Array = rank == cell["N"]
-        return is_full
+    def from_rank(self, rank: Array, N: int, n: int) -> Array:
+        return np.equal(rank, N)
 
 
 OFFERED = (

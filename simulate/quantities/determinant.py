@@ -1,62 +1,66 @@
 """The determinant of a square matrix over R, as an exact integer."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from ..designs.design import Design
 from ..designs.entry_kind import BITS, EXACT, EntryKind
 from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
 from ..errors import FieldError, InputError
 from ..fields.integers import flint_matrix
 from ..kernels import Array
-from .quantity import Cell, Quantity
+from .quantity import Cell
+from .stack import OfMatrix, Stack, once_per_stack
 
 BOUNDED_UP_TO = 8  # for a larger n, Hadamard's bound is too far out to help an interval
 
 
-@dataclass(frozen=True)
-class Determinant(Experiment):
-    """`det` is text in base 16, since it outgrows every type of column."""
-
-    kind = "determinant"
-
-    design: Design
-    seed: int
-
-    def trial(self, trial: int) -> dict[str, Any]:
-        det = int(flint_matrix(self.design.matrix(self.seed, trial, self.design.n)).det())
-        return {"det": f"{det:x}", "log_det": math.log(abs(det)) if det else -math.inf}
+@once_per_stack
+def _determinants(stack: Stack) -> list[int]:
+    return [int(flint_matrix(A).det()) for A in stack.matrices]
 
 
-class OfDeterminant(Quantity):
+class OfDeterminant(OfMatrix):
     keys = "field", "N"
+    entry_kinds = EXACT
 
-    def experiment(self, cell: Cell) -> Determinant:
-        design, N = cell.design, cell["N"]
-        if cell["field"].characteristic:
-            raise FieldError(f"{self.name} is taken over R, not over {cell['field'].name}")
+    def experiment(self, cell: Cell) -> Experiment:
+        design, field, N = cell.design, cell["field"], cell["N"]
+        if field.characteristic:
+            raise FieldError(
+                f"{self.name} is taken over R, not over {field.name}: "
+                f"there it is 0 exactly where corank(field={field.name}) > 0"
+            )
         if design.n != N:
             raise InputError(f"{self.name} needs a square matrix, but N = {N} and n = {design.n}")
-        design.check_entries(EXACT, self.name)
-        design.check_dense(N)
-        return Determinant(design, cell["seed"])
+        return replace(self.stored_as("determinant", OFFERED, cell), field=None, N=None)
 
     def seconds(self, cell: Cell) -> float:
         return float(3e-5 + 1e-7 * cell.design.n**2 + 5e-9 * cell.design.n**3)
 
 
+class LogDet(OfDeterminant):
+    def of(self, stack: Stack) -> Array:
+        return np.array([math.log(abs(det)) if det else -math.inf for det in _determinants(stack)])
+
+
 class Det(OfDeterminant):
     may_outgrow_floats = True
+
+    def of(self, stack: Stack) -> Array:
+        return np.array(_determinants(stack), object)
+
+    def columns(self, stack: Stack) -> Columns:
+        """It is stored as text in base 16, since it outgrows every type of column."""
+        return {self.name: np.array([f"{det:x}" for det in self.of(stack)])}
 
     def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
         return np.array([int(text, 16) for text in stored["det"]], object)
 
     def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
-        """Hadamard's bound. Zeros and ones have that of signs with a row and a column more, over 2ⁿ."""
+        """Return Hadamard's bound. Zeros and ones have that of signs with a row and a column more, over 2ⁿ."""
         design, n = cell.design, cell.design.n
         if n > BOUNDED_UP_TO or design.entry_kind not in BITS:
             return -math.inf, math.inf
@@ -66,5 +70,5 @@ class Det(OfDeterminant):
 
 OFFERED = (
     Det("det", "integer", r"$\det A$"),
-    OfDeterminant("log_det", "float", r"$\log|\det A|$"),
+    LogDet("log_det", "float", r"$\log|\det A|$"),
 )

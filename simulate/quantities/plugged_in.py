@@ -12,9 +12,10 @@ from ..designs.design import Design
 from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
 from ..kernels import Array
-from ..kernels.keys import generator
+from ..kernels.keys import generators
 from ..plugins.plugin import Plugin
 from .quantity import Cell, Quantity
+from .stack import OfMatrix, Stack, joined, stacks
 
 KINDS: tuple[Literal["event", "integer", "float"], ...] = "event", "integer", "float"  # each holds those before it
 EVENT, INTEGER, FLOAT = range(3)
@@ -23,7 +24,7 @@ WIDEST_ROUNDING = 1e-9  # so that a large value is not taken for the nearest int
 
 @dataclass(frozen=True)
 class OwnQuantity(Experiment):
-    """The columns `value`, and `type`, an index into KINDS."""
+    """Stores the `value` that a plug-in returns, and its `type`, which is an index into KINDS."""
 
     kind = "quantity"
 
@@ -32,12 +33,19 @@ class OwnQuantity(Experiment):
     N: int
     seed: int
 
-    def trial(self, trial: int) -> dict[str, Any]:
-        A = self.design.matrix(self.seed, trial, self.N).astype(float)
-        rng = generator(self.design.key(self.seed, f"quantity {self.quantity.function_name}"), trial)
-        with self.quantity.blamed(trial):
-            value, kind = _checked(self.quantity(A, rng))
-        return {"value": value, "type": np.int8(kind)}
+    def run(self, trials: range) -> Columns:
+        drawn = stacks(self.design, self.N, self.seed, trials, self.memory)
+        return joined([_returned(self.quantity, stack) for stack in drawn])
+
+
+def _returned(plugin: Plugin, stack: Stack) -> Columns:
+    key = stack.design.key(stack.seed, f"quantity {plugin.function_name}")
+    trials = stack.trials.tolist()
+    values, kinds = np.empty(len(trials)), np.empty(len(trials), np.int8)
+    for index, (A, rng) in enumerate(zip(stack.matrices, generators(key, trials), strict=True)):
+        with plugin.blamed(trials[index]):
+            values[index], kinds[index] = _checked(plugin(A.astype(float), rng))
+    return {"value": values, "type": kinds}
 
 
 def _checked(returned: Any) -> tuple[float, int]:
@@ -56,12 +64,8 @@ def _checked(returned: Any) -> tuple[float, int]:
 
 
 @dataclass(frozen=True)
-class PluggedInQuantity(Quantity):
+class PluggedInQuantity(OfMatrix):
     plugin: Plugin = field(kw_only=True)
-
-    @staticmethod
-    def of(plugin: Plugin) -> "PluggedInQuantity":
-        return PluggedInQuantity.from_plugin(plugin)
 
     @staticmethod
     def from_plugin(plugin: Plugin) -> "PluggedInQuantity":
@@ -72,6 +76,10 @@ class PluggedInQuantity(Quantity):
 
     def as_seen(self, chunks: Iterable[Columns]) -> Quantity:
         return replace(self, kind=KINDS[max(chunk["type"].max() for chunk in chunks)])
+
+    def of(self, stack: Stack) -> Array:
+        """A plug-in with further parameters must have been bound to a cell."""
+        return _returned(self.plugin, stack)["value"]
 
     def experiment(self, cell: Cell) -> OwnQuantity:
         cell.design.check_dense(cell["N"])

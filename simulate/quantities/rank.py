@@ -17,6 +17,7 @@ from ..engine.store import Store
 from ..fields.field import UNDECIDED, Field
 from ..kernels import Array
 from .quantity import Cell, Quantity
+from .stack import OfMatrix, Stack
 
 SPARE_ROWS = 8
 STACK_WORDS = 2**16
@@ -127,8 +128,12 @@ class RowsNeededQuantity(Quantity):
         return float(by_bits + by_words + in_python)
 
 
-class FullRank(Quantity):
+class FullRank(OfMatrix):
     keys = "field", "max_rows", "N"
+    entry_kinds = EXACT
+
+    def of(self, stack: Stack) -> Array:
+        return stack.design.have_full_rank(stack.matrices, stack.field)
 
     def experiment(self, cell: Cell) -> Experiment:
         return ROWS_NEEDED.experiment(cell)

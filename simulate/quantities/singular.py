@@ -1,45 +1,129 @@
-"""The largest singular value of A, and one of its min(N, n) that is chosen uniformly."""
+"""Singular values of A: the least, the largest, and one of its min(N, n) that is chosen uniformly.
 
-from dataclasses import dataclass
+They are roots of eigenvalues of the Gram matrix, which is the fast way but loses the digits of a small one. So where
+one is small, the exact rank says whether it is 0, and otherwise it is computed again from A itself.
+"""
+
+from typing import Any
 
 import numpy as np
 
-from ..designs.design import Design
-from ..designs.entry_kind import NUMBERS
-from ..engine.experiment import Experiment
-from ..kernels.keys import generator
-from .quantity import Cell
-from .spectrum import SingularValue, singular_value, size_of_entries
+from ..designs.entry_kind import BITS, EXACT
+from ..engine.experiment import Columns, Experiment
+from ..fields.real import R
+from ..kernels import Array
+from ..kernels.eigenvalues import Eigenvalues
+from ..kernels.streams import first_integers
+from .quantity import FINE, Cell
+from .stack import OfMatrix, Stack, once_per_stack
+
+EPSILON = 1e-14  # the error of an eigenvalue or a singular value, relative to the matrix's norm
+ILL_CONDITIONED = 1e-7  # below this share of the largest, an eigenvalue of AᵀA has too few good digits
+APART = 1e-9  # eigenvalues this share of the largest apart have well-determined eigenvectors
 
 
-@dataclass(frozen=True)
-class SingularValues(Experiment):
-    kind = "singular_values"
-
-    design: Design
-    N: int
-    seed: int
-
-    def trial(self, trial: int) -> dict[str, float]:
-        A = self.design.matrix(self.seed, trial, self.N).astype(float)
-        tall = A if self.design.n <= self.N else A.T
-        eigenvalues = np.linalg.eigvalsh(tall.T @ tall)
-        place = int(generator(self.design.key(self.seed, "singular value"), trial).integers(len(eigenvalues)))
-        return {
-            "sigma_max": singular_value(tall, eigenvalues, len(eigenvalues) - 1),
-            "sigma_random": singular_value(tall, eigenvalues, place),
-            **size_of_entries(self.design, A),
-        }
+def gram_matrices(matrices: Array, stack: Stack) -> Array:
+    """Return AᵀA for each. For entries up to 1, float32 is exact, since no matrix has 2²⁴ rows."""
+    A = matrices.astype(np.float32 if stack.design.entry_kind in BITS else float)
+    gram: Array = A.transpose(0, 2, 1) @ A
+    return gram
 
 
-class OfSingularValues(SingularValue):
-    def experiment(self, cell: Cell) -> SingularValues:  # type: ignore[override]
-        cell.design.check_entries(NUMBERS, self.name)
-        cell.design.check_dense(cell["N"])
-        return SingularValues(cell.design, cell["N"], cell["seed"])
+def _tall(stack: Stack) -> Array:
+    return stack.matrices if stack.design.n <= stack.N else stack.matrices.transpose(0, 2, 1)
+
+
+@once_per_stack
+def gram_eigenvalues(stack: Stack) -> Eigenvalues:
+    """Return the squares of the min(N, n) singular values."""
+    return Eigenvalues(gram_matrices(_tall(stack), stack))
+
+
+def _singular_values(stack: Stack, places: Array, squares: Array) -> Array:
+    """Return the singular value at each matrix's place in ascending order, given a rough value of its square."""
+    design, eigenvalues, values = stack.design, gram_eigenvalues(stack), np.sqrt(np.abs(squares))
+    small = np.flatnonzero(squares <= ILL_CONDITIONED * eigenvalues.roughly_largest)
+    if len(small) and design.entry_kind in EXACT:
+        if stack.design.n <= stack.N and not places.any():  # which is far cheaper to tell than the rank
+            is_zero = ~design.have_full_rank(stack.matrices[small], R)
+        else:
+            is_zero = places[small] < min(stack.N, design.n) - design.ranks_of(stack.matrices[small], R)
+        values[small[is_zero]], small = 0.0, small[~is_zero]
+    for index in small:
+        A, largest = _tall(stack)[index].astype(float), eigenvalues.roughly_largest[index]
+        is_positive = squares[index] > EPSILON * largest
+        if places[index] == 0 and is_positive and eigenvalues.second[index] - squares[index] > APART * largest:
+            shift = (squares[index] - EPSILON * largest) * np.eye(A.shape[1])
+            values[index] = _by_inverse_iteration(A, eigenvalues.matrices[index] - shift)
+        else:
+            values[index] = np.linalg.svd(A, compute_uv=False)[-1 - places[index]]
+    return values
+
+
+def _by_inverse_iteration(A: Array, shifted_gram: Array) -> float:
+    """Return |Av| for the unit eigenvector v of AᵀA whose eigenvalue is the least, and just above the shift.
+
+    That costs a tenth of an SVD. Each step shrinks v's error by EPSILON/APART, and only its square is in |Av|².
+    """
+    from scipy.linalg.lapack import dpotrf, dpotrs
+
+    factor, has_failed = dpotrf(shifted_gram.T, lower=True, clean=False, overwrite_a=True)
+    if has_failed:
+        return float(np.linalg.svd(A, compute_uv=False)[-1])
+    v = np.sin(np.arange(1, len(factor) + 1))  # this start is orthogonal to no rational vector
+    for _ in range(3):
+        v = dpotrs(factor, v, lower=True)[0]
+        v /= np.linalg.norm(v)
+    return float(np.linalg.norm(A @ v))
+
+
+class SingularValue(OfMatrix):
+    def columns(self, stack: Stack) -> Columns:
+        """Where the design does not bound the entries, the largest is stored too, since rounding grows with it."""
+        is_bounded = stack.design.entry_kind in BITS
+        return super().columns(stack) | ({} if is_bounded else {"largest_entry": abs(stack.floats).max(axis=(1, 2))})
+
+    def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
+        """An eigenvalue of AᵀA is off by about ε·‖A‖², and a singular value of A by ε·‖A‖, with ‖A‖ ≤ ‖A‖_F."""
+        squared_norm = cell["N"] * cell.design.n * stored.get("largest_entry", 1) ** 2
+        with np.errstate(divide="ignore", invalid="ignore"):
+            by_eigenvalues = np.fmin(EPSILON * squared_norm / values, EPSILON / ILL_CONDITIONED * values)
+        radius: Array = by_eigenvalues + EPSILON * np.sqrt(squared_norm)
+        # Where the exact rank says whether the value is 0, the radius must not put that in doubt.
+        return np.minimum(radius, values / 2) if cell.design.entry_kind in EXACT else radius
+
+    def is_coarse(self, cell: Cell, radius: Any, stored: Columns) -> Any:
+        return "largest_entry" in stored and radius > FINE * stored[self.name]
+
+
+class LeastSingularValue(SingularValue):
+    """The least of n, which is 0 for a wide matrix."""
+
+    def of(self, stack: Stack) -> Array:
+        if stack.design.n > stack.N:
+            return np.zeros(len(stack.trials))
+        return _singular_values(stack, np.zeros(len(stack.trials), int), gram_eigenvalues(stack).least)
+
+
+class LargestSingularValue(SingularValue):
+    def of(self, stack: Stack) -> Array:
+        return np.sqrt(gram_eigenvalues(stack).largest)
+
+    def experiment(self, cell: Cell) -> Experiment:
+        return self.stored_as("singular_values", OFFERED, cell)
+
+
+class RandomSingularValue(SingularValue):
+    def experiment(self, cell: Cell) -> Experiment:
+        return self.stored_as("singular_values", OFFERED, cell)
+
+    def of(self, stack: Stack) -> Array:
+        key = stack.design.key(stack.seed, "singular value")
+        places = first_integers(key, stack.trials, min(stack.N, stack.design.n))
+        return _singular_values(stack, places, gram_eigenvalues(stack).at(places))
 
 
 OFFERED = (
-    OfSingularValues("sigma_max", "float", r"$\sigma_{\max}(A)$", least=0),
-    OfSingularValues("sigma_random", "float", "a random singular value", least=0),
+    LargestSingularValue("sigma_max", "float", r"$\sigma_{\max}(A)$", least=0),
+    RandomSingularValue("sigma_random", "float", "a random singular value", least=0),
 )

@@ -14,8 +14,9 @@ from learnopt.simulate.designs.entries import ENTRIES
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.fields.registry import find_field
 from learnopt.simulate.quantities.corank import Ranks
-from learnopt.simulate.quantities.determinant import Determinant
+from learnopt.simulate.quantities.determinant import OFFERED
 from learnopt.simulate.quantities.rank import RowsNeeded
+from learnopt.simulate.quantities.stack import OnStacks
 
 PRIMES = 3, 5, 251, 65521, 65537, 2**31 - 1
 PRIME_POWERS = 4, 8, 9, 27, 49, 243, 256
@@ -113,7 +114,7 @@ def determinant_by_fractions(A):
 @pytest.mark.parametrize(("n", "trials"), [(1, 10), (4, 800), (7, 300), (45, 2)])
 def test_det_is_the_exact_integer(entries, n, trials):
     design = ENTRIES[entries](make_design("bernoulli", n), None)
-    found = Determinant(design, 3).run(range(trials))
+    found = OnStacks("determinant", OFFERED, design, None, None, 3).run(range(trials))
     for trial in range(trials):
         A = design.matrix(3, trial, n)
         det = int(found["det"][trial], 16)

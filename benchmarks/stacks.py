@@ -1,0 +1,86 @@
+"""Times whole trials of quantities of the matrix (drawn, evaluated and stored, on one core) beside batched NumPy.
+
+Run `.venv/bin/python benchmarks/stacks.py`. It prints Markdown tables.
+
+The peer draws the same law from raw random bytes, in stacks that fit the cache, and stores nothing. For a singular
+value it is the faster of `svd` and of `eigvalsh` on AᵀA, though the latter loses a small value's digits and neither
+tells a singular matrix exactly. Every time is CPU time, the best of three rounds, with kernels already compiled.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from rank import ROUNDS, duration, markdown, seconds, trial_seconds
+from threadpoolctl import threadpool_limits
+
+from learnopt.analysis.config.settings import make_settings
+from learnopt.analysis.plan import make_plan
+
+TRIAL_SECONDS = 0.3
+PEER_ENTRIES = 2**18  # in one stack
+SIZES = (4, 8, 16, 32, 64, 128, 256)
+ROWS_PER_COLUMN = (1, 2, 8)
+PLUGIN_TARGET = 25e-6
+
+Peer = Callable[[np.ndarray], np.ndarray]
+
+
+def by_svd(place: int, A: np.ndarray) -> np.ndarray:
+    return np.linalg.svd(A.astype(float), compute_uv=False)[:, -1 - place]
+
+
+def by_gram(place: int, A: np.ndarray) -> np.ndarray:
+    A = A.astype(float)
+    return np.sqrt(np.abs(np.linalg.eigvalsh(A.transpose(0, 2, 1) @ A)[:, place]))
+
+
+PEERS: dict[str, list[Peer]] = {
+    "sigma_min": [partial(by_svd, 0), partial(by_gram, 0)],
+    "sigma_max": [partial(by_svd, -1), partial(by_gram, -1)],
+    "zero_columns": [lambda A: (~A.any(axis=1)).sum(axis=1)],
+}
+
+
+def peer_seconds(peer: Peer, entries: str, N: int, n: int) -> float:
+    rng, count = np.random.default_rng(0), math.ceil(PEER_ENTRIES / (N * n))
+
+    def one_stack() -> None:
+        bits = np.unpackbits(np.frombuffer(rng.bytes(count * N * n // 8), np.uint8)).reshape(count, N, n)
+        peer(2 * bits.view(np.int8) - 1 if entries == "signs" else bits)
+
+    repeats = math.ceil(TRIAL_SECONDS / 3 / seconds(one_stack))
+    return seconds(lambda: [one_stack() for _ in range(repeats)]) / (count * repeats)
+
+
+def timer(**keys: object) -> Callable[[], float]:
+    """Return a function that times one round of the trials that `study=measure` runs with these keys."""
+    [request] = make_plan(make_settings({"study": "measure", "trials": 1} | keys)).requests
+    [experiment], count = request.experiments, 4
+    experiment.run(range(64))  # enough to load the kernels for singular matrices too
+    while (spent := seconds(partial(experiment.run, range(count)))) < TRIAL_SECONDS / 10:
+        count *= 4
+    return partial(trial_seconds, experiment, math.ceil(count * TRIAL_SECONDS / spent))
+
+
+def beside_numpy(name: str, entries: str, N: int, n: int) -> str:
+    timers = [timer(of=f"E({name})", entries=entries, N=N, n=n)]
+    timers += [partial(peer_seconds, peer, entries, N, n) for peer in PEERS[name]]
+    ours, *peers = np.min([[each() for each in timers] for _ in range(ROUNDS)], axis=0)
+    return f"{duration(ours)}, {min(peers) / ours:.1f}×"
+
+
+def against_peers(name: str) -> str:
+    rows = [
+        [entries, f"{factor}n", *(beside_numpy(name, entries, factor * n, n) for n in SIZES)]
+        for entries in ("binary", "signs")
+        for factor in ROWS_PER_COLUMN
+    ]
+    return markdown(rows, ["entries", "N", *(f"n = {n}" for n in SIZES)])
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        for name in PEERS:
+            print(f"{name}: a trial, and how many times faster it is than NumPy\n", against_peers(name), "", sep="\n")

@@ -1,4 +1,4 @@
-"""The optimizers. Each is a function from a `Problem` to a `Choice`, and is named in `registry.py`.
+"""The optimizers. Each is a function from a `Problem` to a `Selection`, and is named in `registry.py`.
 
 The trial renumbers the elements at random before an optimizer sees them. So "the first" of several equal elements,
 here or inside a solver, is a random one.
@@ -38,62 +38,65 @@ class Problem(NamedTuple):
         return largest(scores, self.budget, self.tie)
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     elements: Array
     weights: Array | None = None  # the estimate of an additive f's weights, with NaN for an element that has none
 
 
-def average_weight(problem: Problem) -> Choice:
+Choice = Selection
+
+
+def average_weight(problem: Problem) -> Selection:
     scores, weights = by_mean(Sums.of(problem.A, problem.b), problem.design)
-    return Choice(problem.largest(scores), weights)
+    return Selection(problem.largest(scores), weights)
 
 
-def mean_difference(problem: Problem) -> Choice:
+def mean_difference(problem: Problem) -> Selection:
     scores, weights = by_difference(Sums.of(problem.A, problem.b), problem.design)
-    return Choice(problem.largest(scores), weights)
+    return Selection(problem.largest(scores), weights)
 
 
-def inversion(problem: Problem) -> Choice:
+def inversion(problem: Problem) -> Selection:
     w = least_squares(problem.A, problem.b)
-    return Choice(problem.largest(w), w)
+    return Selection(problem.largest(w), w)
 
 
-def inversion_squared(problem: Problem) -> Choice:
-    return Choice(problem.largest(least_squares(problem.A, problem.b**2)))
+def inversion_squared(problem: Problem) -> Selection:
+    return Selection(problem.largest(least_squares(problem.A, problem.b**2)))
 
 
-def ridge(problem: Problem) -> Choice:
+def ridge(problem: Problem) -> Selection:
     """The penalty is the one that best predicts every fourth sample from the others."""
     A, b = problem.A, problem.b
     held = np.arange(A.N) % 4 == 3
     train, test = A.subset(~held), A.subset(held)
     errors = [np.square(test.times(_shrunk(train, b[~held], penalty)) - b[held]).sum() for penalty in RIDGE_PENALTIES]
     w = _shrunk(A, b, RIDGE_PENALTIES[np.argmin(errors)])
-    return Choice(problem.largest(w), w)
+    return Selection(problem.largest(w), w)
 
 
-def nnls(problem: Problem) -> Choice:
+def nnls(problem: Problem) -> Selection:
     w = nonnegative_least_squares(problem.A, problem.b)
-    return Choice(problem.largest(w), w)
+    return Selection(problem.largest(w), w)
 
 
-def balcan_harvey(problem: Problem) -> Choice:
-    return Choice(problem.largest(bracketing_weights(problem.A, problem.b**2)))
+def balcan_harvey(problem: Problem) -> Selection:
+    return Selection(problem.largest(bracketing_weights(problem.A, problem.b**2)))
 
 
-def coverage_fit(problem: Problem) -> Choice:
+def coverage_fit(problem: Problem) -> Selection:
     A, b, budget, rng = problem.A, problem.b, problem.budget, problem.rng
-    return Choice(fit_and_maximize(A, b, _shrunk(A, b, 0.1), budget, rng()))
+    return Selection(fit_and_maximize(A, b, _shrunk(A, b, 0.1), budget, rng()))
 
 
-def best_sample(problem: Problem) -> Choice:
+def best_sample(problem: Problem) -> Selection:
     A, b, budget, rng = problem.A, problem.b, problem.budget, problem.rng
     best = np.flatnonzero(b >= b.max() - problem.tie * np.abs(b).max())
-    return Choice(np.sort(A.row(best[0] if len(best) == 1 else rng().choice(best)))[:budget])
+    return Selection(np.sort(A.row(best[0] if len(best) == 1 else rng().choice(best)))[:budget])
 
 
-def random(problem: Problem) -> Choice:
-    return Choice(np.arange(problem.budget))
+def random(problem: Problem) -> Selection:
+    return Selection(np.arange(problem.budget))
 
 
 @kernel

@@ -8,13 +8,13 @@ from ..plugins.plugin import Plugin, is_plugin, load_plugin
 from ..registry import Registry
 
 if TYPE_CHECKING:
-    from .optimizers import Choice, Problem
+    from .optimizers import Problem, Selection
 
 NAMES = (
     *("average_weight", "inversion", "coverage_fit", "mean_difference", "ridge", "nnls", "inversion_squared"),
     *("balcan_harvey", "random", "best_sample"),
 )
-OPTIMIZERS: Registry[Callable[["Problem"], "Choice"]] = Registry(
+OPTIMIZERS: Registry[Callable[["Problem"], "Selection"]] = Registry(
     "optimizer", __package__, {name: f"optimizers:{name}" for name in NAMES}
 )
 

@@ -98,10 +98,16 @@ def test_a_designs_closed_forms_hold_over_every_field(name, entries, field, n, k
     successes = int((ranks == n).sum())
     if (exact := design.full_rank_probability(field, N)) is not None:
         assert stats.binomtest(successes, TRIALS, float(exact)).pvalue > ALARM
-    for bound in design.lower_bound(field, N), design.union_bound(field, N), design.proved_euler_bound(N):
-        assert bound is None or stats.binom.cdf(successes, TRIALS, float(bound)) > ALARM
+    bounds = design.lower_bound(field, N), design.union_bound(field, N), design.proved_euler_bound(N)
+    lower = [float(bound) for bound in bounds if bound is not None]
+    if design.pattern.has_independent_entries:  # so that the comparisons below are known to have something to compare
+        assert max(lower) > 0
+    for bound in lower:
+        assert stats.binom.cdf(successes, TRIALS, bound) > ALARM
+        assert exact is None or bound <= float(exact) + 1e-15
     if (bound := design.upper_bound(field, N)) is not None:
         assert stats.binom.sf(successes - 1, TRIALS, float(bound)) > ALARM
+        assert exact is None or float(exact) <= float(bound) + 1e-15
     assert not (successes and design.why_never_full_rank(field))
 
 

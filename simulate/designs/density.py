@@ -11,7 +11,7 @@ SAME = Fraction(1, 10**9)  # the relative change in p and in 1 − p that no num
 
 
 def _shortest(p: float | Fraction) -> Fraction:
-    """One fraction for all that round to the same float."""
+    """Return one fraction for all that round to the same float."""
     simple = Fraction(float(p)).limit_denominator(10**6)
     return simple if float(simple) == float(p) else Fraction(repr(float(p)))
 
@@ -20,12 +20,13 @@ def as_meant(p: float | Fraction) -> Fraction:
     """A float, also one that is written out, stands for its shortest fraction: 0.3333333333333333 for 1/3."""
     if not isinstance(p, Fraction):
         return _shortest(p)
-    return _shortest(p) if not isinstance(p, Rounded) and Fraction(repr(float(p))) == p else p
+    is_a_written_float = not isinstance(p, Rounded) and Fraction(repr(float(p))) == p
+    return _shortest(p) if is_a_written_float else p
 
 
 @lru_cache(maxsize=4096)
 def as_drawn(p: Fraction) -> Fraction:
-    """The density of the trials. Exact values use p itself."""
+    """Return the density of the trials. Exact values use p itself."""
     short = _shortest(p)
     if abs(short - p) <= SAME * min(p, 1 - p):
         return short

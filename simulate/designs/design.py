@@ -185,10 +185,6 @@ class Design:
         """Whether its closed forms rest on fractions that stand for irrational numbers. A p is not counted."""
         return False
 
-    @property
-    def plantable(self) -> Any:
-        return None
-
     def why_never_full_rank(self, field: Field) -> str | None:
         if self.density == 0:
             return "every row is zero"

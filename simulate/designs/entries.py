@@ -72,7 +72,7 @@ class OtherEntries(Design, is_base=True):
 
 @dataclass(frozen=True)
 class Signs(OtherEntries):
-    """2A − 1. Its rank is 1 more than that of a matrix of zeros and ones with one row and one column fewer.
+    """The matrix is 2A − 1. Its rank is 1 more than that of zeros and ones with one row and one column fewer.
 
     Change the signs of rows and columns until the first row and the last column are all 1. Then take the first row from
     the others. They become 0 in the last column, and 0 or −2 elsewhere.

@@ -44,7 +44,7 @@ def design_class(design: str | Plugin) -> type[Design]:
 def make_design(
     design: str | Plugin, n: int, p: float | Fraction | None = None, k: int | None = None, **keys: Any
 ) -> Design:
-    """Give one of p and k, and the other follows. The design keeps what it takes of them, and of N and other keys."""
+    """Return a design, which keeps those keys that it takes. Of p and k, one follows from the other."""
     family: Any = design_class(design)
     taken = {key: keys.get(key, parameter.default) for key, parameter in family.own_keys.items()}
     taken |= {key: value for key, value in (("N", keys.get("N")), ("plugin", design)) if family.takes(key)}
@@ -80,7 +80,7 @@ def _densities(takes_k: bool, n: int, p: float | Fraction | None, k: int | None)
 
 
 def design_for(n: int, sizes: Array) -> Design:
-    """The design nearest to observed sets of these sizes."""
+    """Return the design nearest to observed sets of these sizes."""
     if sizes.min() == sizes.max():
         return make_design("fixed_size", n, k=int(sizes[0]))
     return make_design("bernoulli", n, Fraction(int(sizes.sum()), len(sizes) * n))

@@ -14,7 +14,7 @@ class RegularDigraph(RowsOfSizeK):
 
     @property
     def has_rows_needed(self) -> bool:
-        """They are n, or unknown."""
+        """The rows needed are n, or else unknown."""
         return True
 
     def draw(self, seed: int, trial: int, N: int) -> Array:

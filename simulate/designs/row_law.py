@@ -61,10 +61,6 @@ class PlantableRows(RowLaw, is_base=True):
     """A law that kernels can draw from, with the closed forms by which `tail` plants a failure in it."""
 
     @property
-    def plantable(self) -> "PlantableRows":
-        return self
-
-    @property
     @abstractmethod
     def sampler(self) -> RowSampler: ...
 

@@ -35,7 +35,7 @@ def sample(
     field: str | None = None,
     **own: Any,
 ) -> Array:
-    """The matrix that every study sees in one trial.
+    """Return the matrix that every study sees in one trial.
 
     Args:
         design: The name of a design, or a plug-in of rows: a function, or "file.py:function".

@@ -54,7 +54,7 @@ class Symmetric(Design):
         return super().why_never_full_rank(field)
 
     def full_rank_probability(self, field: Field, N: int) -> Probability | None:
-        """MacWilliams's ∏ (1 − 2^(−j)) over the odd j ≤ n, for p = 1/2 in characteristic 2."""
+        """Return MacWilliams's ∏ (1 − 2^(−j)) over the odd j ≤ n, for p = 1/2 in characteristic 2."""
         known = super().full_rank_probability(field, N)
         if known or field.characteristic != 2 or self.p != Fraction(1, 2):
             return known

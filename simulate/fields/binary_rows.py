@@ -20,7 +20,7 @@ SPARE_ROWS = 4
 @no_refcount
 @inlined
 def product(left: Array, i: int, right: Array, j: int, start: int, stop: int) -> int:
-    """The inner product mod 2 of left[i] and right[j], over these words."""
+    """Return the inner product mod 2 of left[i] and right[j], over these words."""
     both: Word = ZERO
     for word in range(np.uint64(start), np.uint64(stop)):
         both ^= left[i, word] & right[j, word]
@@ -39,7 +39,7 @@ def eliminate_rows(echelon: Echelon, rows: Array, n: int) -> int:
 
 @kernel
 def solve_kernel(echelon: Echelon, n: int, rank: int) -> Array:
-    """One kernel vector for each column without a pivot, by back-substitution."""
+    """Return one kernel vector for each column without a pivot, by back-substitution."""
     matrix, pivots = echelon.matrix, echelon.pivots
     basis, vector = np.zeros((n - rank, words_for(n)), np.uint64), 0
     for free in range(n):
@@ -56,7 +56,7 @@ def solve_kernel(echelon: Echelon, n: int, rank: int) -> Array:
 @no_refcount
 @kernel
 def shrink_kernel(basis: Array, nullity: int, rows: Array) -> tuple[int, int]:
-    """Cut the span of basis[:nullity] down to the vectors that every row kills. Gives (nullity, rows read)."""
+    """Cut the span of basis[:nullity] down to the vectors that every row kills. Return (nullity, rows read)."""
     words = rows.shape[1]
     for row in range(len(rows)):
         # With p near 0 or 1, nearly every row repeats the one before it.
@@ -93,7 +93,7 @@ def last_pivot(pivots: Array, n: int) -> int:
 
 @kernel
 def reduce_rows(rows: Array, n: int) -> tuple[Array, int]:
-    """A basis of the kernel, and how many rows were read: all of them, or the least number that has rank n."""
+    """Return a basis of the kernel, and how many rows were read: all of them, or the least number that has rank n."""
     first = min(len(rows), n + SPARE_ROWS)
     echelon = new_echelon(first, rows.shape[1])
     basis = solve_kernel(echelon, n, eliminate_rows(echelon, rows[:first], n))
@@ -105,13 +105,13 @@ def reduce_rows(rows: Array, n: int) -> tuple[Array, int]:
 
 @kernel
 def kernel_basis(rows: Array, n: int) -> Array:
-    """A basis of {v : Av = 0} over F2, one packed vector a row. Its length is n less the rank."""
+    """Return a basis of {v : Av = 0} over F2, one packed vector a row. Its length is n less the rank."""
     return reduce_rows(rows, n)[0]
 
 
 @kernel
 def binary_stack(stack: Array, n: int) -> Array:
-    """Of each matrix: the rank, and the least N at which its first N rows have rank n, or 0 if there is none."""
+    """Return each matrix's rank, and the least N at which its first N rows have rank n, or 0 if there is none."""
     found = np.empty((2, len(stack)), np.int32)
     for index in range(len(stack)):
         basis, read = reduce_rows(stack[index], n)

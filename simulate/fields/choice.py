@@ -10,7 +10,7 @@ PEELED_COLUMNS = {1: 128, 2: 128, 3: 512, 4: 512, 5: 1024, 6: 2048, 7: 1024}
 
 
 def goes_side_by_side(n: int, N: int) -> bool:
-    """Over R."""
+    """Tell whether ranks over R are first tried on many matrices at once."""
     return n <= min(N, SIDE_BY_SIDE_COLUMNS)
 
 
@@ -19,6 +19,6 @@ def is_peeled_over_F2(sampler: RowSampler) -> bool:
 
 
 def is_peeled_over_R(sampler: RowSampler) -> bool:
-    """Peeling over F2 settles a trial over R if the rank is full once no column is zero. Here that is likely."""
+    """Tell whether the rank over F2 is likely to be full once no column is zero, which settles a trial over R."""
     may_be_odd = sampler.k % 2 == 1 or sampler.kind == SMALL_SUBSETS
     return is_peeled_over_F2(sampler) and may_be_odd and sampler.k <= math.log(sampler.n) - 1

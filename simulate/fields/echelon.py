@@ -95,7 +95,7 @@ def add_sums(tables: Array, matrix: Array, start: int, panel: Array, count: int)
 @no_refcount
 @kernel
 def eliminate(echelon: Echelon, count: int, n: int, words: int) -> int:
-    """Bring `count` rows of `words` words into echelon form in their first n columns, and give the rank.
+    """Bring `count` rows of `words` words into echelon form in their first n columns, and return the rank.
 
     The rows keep their places. Words past that of the n-th column are carried along; its own spare bits must be zero.
     """

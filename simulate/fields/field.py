@@ -27,18 +27,18 @@ class Field:
     size: int | None = None  # q, which formulas see
 
     def rank(self, A: Array) -> int:
-        """Of a matrix of integers that has at least one column, and at least as many rows."""
+        """Return the rank of a matrix of integers that has at least one column, and at least as many rows."""
         raise NotImplementedError
 
     def kernel_vector(self, A: Array) -> list[int] | None:
-        """A short v ≠ 0 with Av = 0, for a matrix whose columns are known to be dependent."""
+        """Return a short v ≠ 0 with Av = 0, for a matrix whose columns are known to be dependent."""
         return None
 
     def check_columns(self, n: int) -> None:
         """Refuse more columns than its elimination can hold."""
 
     def ranks(self, stack: Array, n: int) -> Array:
-        """Of each matrix of a stack, which has at least n rows."""
+        """Return the rank of each matrix of a stack, which has at least n rows."""
         return np.array([self.rank(_unpacked(rows, n)) for rows in stack])
 
     def rows_needed(self, stack: Array, n: int) -> Array:
@@ -55,14 +55,14 @@ class Field:
         """Put the rows needed by consecutive trials in the place of UNDECIDED. What stays so goes to `rows_needed`."""
 
     def peels(self, sampler: RowSampler | None) -> bool:
-        """Whether it can take such rows as lists of their ones, so that no matrix of n² bits is ever held."""
+        """Tell whether it can take such rows as lists of their ones, so that no matrix of n² bits is ever held."""
         return False
 
     def peeled_ranks(self, sampler: RowSampler, key: Array, trials: Array, N: int) -> Array:
         raise NotImplementedError
 
     def with_elements(self, stack: Array, n: int, key: Array, trials: Array) -> tuple[Array, Array]:
-        """The ranks and the rows needed, where each one is a uniform non-zero element. For a field that has a size."""
+        """Return the ranks and the rows needed in a finite field, where each 1 becomes a uniform non-zero element."""
         raise NotImplementedError
 
     @property

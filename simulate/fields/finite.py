@@ -93,7 +93,7 @@ def arithmetic(q: int) -> Arithmetic:
 
 
 def _tables(p: int, degree: int) -> tuple[Array, Array]:
-    """The codes of a·b and of a − b, at [a, b]."""
+    """Return the codes of a·b and of a − b, at [a, b]."""
     places = p ** np.arange(degree)
     digits = np.arange(p**degree)[:, None] // places % p
     times_x = np.eye(degree, k=1, dtype=np.int64)  # the companion matrix of the modulus

@@ -35,7 +35,7 @@ EARLIER = MOST_REPLACED
 GONE = -1
 
 
-class Columns(NamedTuple):
+class LiftedColumns(NamedTuple):
     """The n integer columns: those of A, except where one has been replaced."""
 
     rows: Array
@@ -45,16 +45,18 @@ class Columns(NamedTuple):
 
 
 @inlined
-def original_columns(rows: Array) -> Columns:
+def original_columns(rows: Array) -> LiftedColumns:
     masks = np.empty((2, rows.shape[1]), np.uint64)
     for word in range(rows.shape[1]):
         masks[ORIGINAL, word] = ALL_ONES
-    return Columns(rows, masks, np.empty(MOST_REPLACED, np.int64), np.empty((MOST_REPLACED + 1, len(rows)), np.int64))
+    return LiftedColumns(
+        rows, masks, np.empty(MOST_REPLACED, np.int64), np.empty((MOST_REPLACED + 1, len(rows)), np.int64)
+    )
 
 
 @no_refcount
 @inlined
-def replace(columns: Columns, place: int, newest: int) -> None:
+def replace(columns: LiftedColumns, place: int, newest: int) -> None:
     columns.masks[ORIGINAL, place >> 6] &= ~bit(place)
     for older in range(newest):
         if columns.places[older] == place:
@@ -65,7 +67,7 @@ def replace(columns: Columns, place: int, newest: int) -> None:
 @no_refcount
 @inlined
 def log_hadamard(rows: Array, n: int) -> float:
-    """At least log₂ of any n × n minor: by the columns' mean square length, or by the bound for zeros and ones."""
+    """Bound log₂ of any n × n minor, by the columns' mean square length or by the bound for zeros and ones."""
     ones = 0
     for word in range(rows.shape[1]):
         for row in range(len(rows)):
@@ -83,7 +85,7 @@ def add_row(matrix: Array, target: int, source: int, first_word: int) -> None:
 @no_refcount
 @kernel
 def isolate(matrix: Array, vector: int, terms: int) -> int:
-    """Choose a term of this sum, and add the sum to every other that has that term. Gives the term."""
+    """Choose a term of this sum, and add the sum to every other that has that term. Return the term."""
     word = terms
     while matrix[vector, word] == ZERO:
         word += 1
@@ -96,10 +98,10 @@ def isolate(matrix: Array, vector: int, terms: int) -> int:
 
 @no_refcount
 @kernel
-def halve(columns: Columns, newest: int, matrix: Array, vector: int, terms: int, N: int) -> int:
+def halve(columns: LiftedColumns, newest: int, matrix: Array, vector: int, terms: int, N: int) -> int:
     """Add the terms of matrix[vector] to the newest column and halve it. matrix[vector] becomes that column mod 2.
 
-    Gives DEPENDENT if the column now has its earlier value, UNDECIDED if it is too large, and else HALVED.
+    Return DEPENDENT if the column now has its earlier value, UNDECIDED if it is too large, and else HALVED.
     """
     rows, masks, places, entries = columns
     for older in range(newest):
@@ -125,7 +127,7 @@ def halve(columns: Columns, newest: int, matrix: Array, vector: int, terms: int,
 @no_refcount
 @kernel
 def reduce(matrix: Array, pivots: Array, vector: int, N: int) -> int:
-    """Clear the first N bits of matrix[vector] up to one that is nobody's pivot. Gives that bit, or NO_PIVOT."""
+    """Clear the first N bits of matrix[vector] up to one that is nobody's pivot. Return that bit, or NO_PIVOT."""
     for word in range(words_for(N)):
         bits = matrix[vector, word]
         while bits:
@@ -141,7 +143,7 @@ def reduce(matrix: Array, pivots: Array, vector: int, N: int) -> int:
 
 @kernel
 def descend(rows: Array, n: int, least: int) -> int:
-    """The least N ≥ `least` at which the first N rows have rank n over R, 0 if there is none, or UNDECIDED."""
+    """Return the least N ≥ `least` at which the first N rows have rank n over R, 0 if there is none, or UNDECIDED."""
     N, terms, words = len(rows), words_for(len(rows)), rows.shape[1]
     echelon = new_echelon(n, terms + words)
     matrix, pivots = echelon.matrix, echelon.pivots

@@ -14,7 +14,7 @@ from .registry import find_field
 
 
 def rank(A: Any, field: str = "R") -> int:
-    """The exact rank of a matrix of integers. No tolerance decides it.
+    """Return the exact rank of a matrix of integers. No tolerance decides it.
 
     Args:
         A: A list of rows, an array of any numeric type or of Python integers, a DataFrame, or a SciPy sparse matrix.
@@ -32,7 +32,7 @@ def rank(A: Any, field: str = "R") -> int:
 
 
 def kernel_vector(A: Any, field: str = "R") -> list[int] | None:
-    """A non-zero integer vector v with Av = 0 over the field, or None if there is none or the field finds none.
+    """Return a non-zero integer vector v with Av = 0 over the field, or None if there is none or the field finds none.
 
     It is short, though not always the shortest. Its entries have no common factor, and the first is positive.
 
@@ -52,7 +52,7 @@ def kernel_vector(A: Any, field: str = "R") -> list[int] | None:
 
 
 def _integers(A: Any) -> Array:
-    """A as an array of integers: of a NumPy type where one holds them, else of Python's."""
+    """Return A as an array of integers: of a NumPy type where one holds them, else of Python's."""
     if hasattr(A, "toarray"):
         limits.require_at_most("the number of entries", math.prod(A.shape), limits.DENSE_ENTRIES)
         A = A.toarray()

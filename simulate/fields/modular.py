@@ -13,7 +13,7 @@ import numpy as np
 
 from ..kernels import Array
 from ..kernels.bits import ONE, ZERO, Word, high_product, no_refcount
-from ..kernels.elements import Digits, fill_row
+from ..kernels.elements import ElementDigits, fill_row
 from ..kernels.jit import inlined, kernel
 from ..kernels.lanes import LANES, less_multiple, load, padded, store
 from ..kernels.streams import new_stream, rewind
@@ -32,7 +32,7 @@ class Arithmetic(NamedTuple):
 @no_refcount
 @inlined
 def residue(field: Arithmetic, x: Word) -> Word:
-    """x mod q, by Barrett's method."""
+    """Return x mod q, by Barrett's method."""
     rest = x - high_product(x, field.reciprocal) * field.q
     return min(rest, rest - field.q)  # unsigned, so a negative difference is large
 
@@ -40,7 +40,7 @@ def residue(field: Arithmetic, x: Word) -> Word:
 @no_refcount
 @inlined
 def inverse(field: Arithmetic, x: Word) -> Word:
-    """By the table, or as x^(q−2)."""
+    """Return 1/x, from the table or as x^(q−2)."""
     if len(field.inverses):
         return field.inverses[x]
     power, exponent = ONE, field.q - ONE - ONE
@@ -54,7 +54,7 @@ def inverse(field: Arithmetic, x: Word) -> Word:
 @no_refcount
 @inlined
 def make_pivot(field: Arithmetic, rows: Array, source: int, target: int, n: int) -> int:
-    """Scale rows[source] into rows[target], so that it starts with a 1. Gives that column, or n for a zero row."""
+    """Scale rows[source] into rows[target], so that it starts with a 1. Return that column, or n for a zero row."""
     first = 0
     while first < n and residue(field, rows[source, first]) == ZERO:
         rows[target, first] = ZERO
@@ -89,7 +89,7 @@ def clear_column(field: Arithmetic, rows: Array, pivot: int, column: int, start:
 @no_refcount
 @kernel
 def absorb(field: Arithmetic, rows: Array, columns: Array, rank: int, count: int) -> int:
-    """Take in the `count` rows that follow the pivot rows, and give the new rank. `columns` has each pivot's column."""
+    """Take in the `count` rows that follow the pivot rows, and return the new rank. `columns` lists the pivots."""
     n, stop = len(columns), rank + count
     for pivot in range(rank):
         clear_column(field, rows, pivot, columns[pivot], rank, stop)
@@ -116,8 +116,8 @@ def dense_rank(field: Arithmetic, A: Array) -> int:
 
 
 @kernel
-def eliminate_stack(field: Arithmetic, stack: Array, n: int, digits: Digits, key: Array, trials: Array) -> Array:
-    """Of each packed matrix, with its trial's elements for its ones: the rank, and the rows needed or 0."""
+def eliminate_stack(field: Arithmetic, stack: Array, n: int, digits: ElementDigits, key: Array, trials: Array) -> Array:
+    """Return the rank and the rows needed (or 0) of each packed matrix, with its trial's elements for its ones."""
     N, found = stack.shape[1], np.empty((2, len(stack)), np.int32)
     rows, columns, stream = padded(n, n), np.empty(n, np.int64), new_stream(key, trials[0])
     for index in range(len(stack)):

@@ -90,7 +90,7 @@ def peel(table: Array, n: int) -> Peeled:
 @no_refcount
 @inlined
 def _push(waiting: Array, counts: Array, unknown: Array, row: int) -> None:
-    """Without a branch, which could not be predicted: any other row goes to the stack 0, which stays empty."""
+    """Put a row on the stack for its number of unknowns. To spare a branch, a row with more goes to stack 0."""
     stack = unknown[row, COUNT] if unknown[row, COUNT] <= 2 else 0
     waiting[stack, counts[stack]] = row
     counts[stack] += stack > 0
@@ -99,7 +99,7 @@ def _push(waiting: Array, counts: Array, unknown: Array, row: int) -> None:
 @no_refcount
 @inlined
 def _pop(waiting: Array, counts: Array, unknown: Array, wanted: int) -> int:
-    """A row that still has this many unknowns, or −1."""
+    """Return a row that still has this many unknowns, or −1."""
     while counts[wanted]:
         counts[wanted] -= 1
         row: int = waiting[wanted, counts[wanted]]
@@ -129,7 +129,7 @@ def _add_columns(target: Array, place: int, sums: Array, columns: Array, skipped
 
 @kernel
 def in_symbols(table: Array, n: int, peeled: Peeled) -> Array:
-    """Each column as a sum of symbols, packed."""
+    """Return each column as a sum of symbols, packed."""
     sums, symbol = np.zeros((n + 1, words_for(peeled.symbols)), np.uint64), 0
     for column in peeled.order:
         if peeled.solvers[column] == SYMBOL:
@@ -150,7 +150,7 @@ def dense_rows(table: Array, chosen: Array, sums: Array) -> Array:
 
 @kernel
 def sparse_kernel(table: Array, n: int) -> tuple[Array, Array, int]:
-    """The columns as sums of symbols, a basis of the kernel in the symbols, and the rank."""
+    """Return the columns as sums of symbols, a basis of the kernel in the symbols, and the rank."""
     peeled, is_unused = peel(table, n), np.ones(len(table), np.bool_)
     for column in peeled.order:
         if peeled.solvers[column] >= 0:
@@ -206,7 +206,7 @@ def sparse_ranks(sampler: RowSampler, key: Array, trials: Array, N: int) -> Arra
 
 @kernel
 def until_covered(sampler: RowSampler, stream: Array, max_rows: int) -> Array:
-    """The fewest rows that number at least n and leave no column zero. None at all, if that is more than `max_rows`."""
+    """Draw rows until there are at least n and no column is zero. Return none if that takes over `max_rows`."""
     n = sampler.n
     room = int(n + n * (np.log(n) + 2) / sampler.k)  # n·(log n + c)/k rows are enough with probability exp(−exp(−c))
     table = np.empty((room, sampler.k), np.int32)
@@ -226,7 +226,7 @@ def until_covered(sampler: RowSampler, stream: Array, max_rows: int) -> Array:
 
 @kernel
 def sparse_trials(sampler: RowSampler, key: Array, first_trial: int, max_rows: int, needed: Array) -> Array:
-    """Fill `needed` as `binary_trials` does. Gives whether that is also the least that any field could need."""
+    """Fill `needed` as `binary_trials` does. Return whether that is also the least that any field could need."""
     stream, is_least = new_stream(key, first_trial), np.ones(len(needed), np.bool_)
     batch = np.empty((BATCH, sampler.k), np.int32)
     for index in range(len(needed)):

@@ -24,7 +24,7 @@ SMALL = 128  # with at most this many columns FLINT takes milliseconds, which is
 
 @kernel
 def real_rows_needed(rows: Array, n: int) -> int:
-    """The least N at which the first N rows have rank n over R, 0 if there is none, or UNDECIDED."""
+    """Return the least N at which the first N rows have rank n over R, 0 if there is none, or UNDECIDED."""
     N = least_rows(rows, n)
     while N:
         distinct = rows[: N + SPARE_ROWS].copy()

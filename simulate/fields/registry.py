@@ -18,7 +18,7 @@ FIELDS: Registry[Field] = Registry(
 
 
 def find_field(name: str) -> Field:
-    """A registered field, or Fq for a prime or a prime power q, in any letter case."""
+    """Return a registered field, or Fq for a prime or a prime power q, in any letter case."""
     for known in FIELDS:
         if known.lower() == name.lower():
             return FIELDS[known]

@@ -21,7 +21,7 @@ ROUNDER = np.float32(1.5 * 2**23)  # a float32 of this size has no fraction
 
 @inlined
 def residue(x: float) -> float:
-    """The one nearest to 0, so that products stay small."""
+    """Return the residue of x that is nearest to 0, so that products stay small."""
     return x - (x * INVERSE + ROUNDER - ROUNDER) * PRIME  # type: ignore[return-value]
 
 
@@ -46,7 +46,7 @@ def mend_pivots(matrices: Array, j: int, is_taken: Array) -> None:
 @no_refcount
 @kernel
 def eliminate_lanes(matrices: Array, is_taken: Array) -> None:
-    """matrices[i, j] holds entry (i, j) of each. Afterwards a matrix is invertible if its diagonal has no zero."""
+    """Eliminate in each lane of matrices[i, j]. A matrix is invertible if its diagonal then has no zero."""
     n = len(matrices)
     for j in range(n - 1):
         mend_pivots(matrices, j, is_taken)
@@ -61,7 +61,7 @@ def eliminate_lanes(matrices: Array, is_taken: Array) -> None:
 
 @kernel
 def prove_stack(stack: Array, n: int) -> Array:
-    """Whether the first n rows of each matrix are proved independent, for n ≤ 64. It gives up where few are."""
+    """Tell whether the first n ≤ 64 rows of each matrix are proved independent. It gives up where few are."""
     is_proved, words = np.zeros(len(stack), np.bool_), np.zeros(WIDTH, np.uint64)
     matrices, is_taken, proved = np.empty((n, n, WIDTH), np.float32), np.empty(WIDTH, np.float32), 0
     for first in range(0, len(stack), WIDTH):
@@ -86,7 +86,7 @@ def prove_stack(stack: Array, n: int) -> Array:
 
 @kernel
 def prove_trials(sampler: RowSampler, key: Array, first_trial: int, count: int) -> Array:
-    """The same for consecutive trials."""
+    """Tell for consecutive trials whether their first n rows are proved independent."""
     is_proved, stream = np.zeros(count, np.bool_), new_stream(key, first_trial)
     stack = np.empty((8 * WIDTH, sampler.n, 1), np.uint64)
     for first in range(0, count, len(stack)):

@@ -17,7 +17,7 @@ ALL_ONES = ~ZERO
 
 
 def no_refcount(compiled: Function) -> Function:
-    """For a kernel that neither makes nor returns an array: do not count references to the arrays that it is given.
+    """Stop counting references in a kernel that neither makes nor returns an array.
 
     numba leaves atomic counts in some inner loops, where they cost more than the work.
     """
@@ -40,7 +40,7 @@ def trailing_zeros(typing: Any, word: Any) -> Any:
 
 @intrinsic
 def wide_product(typing: Any, left: Any, right: Any) -> Any:
-    """The upper and the lower 64 bits of a 128-bit product, from one multiplication."""
+    """Return the upper and the lower 64 bits of a 128-bit product, from one multiplication."""
 
     def generate(context: Any, builder: Any, signature: Any, words: Any) -> Any:
         wide = ir.IntType(128)
@@ -53,7 +53,7 @@ def wide_product(typing: Any, left: Any, right: Any) -> Any:
 
 @inlined
 def high_product(left: Word, right: Word) -> Word:
-    """The upper 64 bits of a 128-bit product."""
+    """Return the upper 64 bits of a 128-bit product."""
     return wide_product(left, right)[0]
 
 
@@ -75,7 +75,7 @@ def entry(rows: Array, row: int, column: int) -> bool:
 
 @inlined
 def columns_in_word(n: int, word: int) -> Word:
-    """The mask of the bits of this word that are columns."""
+    """Return the mask of the bits of this word that are columns."""
     return ALL_ONES >> np.uint64(max(0, 64 * (word + 1) - n))
 
 

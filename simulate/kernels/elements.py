@@ -14,22 +14,22 @@ from .jit import inlined, kernel
 from .streams import new_stream, next_word
 
 
-class Digits(NamedTuple):
+class ElementDigits(NamedTuple):
     base: Word
     per_word: int
     span: Word  # base to that power
     least: Word  # a word is rejected where word·span mod 2⁶⁴ is below this
 
 
-def digits_for(q: int) -> Digits:
+def digits_for(q: int) -> ElementDigits:
     per_word = max(count for count in range(1, 65) if count == 1 or (q - 1) ** count <= 2**58)
     span = (q - 1) ** per_word
-    return Digits(np.uint64(q - 1), per_word, np.uint64(span), np.uint64(2**64 % span))
+    return ElementDigits(np.uint64(q - 1), per_word, np.uint64(span), np.uint64(2**64 % span))
 
 
 @no_refcount
 @inlined
-def fill_row(digits: Digits, stream: Array, ones: Array, source: int, entries: Array, target: int) -> None:
+def fill_row(digits: ElementDigits, stream: Array, ones: Array, source: int, entries: Array, target: int) -> None:
     """Make entries[target] from the packed row ones[source]."""
     for column in range(entries.shape[1]):
         entries[target, column] = ZERO
@@ -47,7 +47,7 @@ def fill_row(digits: Digits, stream: Array, ones: Array, source: int, entries: A
 
 
 @kernel
-def filled(digits: Digits, key: Array, trial: int, ones: Array, n: int) -> Array:
+def filled(digits: ElementDigits, key: Array, trial: int, ones: Array, n: int) -> Array:
     entries, stream = np.empty((len(ones), n), np.uint64), new_stream(key, trial)
     for row in range(len(ones)):
         fill_row(digits, stream, ones, row, entries, row)

@@ -32,12 +32,12 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A kernel for inner loops, which LLVM always inlines into its caller."""
+    """Compile a kernel for inner loops, which LLVM always inlines into its caller."""
     return _compiled(function, forceinline=True)
 
 
 def float_kernel(function: Function) -> Function:
-    """A kernel whose floating-point sums may be reordered, so that they vectorise.
+    """Compile a kernel whose floating-point sums may be reordered, so that they vectorise.
 
     A loop that sums must not also write to an array. LLVM would choose between a vector and a scalar version of it
     by the arrays' addresses, and the rounding would change from run to run. It is inlined because a caller
@@ -53,7 +53,7 @@ def _compiled(function: Function, **options: Any) -> Function:
 
 
 class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
-    """With gzip's checksum. One flipped bit of machine code could change every trial."""
+    """Keeps compiled code under gzip's checksum, since one flipped bit of it could change every trial."""
 
     def _save_data(self, name: str, data: Any) -> None:
         super()._save_data(name, gzip.compress(self._dump(data), compresslevel=1))
@@ -63,7 +63,7 @@ class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
 
 
 class _Cache(NullCache):  # type: ignore[misc]
-    """numba's own, except that one which is damaged or cannot be written only makes it compile again."""
+    """Acts as numba's own cache, except that one which is damaged or read-only only makes it compile again."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function, self.folder = function, _root() / _fingerprint(function.__module__)
@@ -103,7 +103,7 @@ class _Cache(NullCache):  # type: ignore[misc]
 
 @cache
 def _root() -> Path:
-    """Unlike processors may share a home folder, and must not load each other's code."""
+    """Return this processor's cache folder. Machines that share a home folder must not load each other's code."""
     features = hashlib.sha256(llvm.get_host_cpu_features().flatten().encode()).hexdigest()[:8]
     return Path(
         numba.config.CACHE_DIR or platformdirs.user_cache_dir("learnopt"), f"{llvm.get_host_cpu_name()}-{features}"
@@ -112,7 +112,7 @@ def _root() -> Path:
 
 @cache
 def _announce() -> None:
-    """Once in a run. Its workers inherit RUN, and find it in a file if another process has spoken."""
+    """Say once in a run that kernels are compiled. Workers find their RUN in a file if another has said so."""
     with suppress(OSError):
         if (_root() / "announced").read_text() == RUN:
             return

@@ -42,7 +42,7 @@ def _repeated(builder: Any, word: Any) -> Any:
 
 @intrinsic
 def load(typing: Any, array: Any, row: Any, start: Any) -> Any:
-    """array[row, start : start + LANES]"""
+    """Return array[row, start : start + LANES]."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=8)
@@ -52,7 +52,7 @@ def load(typing: Any, array: Any, row: Any, start: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, row: Any, start: Any, lanes: Any) -> Any:
-    """array[row, start : start + LANES] = lanes"""
+    """Return array[row, start : start + LANES]. = lanes"""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[3], _address(context, builder, signature, arguments), align=8)
@@ -90,7 +90,7 @@ def lowest_bits(typing: Any, lanes: Any) -> Any:
 
 @intrinsic
 def spread(typing: Any, lanes: Any, lane: Any) -> Any:
-    """The word of one lane, in every lane."""
+    """Return the word of one lane, in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return _repeated(builder, builder.extract_element(*arguments))
@@ -100,7 +100,7 @@ def spread(typing: Any, lanes: Any, lane: Any) -> Any:
 
 @intrinsic
 def after(typing: Any, lanes: Any, lane: Any) -> Any:
-    """The words past this lane, and zero in the others."""
+    """Return the words past this lane, and zero in the others."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         later = builder.icmp_signed(">", ir.Constant(_VECTOR, list(range(LANES))), _repeated(builder, arguments[1]))
@@ -111,7 +111,7 @@ def after(typing: Any, lanes: Any, lane: Any) -> Any:
 
 @intrinsic
 def where(typing: Any, left: Any, right: Any, words: Any) -> Any:
-    """`words` in the lanes where `left` and `right` share a bit, and zero in the others."""
+    """Return `words` in the lanes where `left` and `right` share a bit, and zero in the others."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.select(builder.icmp_unsigned("!=", builder.and_(*arguments[:2]), _ZEROS), arguments[2], _ZEROS)
@@ -121,7 +121,7 @@ def where(typing: Any, left: Any, right: Any, words: Any) -> Any:
 
 @intrinsic
 def less_multiple(typing: Any, lanes: Any, factor: Any, other: Any, modulus: Any) -> Any:
-    """lanes − factor·other, plus the modulus where that is negative. The factor and `other` are below 2³²."""
+    """Return lanes − factor·other, plus the modulus where that is negative. Both factors are below 2³²."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes, factor, other, modulus = arguments
@@ -136,7 +136,7 @@ def less_multiple(typing: Any, lanes: Any, factor: Any, other: Any, modulus: Any
 
 @kernel
 def padded(count: int, words: int) -> Array:
-    """An empty array whose rows hold `words` words, rounded up to whole lanes. Each starts a cache line."""
+    """Return an empty array whose rows hold `words` words, rounded up to whole lanes. Each starts a cache line."""
     words += -words % LANES
     memory = np.empty(count * words + LANES, np.uint64)
     start = -np.int64(memory.ctypes.data >> 3) % LANES

@@ -11,7 +11,7 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 @kernel
 def keep_distinct(rows: Array, numbers: Array) -> int:
-    """Move the first copy of each non-zero row, and its entry of `numbers`, to the front. Gives their count."""
+    """Move the first copy of each non-zero row, and its entry of `numbers`, to the front. Return their count."""
     words, slot_bits = rows.shape[1], 2
     while 1 << slot_bits < 4 * len(rows):
         slot_bits += 1
@@ -37,7 +37,7 @@ def keep_distinct(rows: Array, numbers: Array) -> int:
 
 @kernel
 def least_rows(rows: Array, n: int) -> int:
-    """A lower bound on the rows needed over R, or 0 if all of these are too few.
+    """Return a lower bound on the rows needed over R, or 0 if all of these are too few.
 
     The columns are dependent while there are fewer than n rows, or a zero column, or two columns of ones. If every row
     sums to k and n > 1, one column j of ones is enough: the kernel holds 1 − k·e_j.
@@ -105,7 +105,7 @@ def transpose(rows: Array, n: int, columns: Array) -> None:
 
 @kernel
 def transposes(stack: Array, n: int) -> Array:
-    """Of each packed matrix of n columns."""
+    """Return the transpose of each packed matrix of n columns."""
     turned = np.empty((len(stack), n, words_for(stack.shape[1])), np.uint64)
     for index in range(len(stack)):
         transpose(stack[index], n, turned[index])
@@ -114,7 +114,7 @@ def transposes(stack: Array, n: int) -> Array:
 
 @kernel
 def without_signs(stack: Array, n: int) -> Array:
-    """Of each matrix A, the sums A_ij + A_0j + A_il + A_0l mod 2, for i > 0 and j below the last column l."""
+    """Return for each A the matrix A_ij + A_0j + A_il + A_0l mod 2, where l is the last column, i > 0 and j < l."""
     last = n - 1
     reduced = np.empty((len(stack), stack.shape[1] - 1, words_for(last)), np.uint64)
     for index in range(len(stack)):

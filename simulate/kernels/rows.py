@@ -12,7 +12,7 @@ from .streams import below, new_stream, next_word, rewind
 @no_refcount
 @inlined
 def bernoulli_word(stream: Array, digits: Array, columns: Word) -> Word:
-    """For each of `columns`, whether a uniform U is below p: compare their binary digits until they differ."""
+    """Set each bit of `columns` where a uniform U is below p, comparing binary digits until they differ."""
     ones, undecided = ZERO, columns
     for place in range(len(digits)):
         differs = next_word(stream) & undecided
@@ -58,7 +58,7 @@ def draw_subset(stream: Array, rows: Array, row: int, n: int, k: int) -> None:
 @no_refcount
 @inlined
 def size_at_most(stream: Array, n: int, k: int) -> int:
-    """A size j ≤ k ≤ n/2, in proportion to C(n, j), without large integers.
+    """Return a size j ≤ k ≤ n/2, in proportion to C(n, j), without large integers.
 
     Walk down from k. Go on with probability r(j) = C(n, j−1)/C(n, j) = j/(n−j+1), stop with probability 1 − r(k),
     and else start again. A walk then stops at j with probability (1 − r(k))·C(n, j)/C(n, k).
@@ -74,7 +74,7 @@ def size_at_most(stream: Array, n: int, k: int) -> int:
 @no_refcount
 @inlined
 def count_below(digits: Array, start: int, stop: int, word: Word, or_equal: bool) -> int:
-    """The place in the ascending digits[start:stop] after those that are below the word, by bisection."""
+    """Return the place in the ascending digits[start:stop] after those that are below the word, by bisection."""
     while start < stop:
         middle = (start + stop) >> 1
         if digits[middle] < word or (or_equal and digits[middle] == word):
@@ -87,7 +87,7 @@ def count_below(digits: Array, start: int, stop: int, word: Word, or_equal: bool
 @no_refcount
 @kernel
 def size_by_law(stream: Array, digits: Array, n: int) -> int:
-    """The number of j < n with P(size ≤ j) ≤ U. A digit of U is drawn while some of them agree with it so far."""
+    """Return the number of j < n with P(size ≤ j) ≤ U. Digits of U are drawn while that is open."""
     low, high = 0, n
     for start in range(0, len(digits), n):
         word, first, last = next_word(stream), start + low, start + high
@@ -122,7 +122,7 @@ def draw_rows(sampler: RowSampler, stream: Array, rows: Array) -> None:
 @no_refcount
 @inlined
 def draw_members(sampler: RowSampler, stream: Array, table: Array, row: int) -> None:
-    """The row that `draw_rows` would give, as a list of its columns that is filled up with n. It needs 8k ≤ 3n."""
+    """Write the row that `draw_rows` would give as a list of its columns, filled up with n. It needs 8k ≤ 3n."""
     n, k = sampler.n, sampler.k
     size, found = k if sampler.kind == SUBSETS else size_at_most(stream, n, k), 0
     while found < size:
@@ -149,7 +149,7 @@ def first_rows(sampler: RowSampler, key: Array, trial: int, N: int) -> Array:
 
 @kernel
 def stack_of_trials(sampler: RowSampler, key: Array, trials: Array, N: int) -> Array:
-    """The first N rows of each of these trials."""
+    """Return the first N rows of each of these trials."""
     stack = np.empty((len(trials), N, words_for(sampler.n)), np.uint64)
     stream = new_stream(key, trials[0])
     for index in range(len(trials)):

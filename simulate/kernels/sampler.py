@@ -24,23 +24,23 @@ class RowSampler(NamedTuple):
 
 
 def coins(n: int, p: Fraction) -> RowSampler:
-    """Each entry is 1 with probability p. A binary digit of p is a word of ones, or of zeros."""
+    """Return the law where each entry is 1 with probability p. Each binary digit of p becomes a whole word."""
     digits = f"{_scaled(p):0{DIGITS_OF_P}b}".rstrip("0")
     return RowSampler(COINS, n, 0, np.array([2**64 - 1 if digit == "1" else 0 for digit in digits], np.uint64))
 
 
 def subsets(n: int, k: int) -> RowSampler:
-    """Uniform over the sets of k elements."""
+    """Return the uniform law on the sets of k elements."""
     return RowSampler(SUBSETS, n, k, np.empty(0, np.uint64))
 
 
 def small_subsets(n: int, k: int) -> RowSampler:
-    """Uniform over the sets of at most k elements."""
+    """Return the uniform law on the sets of at most k elements."""
     return RowSampler(SMALL_SUBSETS, n, k, np.empty(0, np.uint64))
 
 
 def sized_subsets(probabilities: Sequence[Fraction]) -> RowSampler:
-    """The size has these probabilities of 0, …, n, and given its size a set is uniform.
+    """Return the law where the size has these probabilities of 0, …, n, and given its size a set is uniform.
 
     The digits are in base 2⁶⁴: the first of P(size ≤ 0), …, P(size ≤ n − 1), then the second of each, and so on.
     """

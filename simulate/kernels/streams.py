@@ -66,7 +66,7 @@ def next_word(stream: Array) -> Word:
 @no_refcount
 @inlined
 def below(stream: Array, bound: int) -> int:
-    """Exactly uniform on 0, …, bound − 1, by Lemire's multiply and reject."""
+    """Draw exactly uniformly from 0, …, bound − 1, by Lemire's multiply and reject."""
     size = np.uint64(bound)
     while True:
         high, low = wide_product(next_word(stream), size)
@@ -91,5 +91,5 @@ def first_integers(key: Array, trials: Array, bound: int) -> Array:
 @no_refcount
 @inlined
 def uniform(stream: Array) -> float:
-    """Uniform on [0, 1), with 53 random bits."""
+    """Draw uniformly from [0, 1), with 53 random bits."""
     return float(next_word(stream) >> np.uint64(11)) * 2.0**-53

@@ -32,8 +32,10 @@ LEARNED = 1e-6  # weights count as learned when no error is above this share of 
 
 @dataclass(frozen=True)
 class Optimize(Experiment):
-    """Columns: `value` of the chosen set; `max_error` and `learned`, NaN where no weights are estimated; `optimum`
-    and `proved`, NaN and false for a fixed objective, whose reference is an `Optimum`.
+    """Stores the `value` of the chosen set, and the `max_error` of the weights and whether they are `learned`.
+
+    Those two are NaN where no weights are estimated. It also stores the `optimum` and whether it is `proved`, which
+    are NaN and false for a fixed objective, whose reference is an `Optimum`.
     """
 
     kind: ClassVar[str] = "optimize"
@@ -93,7 +95,7 @@ class Optimize(Experiment):
         return outcomes
 
     def trial(self, trial: int) -> dict[str, Any]:
-        """With all its rows at once."""
+        """Run one trial with all its rows at once."""
         n = self.design.n
         f = self.objective.draw(n, self.seed, trial)
         A = from_packed(self.design.draw(self.seed, trial, self.N), n)
@@ -134,7 +136,7 @@ class Optimize(Experiment):
 def choose(
     optimizer: str | Plugin, A: Sets, b: Array, budget: int, design: Design, seed: int, trial: int, tie: float = TIE
 ) -> Choice:
-    """What an optimizer makes of these samples, with the trial's streams for its ties and its random starts."""
+    """Return what an optimizer makes of these samples, with the trial's streams for its ties and its random starts."""
     rng = partial(generator, draws.key("optimizer", seed), trial)
     if isinstance(optimizer, Plugin):
         dense = A.dense()
@@ -170,7 +172,7 @@ def expected_ones(design: Design, N: int) -> int:
 
 @lru_cache(maxsize=2**14)
 def _plugin_best(objective: PluggedIn, n: int, budget: int, seed: int, trial: int) -> Best:
-    """Kept, since every N and optimizer of a trial asks for the same one."""
+    """Return the best set of a trial's f. It is kept, since every N and optimizer of the trial asks for it."""
     best = maximize(objective.draw(n, seed, trial), n, budget)
     return best._replace(elements=best.elements.copy())  # a view would keep the whole table of sets alive
 

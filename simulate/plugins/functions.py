@@ -31,7 +31,7 @@ LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getuser
 
 @dataclass(frozen=True)
 class PythonFunction(Plugin):
-    """Its `source` is a hash of its content."""
+    """A plug-in given from Python. Its `source` is a hash of its content."""
 
     title: str = field(default="", compare=False)
     snapshot: bytes | Callable[..., Any] = field(default=b"", compare=False, repr=False)  # its pickle, if it has one
@@ -53,7 +53,7 @@ class PythonFunction(Plugin):
 
 
 def name_function(function: Callable[..., Any], taken: list[str]) -> Named:
-    """A name such as python:pick, which is none of those that are `taken`."""
+    """Return a name such as python:pick, which is none of those that are `taken`."""
     inner = getattr(function, "func", function)  # of a partial
     own_name = getattr(inner, "__name__", type(inner).__name__)
     title = f"python:{own_name}"
@@ -103,7 +103,7 @@ def _pickled(pickler: type[_Pickler], function: Callable[..., Any]) -> bytes:
 
 
 class _ContentPickler(_Pickler):
-    """It leaves out where code stands, since a notebook gives each cell another file in each kernel."""
+    """Pickles a function without where its code stands, since a notebook's cells change their files."""
 
     def reducer_override(self, part: Any) -> Any:
         if not isinstance(part, CodeType):
@@ -128,7 +128,7 @@ def _own_modules_by_value() -> Iterator[None]:
 
 
 def _is_own(name: str, module: Any) -> bool:
-    """Whether it is Python source that no installed package holds."""
+    """Tell whether a module is Python source that no installed package holds."""
     if type(module) is not ModuleType or name != module.__name__ or name.split(".")[0] == "learnopt":
         return False
     file = vars(module).get("__file__") or ""

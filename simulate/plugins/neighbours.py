@@ -20,7 +20,7 @@ Sources = tuple[tuple[str, str], ...]  # paths from the plug-in's folder, and th
 
 
 def neighbours_of(path: Path, source: str) -> Sources:
-    """Those that it imports, and those that they import. An installed module comes first."""
+    """Return the files beside a plug-in that it imports, directly or not. An installed module comes first."""
     found: dict[str, str] = {}
     waiting = [source]
     while waiting:
@@ -65,7 +65,7 @@ class _Importer:
         return module
 
     def __call__(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
-        """In place of Python's `__import__`."""
+        """Import as Python's `__import__` does, but from the carried texts where they have the module."""
         if level:
             name = resolve_name("." * level + name, globals["__package__"])
         if not self._has(name):

@@ -56,16 +56,16 @@ class Plugin:
         return replace(self, neighbours=None, arguments=None)
 
     def reads(self, variables: Collection[str]) -> list[str]:
-        """The names that it receives. A built-in key reaches only a parameter without a default."""
+        """Return the names that it receives. A built-in key reaches only a parameter without a default."""
         further = _further_parameters(self, self.role)
         return [each.name for each in further if each.name in variables or each.default is each.empty]
 
     def keeps_defaults(self, variables: Collection[str]) -> list[str]:
-        """The further parameters that receive nothing."""
+        """Return the further parameters that receive nothing."""
         return [each.name for each in _further_parameters(self, self.role) if each.name not in self.reads(variables)]
 
     def bound(self, values: Mapping[str, Any]) -> Self:
-        """With the values of the names that it reads."""
+        """Return the plug-in with these values for the names that it reads."""
         further = (each for each in _further_parameters(self, self.role) if each.name in values)
         return replace(self, arguments=tuple((each.name, self._argument(each, values)) for each in further) or None)
 

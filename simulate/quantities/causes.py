@@ -13,9 +13,7 @@ from ..kernels import Array
 from ..kernels.bits import ZERO, popcount, words_for
 from ..kernels.jit import kernel
 from ..kernels.patterns import keep_distinct, transpose
-from ..kernels.rows import first_rows
-from ..kernels.sampler import RowSampler
-from .rank import RowsNeeded
+from .rank import RowsNeeded, in_stacks
 
 CAUSES = ("none", "few_rows", "zero_column", "equal_columns", "parity", "other")
 NONE, FEW_ROWS, ZERO_COLUMN, EQUAL_COLUMNS, PARITY, OTHER = range(len(CAUSES))
@@ -23,7 +21,7 @@ NONE, FEW_ROWS, ZERO_COLUMN, EQUAL_COLUMNS, PARITY, OTHER = range(len(CAUSES))
 
 @kernel
 def cause_of_failure(rows: Array, n: int, binary: bool) -> int:
-    """The cause for rows that are known to lack full rank. It overwrites them."""
+    """Return the index in CAUSES for rows that are known to lack full rank. The rows are overwritten."""
     unused_numbers = np.empty(len(rows), np.int64)
     rows = rows[: keep_distinct(rows, unused_numbers)]
     if len(rows) < n:
@@ -50,16 +48,16 @@ def cause_of_failure(rows: Array, n: int, binary: bool) -> int:
 
 
 @kernel
-def causes_of_failures(sampler: RowSampler, key: Array, trials: Array, N: int, binary: bool) -> Array:
-    causes = np.empty(len(trials), np.int8)
-    for index in range(len(trials)):
-        causes[index] = cause_of_failure(first_rows(sampler, key, trials[index], N), sampler.n, binary)
+def causes_of_failures(stack: Array, n: int, binary: bool) -> Array:
+    causes = np.empty(len(stack), np.int8)
+    for index in range(len(stack)):
+        causes[index] = cause_of_failure(stack[index], n, binary)
     return causes
 
 
 @dataclass(frozen=True)
 class Causes(Experiment):
-    """The column `cause`, an index into `CAUSES`.
+    """Stores the column `cause`, an index into `CAUSES`.
 
     In order: fewer than n distinct non-zero rows, a zero column, two equal columns, over F2 every row of even weight,
     and any other dependency.
@@ -80,9 +78,10 @@ class Causes(Experiment):
         fails = np.ma.getmaskarray(RowsNeeded(design, self.field, self.N, self.seed).run(trials)["rows_needed"])
         failures = np.arange(trials.start, trials.stop, trials.step)[fails]
         causes = np.full(len(trials), NONE, np.int8)
-        if design.sampler is not None:
-            causes[fails] = causes_of_failures(design.sampler, design.key(self.seed), failures, self.N, binary)
-        else:
-            matrices = (design.draw(self.seed, trial, self.N) for trial in failures.tolist())
-            causes[fails] = [cause_of_failure(rows, design.n, binary) for rows in matrices]
+
+        def diagnose(some: Array, N: int) -> Array:
+            return causes_of_failures(design.stack(self.seed, some, N), design.n, binary)
+
+        if len(failures):
+            causes[fails] = in_stacks(diagnose, failures, self.N, design.n)
         return {"cause": causes}

@@ -47,7 +47,7 @@ class OfChoice(Quantity):
 
 
 class OfOptimum(OfChoice):
-    """`optimum`, and whether it is `proved`. Where it is not, it is the value of lazy greedy."""
+    """Gives `optimum`, and whether it is `proved`. An optimum that is not proved is the value of lazy greedy."""
 
     def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
         references = self.references(cell)

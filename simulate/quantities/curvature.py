@@ -18,7 +18,7 @@ from .quantity import FINE, Cell, Quantity
 
 @dataclass(frozen=True)
 class Curvature(Experiment):
-    """The columns `curvature` and its `rounding` error."""
+    """Stores the `curvature` and a bound on its `rounding` error."""
 
     kind = "curvature"
 

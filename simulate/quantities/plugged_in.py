@@ -23,7 +23,7 @@ WIDEST_ROUNDING = 1e-9  # so that a large value is not taken for the nearest int
 
 
 @dataclass(frozen=True)
-class OwnQuantity(Experiment):
+class PluginValues(Experiment):
     """Stores the `value` that a plug-in returns, and its `type`, which is an index into KINDS."""
 
     kind = "quantity"
@@ -81,9 +81,9 @@ class PluggedInQuantity(OfMatrix):
         """A plug-in with further parameters must have been bound to a cell."""
         return _returned(self.plugin, stack)["value"]
 
-    def experiment(self, cell: Cell) -> OwnQuantity:
+    def experiment(self, cell: Cell) -> PluginValues:
         cell.design.check_dense(cell["N"])
-        return OwnQuantity(cell.bound(self.plugin), cell.design, cell["N"], cell["seed"])
+        return PluginValues(cell.bound(self.plugin), cell.design, cell["N"], cell["seed"])
 
     def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
         return stored["value"]

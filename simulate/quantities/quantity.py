@@ -28,7 +28,7 @@ class Cell(Protocol):
     def get(self, key: str) -> Any: ...
 
     def bound(self, varying: Any) -> Any:
-        """A plug-in, with the values here of the names that it reads."""
+        """Return the plug-in or objective `varying`, with this cell's values for the names that it reads."""
 
 
 @dataclass(frozen=True)
@@ -45,54 +45,54 @@ class Quantity:
     most: float = math.inf
 
     def reads(self, variables: Collection[str]) -> list[str]:
-        """Its keys, and those of the user's variables that decide its trials."""
+        """Return its keys, and those of the user's variables that decide its trials."""
         return list(self.keys)
 
     def as_seen(self, chunks: Iterable[Columns]) -> "Quantity":
-        """Itself, with the kind that these trials show."""
+        """Return the quantity with the kind that these trials show."""
         return self
 
     def experiment(self, cell: Cell) -> Experiment:
         raise NotImplementedError
 
     def references(self, cell: Cell) -> list[Experiment]:
-        """Experiments of one trial that `values` reads too, such as the optimum of a fixed objective."""
+        """Return experiments of one trial that `values` reads too, such as the optimum of a fixed objective."""
         return []
 
     def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
-        """From the experiment's columns in some trials. NaN where a trial leaves it unknown."""
+        """Return its values from the experiment's columns, with NaN where a trial leaves one unknown."""
         return stored[self.name]
 
     def censored_above(self, cell: Cell) -> float:
-        """A value that a trial leaves unknown is larger than this."""
+        """Return a number that every unknown value exceeds."""
         return -math.inf
 
     def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array | float:
-        """For a float: how far rounding may have moved each value."""
+        """Return how far rounding may have moved each value of a float quantity."""
         return ROUNDING * np.abs(values)
 
     def is_coarse(self, cell: Cell, radius: Any, stored: Columns) -> Any:
-        """Whether values that really differ may lie within this rounding error of each other."""
+        """Tell whether values that really differ may lie within this rounding error of each other."""
         return False
 
     def rare_jump(self, cell: Cell, store: Store) -> tuple[float, float]:
-        """Where a rare kind of trial has a far larger value: at most how likely it is, and about how large."""
+        """Return a bound on the probability of a rare trial with a far larger value, and about how large that is."""
         return 0.0, 0.0
 
     def why_undefined(self, cell: Cell) -> str | None:
-        """Why no trial of this cell would have a value, if that is so."""
+        """Return why no trial of this cell would have a value, if that is so."""
         return None
 
     def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
-        """No value in this cell lies outside them. Before any trial there is no store, and they may be a guess."""
+        """Return bounds on its values in this cell. Before any trial there is no store, and they may be a guess."""
         return (0, 1) if self.kind == "event" else (self.least, self.most)
 
     def exact_mean(self, cell: Cell) -> Fraction | float | None:
-        """A float only where it is infinite."""
+        """Return the exact mean if it is known, as a fraction or as an infinite float."""
         return None
 
     def seconds(self, cell: Cell) -> float:
-        """A trial's rough cost. It is not timed, so that the same command always runs as many trials.
+        """Return a trial's rough cost. It is not timed, so that the same command always runs as many trials.
 
         By default it is that of dense linear algebra on the matrix.
         """

@@ -25,7 +25,7 @@ STACK_WORDS = 2**16
 
 @dataclass(frozen=True)
 class RowsNeeded(Experiment):
-    """The column `rows_needed`, masked where `max_rows` rows did not reach rank n."""
+    """Stores the column `rows_needed`, masked where `max_rows` rows did not reach rank n."""
 
     kind: ClassVar[str] = "rank"
     design: Design
@@ -65,20 +65,21 @@ def rank_memory(design: Design, field: Field, N: int) -> float:
 
 
 def in_stacks(ask: Callable[[Array, int], Array], trials: Array, N: int, n: int) -> Array:
-    """`ask(some trials, N)`, for so few at a time that their packed matrices stay in the cache."""
+    """Call `ask(some trials, N)` on so few trials at a time that their packed matrices stay in the cache."""
     count = max(1, STACK_WORDS // (N * math.ceil(n / 64) + n))
     return np.concatenate([ask(trials[start : start + count], N) for start in range(0, len(trials), count)])
 
 
 def cut_off(cell: Cell) -> int:
-    """The most rows that a trial draws. The usual number does not depend on N, so runs with other N share trials."""
+    """Return the most rows that a trial draws. Usually that does not depend on N, so all N share their trials."""
     design, N, max_rows = cell.design, cell.get("N") or 0, cell.get("max_rows")
     if design.rows:
         return design.rows
     if design.why_never_full_rank(cell["field"]):
         return min(max_rows or 2 * design.n, 2 * design.n)
     usual = max(1_000 if design.pattern.sampler is None else 10_000, 100 * design.n)
-    return int(max_rows or (usual if usual >= N else 10 ** math.ceil(math.log10(N))))
+    enough_for_N = usual if usual >= N else 10 ** math.ceil(math.log10(N))
+    return int(max_rows or enough_for_N)
 
 
 class RowsNeededQuantity(Quantity):

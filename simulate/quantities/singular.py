@@ -97,7 +97,7 @@ class SingularValue(OfMatrix):
 
 
 class LeastSingularValue(SingularValue):
-    """The least of n, which is 0 for a wide matrix."""
+    """The least of n singular values, which is 0 for a wide matrix."""
 
     def of(self, stack: Stack) -> Array:
         if stack.design.n > stack.N:

@@ -52,7 +52,7 @@ class Deviation(OfSpectrum):
 
 
 class IsotropicDeviation(Deviation):
-    """The distance from p(1 − p)·I, in place of Σ."""
+    """The distance of AᵀA/N from p(1 − p)·I, in place of Σ."""
 
     def of(self, stack: Stack) -> Array:
         p = math.nan if stack.design.density is None else float(stack.design.density)

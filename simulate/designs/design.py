@@ -185,6 +185,10 @@ class Design:
         """Whether its closed forms rest on fractions that stand for irrational numbers. A p is not counted."""
         return False
 
+    def binary_equivalent(self, N: int) -> "tuple[Design, int] | None":
+        """Return a design of zeros and ones, and its rows, whose corank has the same law over every field."""
+        return (self, N) if self.entry_kind is EntryKind.BINARY else None
+
     def why_never_full_rank(self, field: Field) -> str | None:
         if self.density == 0:
             return "every row is zero"

@@ -15,6 +15,7 @@ from ..theory.probability import Probability, euler_product
 from .bernoulli import Bernoulli
 from .design import Design, packed_ranks
 from .entry_kind import SETS, EntryKind
+from .symmetric import Symmetric
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,9 @@ class Signs(OtherEntries):
     def _uniform_reduction(self) -> Design | None:
         return Bernoulli(self.n - 1, Fraction(1, 2)) if self.has_uniform_rows and self.n > 1 else None
 
+    def binary_equivalent(self, N: int) -> tuple[Design, int] | None:
+        return (self._uniform_reduction, N - 1) if self._uniform_reduction and N > 1 else None
+
     def full_rank_probability(self, field: Field, N: int) -> Probability | None:
         reduced = self._uniform_reduction
         return reduced.full_rank_probability(field, N - 1) if reduced else super().full_rank_probability(field, N)
@@ -150,6 +154,33 @@ class Signs(OtherEntries):
     def mean_rows_needed(self, field: Field) -> Fraction | None:
         mean = self._uniform_reduction.mean_rows_needed(field) if self._uniform_reduction else None
         return None if mean is None else 1 + mean
+
+
+@dataclass(frozen=True)
+class SignsOffDiagonal(OtherEntries):
+    """Symmetric signs whose diagonal stays zero. Its ranks do not reduce to those of zeros and ones."""
+
+    entries = "signs"
+    entry_kind = EntryKind.SIGNS
+
+    ones: Symmetric
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return super().content | {"version of the signs": 2}  # the first had −1 on the diagonal
+
+    def matrices(self, seed: int, trials: Array, N: int) -> Array:
+        signs: Array = Signs(self.n, self.ones).matrices(seed, trials, N) + np.eye(self.n, dtype=np.int8)
+        return signs
+
+    @property
+    def second_moment(self) -> tuple[Fraction, Fraction]:
+        """A column has n − 1 signs, and two columns both have one in n − 2 rows."""
+        n, mean_sign = self.n, 2 * self.ones.p - 1
+        return Fraction(n - 1, n), Fraction(max(0, n - 2), n) * mean_sign**2
+
+    def why_never_full_rank(self, field: Field) -> str | None:
+        return "its one entry is zero" if self.n == 1 else None
 
 
 @dataclass(frozen=True)
@@ -202,6 +233,8 @@ def _signs(ones: Design, field: Field | None) -> Design:
     if field and field.characteristic == 2:
         raise FieldError(f"entries=signs has no meaning over {field.name}, where -1 = 1")
     ones.check_entries(SETS, "entries=signs")
+    if isinstance(ones, Symmetric) and not ones.diagonal:
+        return SignsOffDiagonal(ones.n, ones)
     return Signs(ones.n, ones)
 
 

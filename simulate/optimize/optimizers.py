@@ -43,9 +43,6 @@ class Selection(NamedTuple):
     weights: Array | None = None  # the estimate of an additive f's weights, with NaN for an element that has none
 
 
-Choice = Selection
-
-
 def average_weight(problem: Problem) -> Selection:
     scores, weights = by_mean(Sums.of(problem.A, problem.b), problem.design)
     return Selection(problem.largest(scores), weights)

@@ -20,7 +20,7 @@ from . import draws
 from .averages import RANKINGS
 from .objectives import Objective, PluggedIn, SetFunction, Weighted
 from .one_pass import sums_at
-from .optimizers import TIE, Choice, Problem, largest
+from .optimizers import TIE, Problem, Selection, largest
 from .optimum import Best, maximize, value_of
 from .registry import OPTIMIZERS
 from .sets import Sets, from_packed
@@ -90,7 +90,7 @@ class Optimize(Experiment):
         best = self._best(f, trial)
         for sums in sums_at(Ns, f, self.design, self.noise, self.seed, trial):
             scores, weights = RANKINGS[str(self.optimizer)](sums.renumbered(number), self.design)
-            choice = Choice(largest(scores, self.budget, self.tie or TIE), weights)
+            choice = Selection(largest(scores, self.budget, self.tie or TIE), weights)
             outcomes[sums.N] = self._outcome(f, _numbered_back(choice, number), best)
         return outcomes
 
@@ -105,7 +105,7 @@ class Optimize(Experiment):
         choice = choose(self.optimizer, A, b, self.budget, self.design, self.seed, trial, self.tie or TIE)
         return self._outcome(f, choice, self._best(f, trial))
 
-    def _outcome(self, f: SetFunction, choice: Choice, best: Best | None) -> dict[str, Any]:
+    def _outcome(self, f: SetFunction, choice: Selection, best: Best | None) -> dict[str, Any]:
         max_error = learned = math.nan
         if isinstance(f, Weighted) and f.objective.is_additive and choice.weights is not None:
             max_error = float(np.abs(choice.weights - f.w).max())
@@ -135,19 +135,19 @@ class Optimize(Experiment):
 
 def choose(
     optimizer: str | Plugin, A: Sets, b: Array, budget: int, design: Design, seed: int, trial: int, tie: float = TIE
-) -> Choice:
+) -> Selection:
     """Return what an optimizer makes of these samples, with the trial's streams for its ties and its random starts."""
     rng = partial(generator, draws.key("optimizer", seed), trial)
     if isinstance(optimizer, Plugin):
         dense = A.dense()
         with optimizer.blamed(trial):
-            return Choice(checked_choice(optimizer(dense, b.copy(), budget, rng()), A.n, budget))
+            return Selection(checked_choice(optimizer(dense, b.copy(), budget, rng()), A.n, budget))
     number = draws.shuffle(A.n, seed, trial)  # element i goes by number[i], which breaks all ties at random
     return _numbered_back(OPTIMIZERS[optimizer](Problem(A.renumbered(number), b, budget, design, rng, tie)), number)
 
 
-def _numbered_back(choice: Choice, number: Array) -> Choice:
-    return Choice(number.argsort()[choice.elements], None if choice.weights is None else choice.weights[number])
+def _numbered_back(choice: Selection, number: Array) -> Selection:
+    return Selection(number.argsort()[choice.elements], None if choice.weights is None else choice.weights[number])
 
 
 def finer_tie(objective: Objective, budget: int) -> float | None:

@@ -8,6 +8,7 @@ import dis
 import hashlib
 import io
 import pickle
+import re
 import site
 import sys
 import sysconfig
@@ -18,15 +19,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from numbers import Number
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
+from ..process_state import exclusive
 from .neighbours import installed
 from .plugin import Named, Plugin
 
 LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+TRACKING_ID = re.compile("[0-9a-f]{32}")  # the random name that cloudpickle gives a class in each process
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ def name_function(function: Callable[..., Any], taken: list[str]) -> Named:
     name = Named(f"{title}_{len(taken) + 1}" if title in taken else title)
     snapshot: Any = function
     try:
-        with _own_modules_by_value():
+        with exclusive("cloudpickle"), _own_modules_by_value():
             snapshot = _pickled(_Pickler, function)
             content = hashlib.sha256(_pickled(_ContentPickler, function)).hexdigest()
     except Exception as error:  # an object may raise anything when it is pickled
@@ -96,22 +101,40 @@ def _is_own_and_goes_by_name(part: Any) -> bool:
     return is_own and isinstance(part.__reduce__(), str)
 
 
-def _pickled(pickler: type[_Pickler], function: Callable[..., Any]) -> bytes:
+def _pickled(pickler: type[_Pickler], part: Any) -> bytes:
     file = io.BytesIO()
-    pickler(file).dump(function)
+    pickler(file).dump(part)
     return file.getvalue()
 
 
 class _ContentPickler(_Pickler):
-    """Pickles a function without where its code stands, since a notebook's cells change their files."""
+    """Leaves out what differs between processes: where code stands, random names, and the order within a set.
+
+    A notebook gives each cell another file in each kernel. Such a pickle is only hashed, and never loaded.
+    """
+
+    def persistent_id(self, part: Any) -> Any:
+        if type(part) in (set, frozenset) and len(part) > 1 and not all(map(_has_a_fixed_hash, part)):
+            return type(part).__name__, sorted(_pickled(_ContentPickler, member) for member in part)
+        return None
 
     def reducer_override(self, part: Any) -> Any:
+        if type(part).__module__.startswith("numba.") and hasattr(part, "py_func"):
+            return tuple, ((part.py_func, part.targetoptions),)
         if not isinstance(part, CodeType):
-            return super().reducer_override(part)
+            reduced = super().reducer_override(part)
+            if not isinstance(part, type) or reduced is NotImplemented:
+                return reduced
+            make, arguments, *state = reduced
+            return make, tuple(each for each in arguments if not TRACKING_ID.fullmatch(str(each))), *state
         for step in dis.get_instructions(part):
             if step.opname == "IMPORT_NAME" and step.argval.split(".")[0] not in {*installed(), "learnopt"}:
                 raise pickle.PicklingError(f"it imports {step.argval} only when it runs")
         return self.dispatch_table[CodeType](part.replace(co_filename="", co_firstlineno=1, co_linetable=b""))
+
+
+def _has_a_fixed_hash(member: Any) -> bool:
+    return all(map(_has_a_fixed_hash, member)) if isinstance(member, tuple | frozenset) else isinstance(member, Number)
 
 
 @contextmanager
@@ -132,4 +155,15 @@ def _is_own(name: str, module: Any) -> bool:
     if type(module) is not ModuleType or name != module.__name__ or name.split(".")[0] == "learnopt":
         return False
     file = vars(module).get("__file__") or ""
-    return file.endswith(".py") and not file.startswith(LIBRARIES)
+    if not file.endswith(".py") or file.startswith(LIBRARIES):
+        return False
+    depth = name.count(".") + file.endswith("__init__.py")
+    folders = Path(file).resolve().parents
+    return depth >= len(folders) or name.split(".")[0] not in _installed_in(folders[depth])
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    """Return the packages that an installer has put into a folder, such as one on PYTHONPATH."""
+    lines = (line for record in folder.glob("*.dist-info/RECORD") for line in record.read_text("utf-8").splitlines())
+    return {re.split("[/.,]", line)[0] for line in lines}

@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from ..files import read_text
+from ..process_state import exclusive
 
 Sources = tuple[tuple[str, str], ...]  # paths from the plug-in's folder, and their texts
 
@@ -46,8 +47,13 @@ def installed() -> set[str]:
     return {*sys.stdlib_module_names, *packages_distributions()}
 
 
-@cache
 def load_module(path: str, source: str, neighbours: Sources | None) -> ModuleType:
+    with exclusive("plugins"):  # so that two threads do not both run the file
+        return _loaded(path, source, neighbours)
+
+
+@cache
+def _loaded(path: str, source: str, neighbours: Sources | None) -> ModuleType:
     return _Importer(Path(path).parent, neighbours or ()).run(Path(path).stem, path, source)
 
 

@@ -3,6 +3,7 @@
 It travels to workers as source, with the modules beside it that it imports, so they need no file.
 """
 
+import dis
 import inspect
 import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -59,6 +60,15 @@ class Plugin:
         """Return the names that it receives. A built-in key reaches only a parameter without a default."""
         further = _further_parameters(self, self.role)
         return [each.name for each in further if each.name in variables or each.default is each.empty]
+
+    def may_use(self, parameter: str) -> bool:
+        """Tell whether its code mentions this parameter of its signature. Any callable but a plain function may."""
+        function, place = self.function, SIGNATURES[self.role].index(parameter)
+        if not inspect.isfunction(function) or place >= function.__code__.co_argcount:
+            return True
+        name = function.__code__.co_varnames[place]
+        operands = (step.argval for step in dis.get_instructions(function) if step.opcode in dis.haslocal + dis.hasfree)
+        return any(name in (each if isinstance(each, tuple) else (each,)) for each in operands)
 
     def keeps_defaults(self, variables: Collection[str]) -> list[str]:
         """Return the further parameters that receive nothing."""

@@ -74,6 +74,10 @@ class PluggedInQuantity(OfMatrix):
     def reads(self, variables: Collection[str]) -> list[str]:
         return [*self.keys, *self.plugin.reads(variables)]
 
+    @property
+    def draws_from_rng(self) -> bool:
+        return self.plugin.may_use("rng")
+
     def as_seen(self, chunks: Iterable[Columns]) -> Quantity:
         return replace(self, kind=KINDS[max(chunk["type"].max() for chunk in chunks)])
 

@@ -48,6 +48,11 @@ class Quantity:
         """Return its keys, and those of the user's variables that decide its trials."""
         return list(self.keys)
 
+    @property
+    def draws_from_rng(self) -> bool:
+        """Whether it is a plug-in that may draw random numbers of its own, which no other quantity sees."""
+        return False
+
     def as_seen(self, chunks: Iterable[Columns]) -> "Quantity":
         """Return the quantity with the kind that these trials show."""
         return self

@@ -8,9 +8,12 @@ from joblib import cpu_count
 
 from ..simulate.engine.backends import local_workers
 from ..simulate.engine.blocks import run_on_one_thread
+from ..simulate.engine.memory import workers_that_fit
 from ..simulate.engine.runner import collect
 from ..simulate.engine.store import Store
 from ..simulate.errors import InputError, PluginError
+from ..simulate.plugins.plugin import Named
+from ..simulate.process_state import one_thread
 from .config.axes import number
 from .config.layout import TableKeys
 from .config.settings import Settings
@@ -23,6 +26,7 @@ from .output.tables.table import Table
 from .plan import Plan, make_plan
 
 
+@one_thread()  # fits and sums use BLAS too, and must not round differently from one run to the next
 def execute(settings: Settings) -> Result:
     began = time.perf_counter()
     jobs, shard = number("jobs", settings["jobs"]) or cpu_count(), _shard(settings["shard"])
@@ -38,17 +42,25 @@ def execute(settings: Settings) -> Result:
             plan.requests, store, jobs=jobs, backend=settings["backend"], scheduler=settings["scheduler"], shard=shard
         )
     except PluginError as error:
-        repeat = f"Finished trials are kept. To repeat this one: {settings.command(trial=error.trial)}"
+        repeat = f"Finished trials are kept. To repeat this one: {_how_to_repeat(settings, error.trial)}"
         raise PluginError(f"{error}\n{repeat}", error.trial) from None
     if settings["shard"]:
         store.folder.mkdir(exist_ok=True)  # a shard may have had nothing to do
         result = Result({}, notes=["This shard is done. Copy the stores together, and run the command without shard=."])
     else:
         result = _finished(plan.summarise(store, counts))
+        jobs = min(jobs, workers_that_fit(0))
         with local_workers(jobs):
             folder.write_results(settings, result, jobs)
     folder.log_run(settings, time.perf_counter() - began)
     return replace(result, folder=settings.out)
+
+
+def _how_to_repeat(settings: Settings, trial: int) -> str:
+    items = (item for text in settings.values.values() if isinstance(text, list) for item in text)
+    if any(isinstance(item, Named) for item in items):  # no command line can name a function from Python
+        return f"call run again with trial={trial}"
+    return settings.command(trial=trial)
 
 
 def _finished(result: Result) -> Result:

@@ -10,13 +10,13 @@ import warnings
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import joblib
 
 from ...simulate import formulas
-from ...simulate.engine.store import write_atomically
+from ...simulate.engine.writing import sweep_temporaries, write_atomically
 from ...simulate.errors import InputError
 from ..config.settings import HEADING, Settings
 from .figures.plot import Plot
@@ -39,6 +39,7 @@ def prepare(out: Path) -> None:
         tempfile.TemporaryFile(dir=out).close()
     except OSError as error:
         raise InputError(f"cannot write to out={out}: {error.strerror}") from None
+    sweep_temporaries(out)
 
 
 def write_results(settings: Settings, result: Result, jobs: int) -> None:
@@ -89,11 +90,15 @@ def _recipe(plot: Plot) -> str:
 
 
 def log_run(settings: Settings, seconds: float) -> None:
+    versions = {"python": platform.python_version()}
+    for name in PACKAGES:
+        with suppress(PackageNotFoundError):  # only solver=lbfgs needs torch
+            versions[name] = version(name)
     record = {
         "command": settings.command(),
         "time": datetime.now(UTC).isoformat(timespec="seconds"),
         "seconds": round(seconds, 2),
-        "versions": {"python": platform.python_version()} | {name: version(name) for name in PACKAGES},
+        "versions": versions,
     }
     with (settings.out / "runs.jsonl").open("a", encoding="utf-8") as log:
         log.write(json.dumps(record) + "\n")

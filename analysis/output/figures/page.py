@@ -17,6 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from ....simulate.errors import InputError, unknown
+from ....simulate.process_state import exclusive
 from ...config.layout import FigureKeys
 from .chart import Curves
 from .plot import Plot
@@ -90,10 +91,11 @@ def check_look(keys: FigureKeys) -> None:
 
 @contextmanager
 def _styled(styles: Sequence[str]) -> Iterator[None]:
+    """Enter our style, with the user's over it. Threads take turns, since the settings belong to the process."""
     theirs = (str(Path(name).expanduser()) for name in styles)
     exact = {"savefig.bbox": None, "figure.autolayout": False, "figure.constrained_layout.use": False}
     layers: list[Any] = ["default", Path(__file__).with_name("paper.mplstyle"), *theirs, exact]
-    with matplotlib.style.context(layers), warnings.catch_warnings():
+    with exclusive("matplotlib"), matplotlib.style.context(layers), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 

@@ -35,11 +35,11 @@ class Experiment:
         raise NotImplementedError
 
     def run(self, trials: range) -> Columns:
-        """What the trials show, one entry for each. An entry must not depend on which other trials are in the range."""
+        """Return an entry for each trial. An entry must not depend on which other trials are in the range."""
         return as_columns([self.trial(trial) for trial in trials])
 
     def run_with(self, others: Sequence[Any], trials: range) -> list[Columns]:
-        """The same for itself and for others that have its `pass_identity`, where one pass can serve them all."""
+        """Run these trials of itself and of others that have its `pass_identity`, in one pass if that can be done."""
         return [each.run(trials) for each in (self, *others)]
 
     @property
@@ -48,13 +48,13 @@ class Experiment:
 
     @property
     def memory(self) -> float:
-        """About the most bytes that a trial holds. By default: a few copies of an N × n matrix of floats."""
+        """Estimate the most bytes that a trial holds. By default that is a few copies of an N × n matrix of floats."""
         n = getattr(getattr(self, "design", None), "n", 0)
         return self.dense_copies * 8 * getattr(self, "N", 0) * n
 
     @property
     def needs_a_worker(self) -> bool:
-        """Whether it stays out of the coordinator, since it may crash or is sure to take long."""
+        """Say whether it must stay out of the coordinator, since it may crash or is sure to take long."""
         return self.runs_user_code
 
     @property
@@ -63,7 +63,7 @@ class Experiment:
 
     @property
     def labels(self) -> Labels:
-        """The parameters, as columns of the store and of tables. None is a count that does not apply."""
+        """Return the parameters, as columns of the store and of tables. None is a count that does not apply."""
         labels: Labels = {}
         for name in (field.name for field in dataclasses.fields(self) if field.metadata != NO_COLUMN):
             value = getattr(self, name)
@@ -79,7 +79,7 @@ class Experiment:
 
     @property
     def variants(self) -> set[str]:
-        """Its named parts, such as the design and the field. They decide which kernels it needs."""
+        """Return its named parts, such as the design and the field. They decide which kernels it needs."""
         parts = (name_of(value) for value in _fields(self).values())
         return {f"{self.kind} {part}" for part in parts if isinstance(part, str)}
 
@@ -93,12 +93,12 @@ def as_columns(outcomes: list[dict[str, Any]]) -> Columns:
 
 
 def name_of(value: Any) -> Any:
-    """How tables show a key's value: a field, an objective or a plug-in by its name, and all else as it is."""
+    """Return a key's value as tables show it: a field, an objective or a plug-in by its name, and all else as it is."""
     return getattr(value, "name", value)
 
 
 def digest(value: object) -> str:
-    """A hash of content. Fields that are None or have `compare=False`, such as a file's name, do not count."""
+    """Hash the content. Fields that are None or have `compare=False`, such as a file's name, do not count."""
     return hashlib.sha256(json.dumps(value, default=_plain, sort_keys=True).encode()).hexdigest()[:24]
 
 

@@ -4,9 +4,7 @@ A part is named `<cell>-<first trial>-<end>-<CRC-32 of its bytes>.parquet`. So a
 damage shows before a part is read, no lock is needed, and copying one store into another merges them.
 """
 
-import os
 import re
-import uuid
 import warnings
 import zlib
 from collections import defaultdict
@@ -21,6 +19,7 @@ import pyarrow.parquet as pq
 
 from ..errors import InputError
 from .experiment import Columns, Experiment
+from .writing import write_atomically as write_atomically
 
 FORMAT = 1
 CHUNK = 2**20  # the most trials in a part, and in memory at once
@@ -59,12 +58,12 @@ class Store:
         parts.append(Part(trials.start, trials.stop, checksum, path))
 
     def chunks(self, experiment: Experiment, count: int) -> Iterator[Columns]:
-        """The first `count` trials, cut at fixed places, so that sums over them round alike however they were made."""
+        """Yield the first `count` trials, cut at fixed places, so that sums round alike however the parts were cut."""
         for start in range(0, count, CHUNK):
             yield self.read(experiment, min(count, start + CHUNK), start)
 
     def read(self, experiment: Experiment, stop: int, start: int = 0) -> Columns:
-        """What these trials showed, in order and once each. A masked value comes back as NaN.
+        """Return what these trials showed, in order and once each. A masked value comes back as NaN.
 
         Several quantities come from one experiment, so the latest read is kept. Do not write into its arrays.
         """
@@ -120,7 +119,7 @@ class Store:
 
 
 def encode(experiment: Experiment, trials: range, outcomes: list[Columns]) -> bytes:
-    """The bytes of a part. Workers make them, which leaves the coordinator only the write."""
+    """Return the bytes of a part. Workers make them, which leaves the coordinator only the write."""
     values = pa.concat_tables(pa.table(columns) for columns in outcomes)
     first = pa.array(np.zeros(len(trials), np.int32))
     labels = {
@@ -140,22 +139,6 @@ def encode(experiment: Experiment, trials: range, outcomes: list[Columns]) -> by
         store_schema=False,  # so that labels come back as plain values
     )
     return bytes(sink.getvalue())
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """After a crash at any moment, `path` is whole or as it was."""
-    temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with temporary.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
 
 
 def _checksum(content: bytes) -> str:

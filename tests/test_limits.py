@@ -57,7 +57,12 @@ def cap():
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
 
 
-@pytest.mark.parametrize("line", CAUSES, ids=lambda line: line[:50])
+QUICK = "N=9**9**9", "study=inspect file=rows.mtx", "--config-name deep.yaml"  # each starts a process of its own
+
+
+@pytest.mark.parametrize(
+    "line", [pytest.param(line, id=line[:50], marks=() if line in QUICK else pytest.mark.slow) for line in CAUSES]
+)
 def test_it_is_refused_under_a_cap(tmp_path, monkeypatch, line):
     for name, content in FILES.items():
         (tmp_path / name).write_bytes(content)

@@ -4,9 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tomllib
 import zipfile
 from importlib.metadata import version
+from importlib.util import find_spec
 
 import pandas as pd
 import pytest
@@ -25,6 +27,8 @@ def test_every_subpackage_is_listed(root):
 def test_the_examples_in_docstrings(root):
     paths = [path for package in PACKAGES for path in (root / package).rglob("*.py") if ">>>" in path.read_text()]
     for path in paths:
+        if "import torch" in path.read_text() and not find_spec("torch"):
+            continue
         name = ".".join(["learnopt", *path.relative_to(root).with_suffix("").parts]).removesuffix(".__init__")
         failed, tried = doctest.testmod(importlib.import_module(name))
         assert (failed, tried > 0) == (0, True), name
@@ -62,7 +66,25 @@ def test_the_wheel_makes_the_quick_paper_beside_a_users_own_modules(root, tmp_pa
         assert set(table) <= set(pd.read_csv(path)), path.name
 
 
-@pytest.mark.parametrize(("name", "faulty"), [("scipy", "1.15.3"), ("hydra-core", "1.3.0"), ("hydra-core", "1.5")])
+def test_the_source_distribution_has_all_that_the_tests_read(root, tmp_path):
+    source = tmp_path / "source"
+    shutil.copytree(root, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
+    build = [sys.executable, "-m", "build", "--sdist", "--no-isolation", "--outdir", tmp_path, source]
+    subprocess.run(build, check=True, capture_output=True)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    patterns = "tests/**/*", "docs/*", "examples/*", "conf/**/*.yaml", "outputs/paper/tables/*.csv", "README.md"
+    needed = {path.relative_to(source).as_posix() for pattern in patterns for path in source.glob(pattern)}
+    assert {"tests/conftest.py", "docs/architecture.md"} <= needed <= packed
+
+
+@pytest.mark.parametrize(
+    ("name", "faulty"),
+    [
+        *[("scipy", "1.15.3"), ("hydra-core", "1.3.0"), ("hydra-core", "1.5")],
+        *[("python-flint", "0.8.0"), ("numba", "0.99"), ("threadpoolctl", "3.5")],
+    ],
+)
 def test_faulty_versions_are_excluded(root, name, faulty):
     listed = map(Requirement, tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"])
     [allowed] = [requirement.specifier for requirement in listed if requirement.name == name]

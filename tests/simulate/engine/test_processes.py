@@ -16,6 +16,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 import pytest
+from distributed import LocalCluster
 from llvmlite import binding as llvm
 
 from learnopt.simulate import sample
@@ -209,6 +210,7 @@ def test_a_write_that_fails_gets_one_line_and_leaves_no_broken_part(home, tmp_pa
     assert not list(tmp_path.glob("trials/rank/*"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keys", "code"), [(["n=0"], 2), (["study=claims", "check=P(full_rank) >= 0.9", "n=4", "N=4", "strict=true"], 1)]
 )
@@ -217,6 +219,12 @@ def test_a_closed_pipe_does_not_change_the_exit_code(tmp_path, keys, code):
         process.stdout.close()
         process.stderr.close()
         assert process.wait(120) == code
+
+
+def test_a_caller_that_ignores_its_children_gets_the_runs_own_exit_code(tmp_path):
+    ignoring = {"preexec_fn": lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)}
+    assert learnopt("--version", cwd=tmp_path, **ignoring) == ""
+    assert learnopt("--colour", cwd=tmp_path, code=2, **ignoring).count("\n") == 1
 
 
 def free_address():
@@ -258,6 +266,17 @@ def test_a_dask_cluster_uses_its_only_worker_and_one_that_joins_and_survives_a_k
     assert parent.returncode == 0, error
     assert (home / f"ran_in_{first.pid}").exists()
     assert tables(tmp_path / "out") == tables(home / "undisturbed")
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_an_adaptive_cluster_with_no_worker_is_given_work_and_waited_for(tables, capsys):
+    keys = {"n": 6, "N": 8, "field": "F2", "trials": 500}
+    local = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=0, threads_per_worker=1, **local) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="100ms", wait_count=50)
+        found = tables("rank", backend="dask", scheduler=cluster.scheduler_address, **keys)
+    assert capsys.readouterr().err.count("has no worker. Waiting") == 1
+    assert found["rank"]["trials"].tolist() == [500]
 
 
 def one_line(error):

@@ -7,7 +7,8 @@ import pytest
 
 from learnopt.simulate import kernels
 from learnopt.simulate.designs.registry import make_design
-from learnopt.simulate.engine import blocks, memory, progress
+from learnopt.simulate.engine import blocks, memory, progress, scheduler
+from learnopt.simulate.engine.backends import open_pool
 from learnopt.simulate.engine.blocks import Outcome
 from learnopt.simulate.fields.registry import FIELDS
 from learnopt.simulate.quantities.rank import RowsNeeded
@@ -61,7 +62,38 @@ def test_the_memory_limit_of_a_batch_job_is_found(monkeypatch, tmp_path):
         (tmp_path / path).write_text(f"{text}\n")
     monkeypatch.setattr(memory, "OWN_GROUPS", tmp_path / "own")
     monkeypatch.setattr(memory, "GROUPS", tmp_path)
+    monkeypatch.setattr(memory, "active_children", list)
     assert memory.available_bytes() == 4096
+
+
+@pytest.mark.usefixtures("undrawn")
+@pytest.mark.parametrize(
+    ("own", "files"),
+    [
+        ("0::/job", {"job/memory.max": 2e9, "job/memory.current": 14e8, "job/memory.stat": "inactive_file 500000000"}),
+        (
+            "4:memory:/",
+            {
+                "memory/memory.limit_in_bytes": 2e9,
+                "memory/memory.usage_in_bytes": 14e8,
+                "memory/memory.stat": "active_file 1\ntotal_active_file 200000000\ntotal_inactive_file 300000000",
+            },
+        ),
+    ],
+)
+def test_workers_of_small_trials_fit_in_what_a_batch_job_has_left(tables, monkeypatch, tmp_path, own, files):
+    """Of 2 GB, 1.4 are in use, but 0.5 of those only hold cached files. So 1.1 are free, and a worker takes 0.25."""
+    for path, content in {"own": own, **files}.items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(content if isinstance(content, str) else f"{content:.0f}\n")
+    monkeypatch.setattr(memory, "OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "GROUPS", tmp_path)
+    monkeypatch.setattr(memory, "active_children", list)
+    opened = []
+    monkeypatch.setattr(scheduler, "open_pool", lambda _, jobs, __: opened.append(jobs) or open_pool("loky", 1, None))
+    with pytest.warns(UserWarning, match="memory for only 4 of 64 workers"):
+        tables("rank", n=4, N=4, field="F2", trials=10, jobs=64)
+    assert opened == [4]
 
 
 @pytest.mark.parametrize(

@@ -167,6 +167,7 @@ def test_coverage_fit_sees_overlap_in_a_generated_network():
     assert fitted > max(0.9, plain + 0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("file", "best", "trials"), [("dolphins.mtx", 58, 40), ("ca-GrQc.txt", 446, 1)])
 def test_coverage_fit_reaches_nine_tenths_on_real_networks(data, file, best, trials):
     objective = load_objective(str(data / file))

@@ -100,6 +100,7 @@ def test_a_program_cut_off_by_its_node_limit_proves_nothing(monkeypatch):
     assert not maximize(hard, 60, 6).proved
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["karate.mtx", "dolphins.mtx", "ca-GrQc.txt", "scp41.txt"])
 def test_optima_equal_the_reference(data, file):
     row = next(row for row in csv.DictReader((data / "reference.csv").read_text().splitlines()) if row["file"] == file)

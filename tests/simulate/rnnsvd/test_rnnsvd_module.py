@@ -1,17 +1,18 @@
 """The promises of the public module, for both solvers, and the faults of the original method."""
 
-import doctest
 import io
+from importlib import import_module
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from learnopt.simulate import RNNSVD, sample
-from learnopt.simulate.rnnsvd import fit as fitting
-from learnopt.simulate.rnnsvd import lbfgs, module
+from learnopt.simulate import sample
+
+torch = pytest.importorskip("torch")
+lbfgs = import_module("learnopt.simulate.rnnsvd.lbfgs")
+RNNSVD = import_module("learnopt.simulate.rnnsvd.module").RNNSVD
 
 STEPS = {"projected": 10_000, "lbfgs": 25}  # the promises hold wherever a solver stops, and lbfgs is slow
 
@@ -256,13 +257,6 @@ def test_factors_come_back_on_the_device_of_A(solver):
     model, loss = fitted(torch.tensor(A, device="cuda"), solver)
     assert {factor.device.type for factor in (model.U, model.S, model.Vh)} == {"cuda"}
     check_promises(A, model.cpu(), loss)
-
-
-@pytest.mark.parametrize("home", [module, fitting])
-def test_docstring_examples(home):
-    result = doctest.testmod(home)
-    assert result.attempted
-    assert not result.failed
 
 
 @pytest.mark.parametrize("shape", [(6, 10), (2, 1024)])

@@ -71,6 +71,7 @@ def test_two_loops_agree_with_the_bfgs_formula(count):
     assert memory.direction(gradient, preconditioner) == pytest.approx(-inverse @ gradient)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("n", "trials"), [(16, 60), (32, 30), (64, 8)])
 def test_most_dense_square_matrices_are_fitted_exactly(n, trials):
     """The benchmark measures the share. At its true 85%, the three cases together fail with a chance below 1%."""

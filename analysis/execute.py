@@ -85,7 +85,8 @@ def _one_trial(plan: Plan, trial: int) -> Result:
     """Compute one trial of each cell afresh, in this process, and write nothing."""
     rows: dict[str, list[Row]] = {}
     results: dict[str, list[str]] = {}
-    experiments = {experiment.identity: experiment for request in plan.requests for experiment in request.experiments}
+    asked = (each.wider or each for request in plan.requests for each in request.experiments)  # to show all it has
+    experiments = {experiment.identity: experiment for experiment in asked}
     for experiment in experiments.values():
         [stored] = run_on_one_thread((experiment,), range(trial, trial + 1))
         found = {name: values.tolist()[0] for name, values in stored.items()}

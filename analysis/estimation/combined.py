@@ -9,11 +9,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...simulate.engine.store import Store
+from ...simulate.engine.store import CHUNK, Store
 from ...simulate.errors import InputError
 from ...simulate.formulas.formula import Formula
 from ...simulate.formulas.printing import Number, as_float
 from ...simulate.formulas.spans import Span
+from ...simulate.formulas.vectors import in_floats
 from ...simulate.kernels import Array
 from ...simulate.theory.reals import Rounded, WorkingPrecision
 from ..config.point import Point
@@ -22,7 +23,9 @@ from .intervals import Estimate, Limits
 from .language.combination import Combination
 from .language.measurement import Measurement
 from .look import NO_CONSTANTS, Constants, Look
+from .methods.delta import delta_margin
 from .methods.method import Method, Purpose
+from .methods.plain import APPROXIMATE, PlainTrials
 from .statistic import Mean, Statistic
 
 FINEST = Fraction(1, 2**4096)  # an end that is nearer than this to 0 or 1 may be a stand-in, and moves out
@@ -49,13 +52,15 @@ class Combined(Statistic):
     formula: Formula
     point: Point
     terms: dict[str, Statistic]
+    may_linearise: bool = False  # whether it takes the delta method where that applies
 
     @property
     def methods(self) -> list[Method]:
         return [method for term in self.terms.values() for method in term.methods]
 
     def with_methods_for(self, purpose: Purpose) -> Self:
-        return replace(self, terms={name: term.with_methods_for(purpose) for name, term in self.terms.items()})
+        terms = {name: term.with_methods_for(purpose) for name, term in self.terms.items()}
+        return replace(self, terms=terms, may_linearise=not purpose.is_for_verdict)
 
     @property
     def needs_all_values(self) -> bool:
@@ -84,7 +89,28 @@ class Combined(Statistic):
     def from_trials(self, look: Look) -> Estimate:
         # The terms share their trials, so nothing is assumed of how their errors go together (Bonferroni).
         at_each = replace(look, confidence=1 - (1 - look.confidence) / len(self.terms))
-        return self._combine({name: term.estimate(at_each) for name, term in self.terms.items()}, look.constants)
+        found = {name: term.estimate(at_each) for name, term in self.terms.items()}
+        cautious = self._combine(found, look.constants)
+        return self._linearised(cautious, found, look) or cautious
+
+    def _linearised(self, cautious: Estimate, found: dict[str, Estimate], look: Look) -> Estimate | None:
+        """Narrow the interval by the delta method, if every term is an average over plain trials without a doubt."""
+        terms = self.terms.values()
+        are_averages = all(type(each) is PlainTrials for each in self.methods) and not self.needs_all_values
+        if not (self.may_linearise and len(terms) > 1 and are_averages) or cautious.doubt or cautious.value is None:
+            return None
+        numbers = self.point.variables
+
+        def formula(rows: Array) -> Array:
+            return in_floats(self.formula, numbers | dict(zip(self.terms, rows, strict=True)))
+
+        influences = np.array([term.influences(look.store, min(look.trials, CHUNK)) for term in terms])
+        values = np.array([as_float(each.value) for each in found.values()])
+        margin = delta_margin(formula, values, influences, look)
+        if margin is None:
+            return None
+        low, high = cautious.value - Fraction(margin), cautious.value + Fraction(margin)
+        return replace(cautious, low=max(low, cautious.low), high=min(high, cautious.high), evidence=APPROXIMATE)
 
     def influences(self, store: Store, trials: int) -> Array:
         """Add the influences on each term, times the formula's slope in that term."""

@@ -26,7 +26,7 @@ def sides_at(
     if constants or not bounds:  # an unknown constant or a second measurement may set a bound of any size
         bounds = [] if statement.is_equality else [None]
     purpose = Purpose(
-        most_trials(statistics_of(sides)), bounds if statement.measured.plain else None, exact_suffices=True
+        most_trials(statistics_of(sides)), bounds if statement.measured.plain else None, is_for_verdict=True
     )
     return [side if isinstance(side, Formula) else side.with_methods_for(purpose) for side in sides]
 

@@ -9,9 +9,11 @@ from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.store import Store
 from ...simulate.formulas.printing import Number
 from ...simulate.kernels import Array
+from ...simulate.quantities.corank import OfRank
 from ...simulate.quantities.quantity import Quantity
 from ..config.point import Point
-from .exact.values import exact_mean, usual_spelling
+from .exact.spelling import as_full_rank
+from .exact.values import exact_mean
 from .intervals import Estimate, Limits
 from .language.measurement import Measurement
 from .look import NO_CONSTANTS, Constants, Look
@@ -69,7 +71,7 @@ class Statistic(ABC):
 
     @property
     def notes(self) -> list[str]:
-        return [note for variable in self.variables for note in notes_on(variable)]
+        return [note for method in self.methods for note in (*notes_on(method.variable), *method.notes)]
 
     @property
     def experiments(self) -> tuple[Experiment, ...]:
@@ -97,7 +99,14 @@ class Mean(Statistic):
 
     @classmethod
     def at(cls, measurement: Measurement, point: Point) -> Self:
-        return cls(PlainTrials(usual_spelling(RandomVariable.at(measurement, point))))
+        """Make it with plain trials. Those of `full_rank` serve every spelling of it, unless ranks are as cheap."""
+        variable = RandomVariable.at(measurement, point)
+        reads_ranks = any(isinstance(quantity, OfRank) for quantity in measurement.quantities.values())
+        event = None if reads_ranks else as_full_rank(variable)
+        if event is None or event is variable:
+            return cls(PlainTrials(variable))
+        variable.check(NO_CONSTANTS)
+        return cls(PlainTrials(event))
 
     @classmethod
     def of(cls, quantity: Quantity, point: Point) -> Self:
@@ -112,10 +121,10 @@ class Mean(Statistic):
         return [self.method]
 
     def with_methods_for(self, purpose: Purpose) -> Self:
-        if purpose.exact_suffices and self._usual_exact is not None:
+        if purpose.is_for_verdict and self._usual_exact is not None:  # the trials only check that value
             return self
-        method = choose_method(self.variable, purpose)
-        return self if type(method) is type(self.method) else replace(self, method=method)
+        method = choose_method(as_full_rank(self.variable) or self.variable, purpose)
+        return self if type(method) is PlainTrials else replace(self, method=method)
 
     def exact(self, constants: Constants) -> Number | None:
         reads_a_constant = any(name in constants for name in self.variable.measurement.names)

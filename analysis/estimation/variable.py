@@ -13,6 +13,7 @@ from ...simulate.engine.store import Store
 from ...simulate.errors import InputError
 from ...simulate.formulas.discrete import Discrete
 from ...simulate.formulas.floats import Floats
+from ...simulate.formulas.ranges import range_of
 from ...simulate.formulas.spans import Span
 from ...simulate.kernels import Array
 from ...simulate.quantities.quantity import Quantity
@@ -101,7 +102,8 @@ class RandomVariable:
             return UNIT_RANGE
         spans = {name: Span.between(*quantity.limits(cell, store)) for name, quantity, cell in self.terms}
         variables = {**self.point.variables, **constants, **spans}
-        span = self.measurement.expression.evaluate(variables, lambda result, work: Span.of(result))
+        whole = [name for name, quantity, _ in self.terms if quantity.kind in ("event", "integer")]
+        span = range_of(self.measurement.expression, variables, whole)
         return span.low, span.high
 
     # What the trials show

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from ...simulate.formulas.printing import Number
-from ...simulate.theory.balls import ball
+from ...simulate.theory.balls import FLOAT_BITS, ball, precision
 from ...simulate.theory.reals import Rounded, complement, sign_of_gap
 from .intervals import Estimate
 from .language.statement import Statement
@@ -146,8 +146,9 @@ def _quotient(x: Number, y: Number) -> Number:
     """Divide. A tiny `Rounded` number is only a stand-in as a fraction, so its ball is taken."""
     if isinstance(x, float) or isinstance(y, float) or max(x, y) > 1e-300:
         return x / y
-    above, below = (each.ball if isinstance(each, Rounded) else ball(each) for each in (x, y))
-    return math.inf if above / below > 1e308 else Fraction(float(above / below))
+    with precision(FLOAT_BITS):
+        above, below = (each.ball if isinstance(each, Rounded) else ball(each) for each in (x, y))
+        return math.inf if above / below > 1e308 else Fraction(float(above / below))
 
 
 def overall(verdicts: list[str]) -> str:

@@ -16,8 +16,8 @@ from flint import arb, fmpq
 
 from ....simulate import limits
 from ....simulate.errors import InputError
-from ....simulate.formulas.arithmetic import COMPARISONS, Operand, apply
 from ....simulate.formulas.formula import Formula
+from ....simulate.formulas.operand import COMPARISONS, Operand, Operation, apply
 from ....simulate.formulas.printing import Number
 from ....simulate.quantities.quantity import Quantity
 from ....simulate.quantities.rank import FULL_RANK, ROWS_NEEDED
@@ -33,6 +33,8 @@ from ....simulate.theory.reals import (
 )
 from ....simulate.theory.uniform import rows_needed_variance
 from ...config.point import Point
+from ..look import Constants
+from ..variable import RandomVariable
 
 BLUR_BITS = 150  # p has at least 200 good bits, and the probability is a polynomial in it of degree N·n < 2^50
 
@@ -51,21 +53,21 @@ class LinearInRows(Operand):
     intercept: Value
 
     @staticmethod
-    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> Any:
+    def apply(work: WorkingPrecision, operation: Operation, arguments: Sequence[Any]) -> Any:
         if len(arguments) != 2:
             raise NoClosedFormError
         x, y = (each if isinstance(each, LinearInRows) else LinearInRows(fmpq(0), each) for each in arguments)
-        if operation in ("+", "-"):
+        if operation.name in ("+", "-"):
             return LinearInRows(
                 apply(work, operation, x.slope, y.slope), apply(work, operation, x.intercept, y.intercept)
             )
-        if operation == "*" and x.slope == 0:
+        if operation.name == "*" and x.slope == 0:
             x, y = y, x
-        if operation in ("*", "/") and y.slope == 0:
+        if operation.name in ("*", "/") and y.slope == 0:
             return LinearInRows(
                 apply(work, operation, x.slope, y.intercept), apply(work, operation, x.intercept, y.intercept)
             )
-        if operation not in COMPARISONS:
+        if operation.name not in COMPARISONS:
             raise NoClosedFormError
         if work.sign(x.slope - y.slope) == 0:
             return Steps(frozenset())
@@ -82,7 +84,7 @@ class Steps(Operand):
     ends: frozenset[int]
 
     @staticmethod
-    def apply(work: WorkingPrecision, operation: str, arguments: Sequence[Any]) -> "Steps":
+    def apply(work: WorkingPrecision, operation: Operation, arguments: Sequence[Any]) -> "Steps":
         if any(isinstance(argument, LinearInRows) for argument in arguments):
             raise NoClosedFormError
         return Steps(frozenset().union(*(argument.ends for argument in arguments if isinstance(argument, Steps))))
@@ -178,6 +180,13 @@ class RankExpression:
             return math.inf if line.slope > 0 else -math.inf if line.slope < 0 else None
         mean: Number | None = None if rows is None else self.at(rows)
         return mean
+
+
+def rank_expression(variable: RandomVariable, constants: Constants) -> RankExpression | None:
+    measurement = variable.measurement
+    if measurement.given or measurement.paired or set(measurement.quantities.values()) - {ROWS_NEEDED, FULL_RANK}:
+        return None
+    return RankExpression(measurement.expression, variable.point, {**variable.point.variables, **constants})
 
 
 def mean_of_quantity(quantity: Quantity, point: Point) -> Number | None:

@@ -1,5 +1,6 @@
 """What a method is: which experiments estimate the mean of a random variable, and which interval they give."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,12 +21,13 @@ class Purpose:
 
     trials: int  # the most plain trials that it may have
     bounds: Sequence[Fraction | None] | None = None  # that the mean alone is compared with. None is an unknown one
-    exact_suffices: bool = False  # whether an exact value makes the trials a mere check
+    is_for_verdict: bool = False  # whether an inequality is to be decided by it
 
 
 @dataclass(frozen=True)
 class Method(ABC):
     least_trials: ClassVar[int] = 1  # before its interval is good enough to stop at
+    usual_error: ClassVar[float | None] = None  # relative. Where a user sets no trials or precision, it stops at this
 
     variable: RandomVariable
 
@@ -53,3 +55,11 @@ class Method(ABC):
     @abstractmethod
     def columns(self, store: Store, trials: int) -> Columns:
         """Return the trials as a user gets them from Python."""
+
+    def relative_error(self, look: Look) -> float:
+        """Return the standard error of the number that its trials average, over that number."""
+        return math.inf
+
+    @property
+    def notes(self) -> list[str]:
+        return []

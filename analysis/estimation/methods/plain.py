@@ -23,6 +23,8 @@ from ..sample import NO_JUMP, SMALLEST, Sample, are_finite, as_floats
 from ..variable import RandomVariable
 from .method import Method, Purpose
 
+APPROXIMATE = "trials (approximate)"
+
 
 @dataclass(frozen=True)
 class PlainTrials(Method):
@@ -89,7 +91,7 @@ def estimate_mean(
     sample: Sample, limits: Limits, look: Look, variables: Sequence[RandomVariable], jump: tuple[float, float] = NO_JUMP
 ) -> Estimate:
     """Estimate the mean of a sample whose values lie within `limits`, and were computed from these variables."""
-    evidence = "trials" if are_finite(limits) else "trials (approximate)"
+    evidence = "trials" if are_finite(limits) else APPROXIMATE
     blank = Estimate(None, *limits, limits, evidence, sample.count, unknown=sample.unknown)
     if sample.count < max(2, sample.trials):
         doubt = why_unknown(variables, sample.unknown + sample.infinite) or why_too_few(variables)

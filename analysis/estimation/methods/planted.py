@@ -21,8 +21,9 @@ from ....simulate.errors import InputError
 from ....simulate.fields.field import Field
 from ....simulate.kernels import Array
 from ....simulate.quantities.rank import FULL_RANK, RowsNeeded
-from ....simulate.tail.events import LEAST_DENSITY, can_plant, known_failure, log_least_failure
+from ....simulate.tail.events import can_plant, known_failure, log_least_failure, why_not_plantable
 from ....simulate.tail.experiment import REAL_COLUMNS, Tail, mixture
+from ....simulate.theory.balls import FLOAT_BITS, precision
 from ....simulate.theory.probability import NEVER
 from ....simulate.theory.reals import Rounded, complement
 from ..intervals import UNIT_RANGE, Estimate, unit_vector
@@ -52,6 +53,7 @@ class Failure:
 @dataclass(frozen=True)
 class PlantedFailures(Method):
     least_trials = 1000  # enough to meet the strata that get the least share of the trials
+    usual_error = 0.02
 
     @classmethod
     def is_called_for(cls, variable: RandomVariable, purpose: Purpose) -> bool:
@@ -81,11 +83,9 @@ class PlantedFailures(Method):
     def design(self) -> PlantableRows:
         design = self.variable.point.design
         limits.require_columns(design.n)
-        if not can_plant(design, self.field):
+        if reason := why_not_plantable(design, self.field):
             raise InputError(
-                f"rare failures are not estimated for {design.description} over {self.field.name}: "
-                "they need R or F2, zeros and ones from a design in which a failure can be planted, "
-                f"and p and 1 - p of at least {LEAST_DENSITY}"
+                f"rare failures are not estimated for {design.description} over {self.field.name}: {reason}"
             )
         return cast(PlantableRows, plantable(design))
 
@@ -131,6 +131,9 @@ class PlantedFailures(Method):
     def weights(self, store: Store, trials: int) -> Weights:
         return Weights.of(map(self._log_weights, store.chunks(self.experiment, trials)), self.is_plain)
 
+    def relative_error(self, look: Look) -> float:
+        return 0.0 if self.known_failure is not None else self.weights(look.store, look.trials).relative_error
+
     def failure(self, look: Look) -> Failure:
         """Estimate the probability of failure. The interval is exact for plain trials, and else approximate."""
         design, field, N = self.design, self.field, self.N
@@ -168,6 +171,11 @@ class PlantedFailures(Method):
         sign = 1 if self.variable.measurement.is_negated else -1
         return sign * self.estimate(Look(store, trials, 0.95)).standard_error * unit_vector(weights - weights.mean())
 
+    @property
+    def notes(self) -> list[str]:
+        text = self.variable.measurement.text
+        return [] if self.is_plain else [f"{text} uses importance sampling where failure is too rare for plain trials."]
+
     def columns(self, store: Store, trials: int) -> Columns:
         """Return the weights alone, since the matrices are not drawn from the design."""
         return store.read(self.experiment, trials)
@@ -178,5 +186,6 @@ def _ten_to(exponent: float) -> Fraction:
         return Fraction(0)
     if exponent > -300:
         return Fraction(10**exponent)
-    power = (arb(10) ** exponent).mid()
+    with precision(FLOAT_BITS):
+        power = (arb(10) ** exponent).mid()
     return Rounded.of(power, lambda work: power)

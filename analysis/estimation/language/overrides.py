@@ -8,7 +8,7 @@ from ....simulate.designs.entry_kind import EntryKind
 from ....simulate.designs.registry import DESIGN_KEYS, OWN_KEYS
 from ....simulate.errors import InputError, unknown
 from ....simulate.formulas.formula import Formula
-from ...config.axes import LAWS, NAMED, Axis, make_axis
+from ...config.axes import LAWS, NAMED, Axis, NumberAxis, make_axis
 from ...config.keys import DENSITIES, Keys
 from ...config.point import Point
 
@@ -39,6 +39,11 @@ class Overrides:
 
     def __contains__(self, key: str) -> bool:
         return key in self.axes
+
+    @property
+    def formulas(self) -> list[tuple[str, Formula]]:
+        """List each overridden number with its formula."""
+        return [(key, axis.formulas[0]) for key, axis in self.axes.items() if isinstance(axis, NumberAxis)]
 
     def reads(self, variables: Collection[str]) -> list[str]:
         entries = self.axes.get("entries")

@@ -1,8 +1,11 @@
 """A question that a user types: the quantities that it can name, the keys that it uses, and its grid."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from ....simulate import limits
 from ....simulate.errors import InputError
 from ....simulate.formulas.evaluation import FUNCTION_NAMES
 from ....simulate.formulas.formula import Formula
@@ -11,17 +14,38 @@ from ....simulate.quantities.plugged_in import PluggedInQuantity
 from ....simulate.quantities.quantity import Quantity
 from ....simulate.quantities.registry import QUANTITIES, RESERVED
 from ...config.grid import Grid, expand, over_their_fields
-from ...config.keys import DENSITIES, Keys
+from ...config.keys import Keys
 from ...config.point import Point, QuestionPoint
 from .combination import Combination
+from .key_notes import check_indices, notes_on_density, notes_on_shape
 from .measurement import STATISTICS, Measurement
 
 
 @dataclass(frozen=True)
 class Question:
+    sides: Sequence[Combination | Formula]
     keys: Keys  # those that it uses
     used: set[str]
-    grid: Grid
+
+    @property
+    def measurements(self) -> list[Measurement]:
+        return _measurements(self.sides)
+
+    @property
+    def least_size(self) -> int:
+        """Count the points of the plain lists of numbers, which is quick where laying out the grid is not."""
+        sets_n = "objective" in self.used and any(each.n for each, _ in self.keys.axis("objective").choices({}))
+        numbers = [key for key in self.keys.numbers if self.keys.is_axis(key) and not (key == "n" and sets_n)]
+        return math.prod(len(axis.choices({})) for axis in map(self.keys.axis, numbers) if not axis.needs)
+
+    @cached_property
+    def grid(self) -> Grid:
+        grid, measurements = expand(self.keys, QuestionPoint), self.measurements
+        points = over_their_fields(grid.points, self.keys, lambda point: _make_experiments(measurements, point))
+        notes = [*check_indices(self.sides, points[0]), *grid.notes]
+        notes += self.keys.notes_on(quantity for each in measurements for quantity in each.quantities.values())
+        notes += [*notes_on_density(self.keys, measurements, points), *notes_on_shape(measurements, points[0])]
+        return replace(grid, points=points, notes=notes)
 
 
 def known_quantities(keys: Keys) -> dict[str, Quantity]:
@@ -45,8 +69,8 @@ def known_quantities(keys: Keys) -> dict[str, Quantity]:
 def ask(
     sides: Sequence[Combination | Formula], keys: Keys, known: Collection[str], always: Collection[str]
 ) -> Question:
-    """Lay out the grid of a question. `known` names the quantities, and `always` the keys that the study uses."""
-    measurements = [each for side in sides if isinstance(side, Combination) for each in side.measurements]
+    """Find the keys that a question uses. `known` names the quantities, and `always` the keys that the study uses."""
+    measurements = _measurements(sides)
     _check_names(sides, [*keys.numbers, *keys.variables], known)
     read = [name for each in measurements for name in each.reads(keys.variables)]
     used = keys.reached([*always, *keys.of_designs, *read, *(name for side in sides for name in side.names)])
@@ -55,11 +79,13 @@ def ask(
         used.add("quantity")
     if "N" in used and keys.texts["N"] is None:
         raise InputError("it needs N, the number of rows")
-    kept = keys.only(used)
-    grid = expand(kept, QuestionPoint)
-    points = over_their_fields(grid.points, keys, lambda point: _make_experiments(measurements, point))
-    notes = [*grid.notes, *keys.notes_on(quantities), *_note_on_density(kept, points)]
-    return Question(kept, used, replace(grid, points=points, notes=notes))
+    question = Question(sides, keys.only(used), used)
+    limits.require_at_most("the number of points of the grid", question.least_size, limits.GRID_POINTS)
+    return question
+
+
+def _measurements(sides: Sequence[Combination | Formula]) -> list[Measurement]:
+    return [each for side in sides if isinstance(side, Combination) for each in side.measurements]
 
 
 def _check_names(sides: Sequence[Combination | Formula], numbers: list[str], known: Collection[str]) -> None:
@@ -81,15 +107,3 @@ def _make_experiments(measurements: list[Measurement], point: Point) -> None:
     for measurement in measurements:
         for name, cell in measurement.cells(measurement.overrides.moved(point)).items():
             measurement.quantities[name].experiment(cell)
-
-
-def _note_on_density(keys: Keys, points: list[Point]) -> list[str]:
-    if any(keys.typed.get(key) for key in DENSITIES):
-        return []
-    chosen = dict.fromkeys(
-        f"{key}={formula.text if (formula := point.axes[key]) else point[key]}"
-        for point in points
-        for key in DENSITIES
-        if key in point.axes
-    )
-    return [f"Neither p nor k is given, so {' or '.join(chosen)}."] if chosen else []

@@ -17,7 +17,7 @@ from ...output.figures.facets import most_varied, spans_decades
 from ...output.figures.labels import measured_label, overrides_label
 from ...output.figures.plot import Plot
 from ...output.tables.columns import CELLS
-from ...output.tables.rows import Row, cell_row
+from ...output.tables.rows import Row
 from ...output.tables.table import Table, frame_of
 from .outcome import PointOutcome
 
@@ -43,7 +43,7 @@ def _layout(outcomes: list[PointOutcome]) -> Curves:
     numbers = [key for key in keys if key != "seed" and key not in outcomes[0].names]
     candidates = sorted(numbers, key=lambda key: key != "N") or ["n"]
     x = most_varied(Table.of(CELLS, (Row({}, _typed(outcome)) for outcome in outcomes)), candidates)
-    places = [outcome.point[x] for outcome in outcomes]
+    places = [(outcome.used.values | outcome.used.variables).get(x) or 0 for outcome in outcomes]
     colour = sorted((key for key in keys if key != x), key=lambda key: key not in style.KNOWN)
     xlabel = style.CHOICE_LABELS.get(x) if "objective" in keys else None
     chart = Curves(x, "height", "", colour, ("height_low", "height_high"), xlabel=xlabel, has_bars=True)
@@ -51,11 +51,11 @@ def _layout(outcomes: list[PointOutcome]) -> Curves:
 
 
 def _typed(outcome: PointOutcome) -> dict[str, str]:
-    return {key: outcome.point.typed[key] for key in outcome.keys}
+    return {key: text for key, text in outcome.used.typed.items() if key in outcome.keys}
 
 
 def _drawn(outcome: PointOutcome, heights: Interval, series: Mapping[str, str]) -> Drawn:
-    keys = cell_row(outcome.point).typed_as({**_typed(outcome), **series})
+    keys = outcome.used.typed_as({**_typed(outcome), **series})
     return keys, heights.columns("height") | {"refuted": outcome.verdict == "refuted"}
 
 

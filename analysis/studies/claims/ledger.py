@@ -13,7 +13,7 @@ from ....simulate.quantities.registry import RESERVED
 from ...config.grid import Grid
 from ...config.keys import DENSITIES, Keys, require_used
 from ...config.settings import OF_THE_RUN, Settings, Text, as_in_formulas, as_text, can_name_a_variable, defaults
-from ...estimation.language.question import ask, known_quantities
+from ...estimation.language.question import Question, ask, known_quantities
 from ...estimation.language.statement import Statement, read_statement
 
 LEDGER = FOLDER / "ledger.yaml"
@@ -30,7 +30,17 @@ class Claim:
     statement: Statement
     smallest: str | None  # the name of an unknown constant
     keys: dict[str, Text]  # the keys and variables that it uses, as they were typed
-    grid: Grid
+    question: Question
+
+    @property
+    def measurements(self) -> int:
+        """How many it makes at each point."""
+        return len(self.statement.measurements)
+
+    @property
+    def grid(self) -> Grid:
+        with errors_of_claim(self.name):
+            return self.question.grid
 
 
 def read_claims(settings: Settings) -> list[Claim]:
@@ -82,7 +92,7 @@ def _claim(name: str, entry: Any, given: dict[str, Text], settings: Settings) ->
     question = ask(statement.sides, keys, known, [*ALWAYS, "within"] if statement.is_equality else ALWAYS)
     require_used({key: over[key] for key in over if key != smallest}, question.used, "key", KEYS)
     used = {key: typed.get(key) for key, text in question.keys.texts.items() if key in question.used}
-    return Claim(name, entry.get("says", ""), statement, smallest, used, question.grid)
+    return Claim(name, entry.get("says", ""), statement, smallest, used, question)
 
 
 def _over(entry: Any) -> dict[str, Text]:

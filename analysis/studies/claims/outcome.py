@@ -11,6 +11,8 @@ from ....simulate.formulas.printing import show
 from ...config.point import Point
 from ...estimation.intervals import Interval
 from ...estimation.verdicts import PointVerdict
+from ...output.tables.overridden import row_as_used
+from ...output.tables.rows import Row
 from .check import ANY_CONSTANT, PointCheck
 from .ledger import Claim
 from .smallest import least_constant
@@ -57,6 +59,11 @@ class PointOutcome:
         swept = (key for key in point.axes if point.can_sweep(key))
         return [key for key in swept if not is_overridden(key) and not is_abbreviation(key)]
 
+    @cached_property
+    def used(self) -> Row:
+        """The keys as its trials used them."""
+        return row_as_used(self.point, self.claim.statement.measurements)
+
     @property
     def names(self) -> list[str]:
         """The keys whose values are names, and not numbers."""
@@ -66,6 +73,11 @@ class PointOutcome:
     def where(self) -> str:
         """The point in words, such as "n=8 p=0.5 field=F2". A seed or noise of 0 goes without saying."""
         values = {key: self.point.typed[key] if key in self.names else self.point[key] for key in self.keys}
+        if values.get("p") is not None and self.used["p"] not in (
+            None,
+            float(self.point["p"]),
+        ):  # the design rounded it
+            values["p"] = Fraction(self.used["p"])
         told = {key: value for key, value in values.items() if key not in ("seed", "noise") or value != 0}
         return " ".join(f"{key}={value if isinstance(value, str) else show(value)}" for key, value in told.items())
 

@@ -9,6 +9,7 @@ from ...config.settings import Settings
 from ...estimation.sampling import reference_requests
 from ...output.outline import CURVES, Outline
 from ...output.result import Lead, Result
+from ...output.tables.overridden import row_as_used
 from ...output.tables.rows import Row, cell_row
 from ...output.tables.table import Table
 from ...output.trials import CellTrials
@@ -26,8 +27,10 @@ LEAD = ["claim", "verdict", "evidence", "slack", "says", "witness"]
 
 def plan(settings: Settings) -> Plan:
     claims = read_claims(settings)
-    measurements = sum(len(claim.grid.points) * len(claim.statement.measurements) for claim in claims)
-    limits.require_at_most("the number of measurements", measurements, limits.GRID_POINTS)
+    what, least = "the number of measurements", (each.question.least_size * each.measurements for each in claims)
+    limits.require_at_most(what, sum(least), limits.GRID_POINTS)
+    measurements = sum(len(claim.grid.points) * claim.measurements for claim in claims)
+    limits.require_at_most(what, measurements, limits.GRID_POINTS)
     checks = [_checks(claim, FALSE_VERDICT / max(SHARES, measurements)) for claim in claims]
     every = [check for some in checks for check in some]
     statistics = (statistic for check in every for statistic in check.statistics)
@@ -37,7 +40,11 @@ def plan(settings: Settings) -> Plan:
 
 def _outline(claims: list[Claim]) -> Outline:
     def cells() -> list[Row]:
-        return [{"claim": claim.name} | cell_row(point) for claim in claims for point in claim.grid.points]
+        return [
+            {"claim": claim.name} | row_as_used(point, claim.statement.measurements)
+            for claim in claims
+            for point in claim.grid.points
+        ]
 
     figures = dict.fromkeys(file_names([claim.name for claim in claims]), CURVES)
     return Outline({"claims": CLAIMS, "points": POINTS}, figures, cells)

@@ -4,12 +4,11 @@ from fractions import Fraction
 from typing import Any
 
 from ....simulate.designs.registry import DESIGN_KEYS
-from ....simulate.engine.experiment import name_of
 from ....simulate.formulas.printing import Number, as_float, log10
 from ...estimation.intervals import Estimate, Interval
 from ...estimation.verdicts import PointVerdict, overall
 from ...output.tables.columns import REMARK, TRIALS, Column, Role, Schema, estimate, grid_keys, logarithm, results
-from ...output.tables.rows import Row, design_row
+from ...output.tables.rows import Row
 from .outcome import PointOutcome
 from .remarks import advice, command_for, describe_witness, sufficient_constant
 
@@ -64,11 +63,12 @@ def _slacks(points: list[PointVerdict]) -> list[Number]:
 def point_row(outcome: PointOutcome) -> Row:
     point, measured, bound = outcome.point, outcome.judged.measured, outcome.judged.bound
     constant = outcome.constant or Interval()
-    least = constant.value
+    least, used = constant.value, outcome.used
+    design = {key: value for key, value in used.values.items() if key in DESIGN_KEYS}
     return (
         {"claim": outcome.claim.name, "point": outcome.where}
-        | design_row(point).typed_as({})  # claims have unlike grids, so a pivot goes by values
-        | {"field": name_of(point.get("field")), "N": point.get("N"), "verdict": outcome.verdict}
+        | Row(design, {}, used.variables)  # claims have unlike grids, so a pivot goes by values
+        | {"field": used.values.get("field"), "N": used.values.get("N"), "verdict": outcome.verdict}
         | {"evidence": measured.evidence, "trials": outcome.trials}
         | measured.interval.map(_if_not_too_large).columns("estimate", "ci")
         | bound.interval.map(as_float).columns("bound")

@@ -1,6 +1,5 @@
 """The figures of study=measure: the estimates along the key that varies most, and the histograms."""
 
-from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -44,7 +43,6 @@ def measure_plot(found: list[tuple[Reading, Estimate]], fits: FittedLaws) -> Plo
     values = [each.value for _, each in found if isinstance(each.value, Fraction)]
     positive = [value for value in values if value > 0] if min(values, default=0) >= 0 else []
     is_tiny = min(positive, default=1) < TINY
-    value_counts = Counter(key for key, _ in {item for reading, _ in found for item in reading.point.typed.items()})
 
     def height(value: Number | None) -> float | None:
         if not is_tiny:
@@ -52,10 +50,7 @@ def measure_plot(found: list[tuple[Reading, Estimate]], fits: FittedLaws) -> Plo
         return log10(value) if isinstance(value, Fraction) and value > 0 else None
 
     def row(reading: Reading, measured: Estimate) -> Row:
-        """A key that every measurement overrides is left out of the titles, unless it tells points apart."""
         typed = reading.keys.typed
-        replaced = [key for key in typed if all(key in each.overrides for each in reading.of.measurements)]
-        typed = {key: text for key, text in typed.items() if key not in replaced or value_counts[key] > 1}
         keys = reading.keys.typed_as(typed if label else {"of": style.Typeset(names[reading.of.text]), **typed})
         return keys | measured.interval.map(height).columns("height", "ci") | {"exact height": height(reading.exact)}
 

@@ -1,7 +1,7 @@
 """One measurement at one point: how many trials it gets, and its row of the table `measure`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -11,18 +11,19 @@ from ....simulate.engine.store import Store
 from ....simulate.formulas.printing import Number, as_float, log10, show
 from ...config.point import Point
 from ...estimation.combined import statistic_at
-from ...estimation.fits.correlations import Sampled
-from ...estimation.fits.models import Datum, Place
-from ...estimation.intervals import NORMAL_95, Estimate
+from ...estimation.fits.models import Place
+from ...estimation.intervals import Estimate
 from ...estimation.language.combination import Combination
 from ...estimation.look import NO_CONSTANTS, Look
 from ...estimation.methods.method import Purpose
 from ...estimation.sampling import Sampling, affordable_trials, first_checkpoint
 from ...estimation.statistic import Statistic
-from ...output.tables.rows import Row, cell_row
+from ...output.tables.overridden import row_as_used
+from ...output.tables.rows import Row
 
 TRIALS, SECONDS = 10_000, 10  # by default: this many, unless they would take longer
 MOST_TRIALS, MOST_SECONDS = 10**9, 3000  # the same with `precision`
+MOST_SECONDS_BY_ITSELF = 100  # and where a method decides when to stop
 FIRST_CHECKPOINT = 100
 
 
@@ -52,9 +53,19 @@ class Reading:
     def _usual_trials(self) -> int:
         return min(TRIALS, affordable_trials([self.statistic], SECONDS))
 
+    @property
+    def _stops_by_itself(self) -> bool:
+        """Whether its methods have a relative error of their own to stop at, which no key replaces."""
+        is_typed = self.point["trials"] or self.point["precision"]
+        return not is_typed and all(method.usual_error for method in self.statistic.methods)
+
     @cached_property
     def sampling(self) -> Sampling:
         trials, alpha = self.point["trials"], 1 - self.point["confidence"]
+        if self._stops_by_itself:  # as in study=tail, that hardly biases the estimate, and so each look has all of α
+            first = first_checkpoint([self.statistic], FIRST_CHECKPOINT, FIRST_CHECKPOINT)
+            last = max(first, affordable_trials([self.statistic], MOST_SECONDS_BY_ITSELF))
+            return replace(Sampling.growing(first, last, alpha), divides_alpha=False)
         if self.point["precision"] is None:
             return Sampling.fixed(trials or self._usual_trials, alpha)
         most = limits.RANKED_TRIALS if self._holds_all_values else MOST_TRIALS
@@ -71,6 +82,8 @@ class Reading:
 
         More trials do not help where some leave the value unknown or infinite.
         """
+        if self._stops_by_itself:
+            return all(each.relative_error(look) <= (each.usual_error or 0) for each in self.statistic.methods)
         estimate = self.statistic.estimate(look)
         if estimate.value == math.inf or (estimate.value is None and estimate.unknown):
             return True
@@ -89,22 +102,15 @@ class Reading:
 
     @cached_property
     def keys(self) -> Row:
-        return cell_row(self.point) | {"of": self.of.text}
+        return row_as_used(self.point, self.of.measurements) | {"of": self.of.text}
 
     @cached_property
     def place(self) -> Place:
-        return Place(self.of.text, self.point.typed, self.point.variables, self.keys)
-
-    def datum(self, store: Store, trials: int) -> Datum | None:
-        """Return what a fit needs. Its errors come from a 95% interval, which allows for skew and unseen values."""
-        if self.exact is not None:
-            return Datum(float(self.exact)) if isinstance(self.exact, Fraction) and _fits_a_float(self.exact) else None
-        estimate = self.statistic.estimate(Look(store, trials, 0.95))
-        value, low, high = (_if_a_float(number) for number in estimate.interval)
-        if value is None or low is None or high is None or not math.isfinite(value + high - low):
-            return None
-        sampled = Sampled([(1, self.statistic)], trials)
-        return Datum(value, (value - low) / NORMAL_95, (high - value) / NORMAL_95, sampled, bool(estimate.doubt))
+        """Its place in a fit, which reads the keys as the table shows them."""
+        row, overrides = self.keys, any(each.overrides or each.paired for each in self.of.measurements)
+        shown = {key: x for key, x in (row.values | row.variables).items() if overrides and not isinstance(x, str)}
+        values = self.point.variables | {key: x for key, x in shown.items() if key != "k" or x is not None}
+        return Place(self.of.text, row.typed, values, row)
 
     def row(self, estimate: Estimate, trials: int) -> Row:
         remarks = [estimate.doubt, _beyond_floats("the estimate", estimate.value), _beyond_floats("exact", self.exact)]

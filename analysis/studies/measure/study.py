@@ -11,7 +11,9 @@ from ....simulate.formulas.formula import Formula
 from ...config.axes import distinct_formulas
 from ...config.keys import Keys, require_used
 from ...config.settings import Settings
+from ...estimation.fits.datum import datum_of
 from ...estimation.fits.models import Model, models, variables_in
+from ...estimation.intervals import Estimate
 from ...estimation.language.combination import Combination, read_side
 from ...estimation.language.measurement import read_measurement
 from ...estimation.language.question import ask, known_quantities
@@ -44,19 +46,24 @@ def plan(settings: Settings) -> Plan:
     keys = Keys.of(usual, given, [*formulas, *laws])
     known = known_quantities(keys)
 
-    asked = []
-    for formula in formulas:
-        side = read_side(formula, keys, known)
-        is_bare = isinstance(side, Formula)
-        of = Combination.of(read_measurement(formula, keys, known)) if isinstance(side, Formula) else side
-        asked.append((of, is_bare, ask([of], keys, known, [*ALWAYS, *variables_in(laws, keys)])))
-    require_used(given, {key for _, _, question in asked for key in question.used}, "key", usual)
-    count = sum(len(question.grid.points) for _, _, question in asked)
-    limits.require_at_most("the number of measurements", count, limits.GRID_POINTS)
+    sides = [read_side(formula, keys, known) for formula in formulas]
+    measured = [Combination.of(read_measurement(x, keys, known)) if isinstance(x, Formula) else x for x in sides]
+    always = [*ALWAYS, *variables_in(laws, keys)]
+    if any("objective" in each.reads(keys.variables) for of in measured for each in of.measurements):
+        always += "objective", "format"  # one command has one n and one usual density, and the objective sets both
+    questions = [ask([of], keys, known, always) for of in measured]
+    require_used(given, {key for question in questions for key in question.used}, "key", usual)
+    what = "the number of measurements"
+    limits.require_at_most(what, sum(question.least_size for question in questions), limits.GRID_POINTS)
+    limits.require_at_most(what, sum(len(question.grid.points) for question in questions), limits.GRID_POINTS)
 
-    readings = [Reading.at(of, is_bare, point) for of, is_bare, question in asked for point in question.grid.points]
+    readings = [
+        Reading.at(of, isinstance(side, Formula), point)
+        for side, of, question in zip(sides, measured, questions, strict=True)
+        for point in question.grid.points
+    ]
     references = reference_requests((each.statistic for each in readings), everywhere=True)
-    notes = [note for _, _, question in asked for note in question.grid.notes]
+    notes = [note for question in questions for note in question.grid.notes]
     notes += [note for reading in readings for note in reading.statistic.notes]
     laws_to_fit = models(laws, [reading.place for reading in readings], keys)
     requests = [*references, *(reading.request for reading in readings)]
@@ -73,7 +80,7 @@ def _outline(readings: list[Reading], has_fits: bool) -> Outline:
 def _summarise(readings: list[Reading], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
     found = [(reading, reading.estimate(store, counts[reading.request])) for reading in readings]
     tables = {"measure": Table.of(MEASURE, (each.row(value, counts[each.request]) for each, value in found))}
-    data = {each.place: each.datum(store, counts[each.request]) for each in readings} if laws else {}
+    data = {each.place: datum_of(each.statistic, store, counts[each.request]) for each in readings} if laws else {}
     fits = [(model, model.fitted(data, store)) for model in laws]
     if fits:
         tables["fit"] = fit_table(fits)
@@ -84,7 +91,18 @@ def _summarise(readings: list[Reading], laws: list[Model], notes: list[str], sto
         plots.append(distribution_plot(bare, tables["distribution"]))
     shown: dict[str, Table] = {name: tables[name] for name in ("distribution", "measure", "fit") if name in tables}
     sources = dict.fromkeys(tables, _trials(readings, store, counts))
-    return Result(tables, plots, notes + fit_notes(fits), shown, sources=sources)
+    return Result(tables, plots, notes + _notes_on_unseen(found) + fit_notes(fits), shown, sources=sources)
+
+
+def _notes_on_unseen(found: list[tuple[Reading, Estimate]]) -> list[str]:
+    """Warn where an estimate of 0 or 1 only says that an outcome is rare."""
+    unseen = dict.fromkeys(
+        reading.of.text
+        for reading, each in found
+        if reading.of.is_probability and each.value in (0, 1) and reading.exact is None and each.evidence == "trials"
+    )
+    told = "all trials agree at some points, and no method here reaches a rarer outcome. Quote the interval there."
+    return [f"In {', '.join(unseen)} {told}"] if unseen else []
 
 
 def _trials(readings: list[Reading], store: Store, counts: Counts) -> list[CellTrials]:

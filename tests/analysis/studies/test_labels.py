@@ -1,0 +1,88 @@
+"""What a row says of n, N, p, k and the entries is what its trials used."""
+
+import random
+
+import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.usefixtures("undrawn")
+
+KEYS = ["design", "n", "p", "k", "entries", "N"]
+RUNS = [
+    {"design": "bernoulli"},
+    {"design": "bernoulli", "p": [0.1, 0.15]},
+    {"design": "bernoulli", "k": 2},
+    {"design": "fixed_size", "p": [0.1, 0.15]},
+    {"design": "fixed_size", "k": [1, 3]},
+    {"design": "at_most_k", "k": 2},
+]
+OVERRIDES = [
+    *("design=bernoulli", "design=fixed_size", "n=6", "n=2*n", "N=N+1", "n=5, N=n", "p=0.4", "p=1/n", "k=2"),
+    *("entries=signs", "entries=uniform", "design=fixed_size, k=3", "design=bernoulli, n=n+1", "field=F5"),
+]
+
+
+def cells(frame):
+    """The distinct cells. A store leaves out the entries where they are zeros and ones."""
+    known = frame.reindex(columns=KEYS).astype({"entries": object}).fillna({"entries": "binary", "k": 0})
+    return {(design, n, round(p, 9), k, entries, N) for design, n, p, k, entries, N in known.itertuples(index=False)}
+
+
+def stored_cells(out):
+    return set().union(*(cells(pd.read_parquet(part)) for part in out.glob("trials/ranks/*.parquet")))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_rows_are_labelled_as_the_stored_cells_are(tables, tmp_path, seed):
+    rng = random.Random(seed)
+    forms = "E(rank + 0*N, {})", "E(rank({}) + 0*N)", "Var(rank + 0*N, {})"
+    of = [rng.choice(forms).format(override) for override in rng.sample(OVERRIDES, 2)]
+    of += rng.choice([[], ["E(corank)"], ["E(rank + 0*weight)"]]) if "entries" not in str(of) else []
+    objective = {"objective": rng.choice(["uniform", "hidden_prize"])} if "weight" in of[-1] else {}
+    keys = rng.choice(RUNS) | {"n": rng.choice([16, [8, 16]]), "N": rng.choice(["n", "n+2", [9, 10]]), "field": "F3"}
+    of = [text.replace("weight", "ratio") for text in of]
+    table = tables("measure", of=of, trials=2, **keys, **objective)["measure"]
+    assert cells(table) == stored_cells(tmp_path / "out")
+
+
+def test_one_command_has_the_objectives_n_and_density(tables):
+    of = "P(full_rank),P(full_rank and ratio>=0)"
+    keys = {"objective": "hidden_prize", "design": "fixed_size", "N": 25, "field": "R", "trials": 50}
+    table = tables("measure", of=of, k=10, **keys)["measure"]
+    assert table["n"].tolist() == [20, 20]
+    assert table["estimate"].tolist() == pytest.approx([1, 1], abs=0.001)
+    assert tables("measure", of=of, **keys)["measure"]["k"].tolist() == [5, 5]
+
+
+def test_an_override_shows_the_density_that_it_used(tables, cli):
+    keys = {"design": "fixed_size", "p": [0.1, 0.15], "n": 16, "N": 24, "field": "R", "trials": 10}
+    assert tables("measure", of="P(full_rank, design=bernoulli)", **keys)["measure"]["p"].tolist() == [0.1, 0.15]
+    assert tables("claims", check="P(full_rank, design=bernoulli) < 1", **keys)["points"]["p"].tolist() == [0.1, 0.15]
+    assert "p=0.125" in tables("claims", check="P(full_rank) < 1", **keys)["points"]["point"][0]
+    _, printed, _ = cli("study=measure 'of=P(full_rank, entries=uniform)' n=4 field=F3 trials=10 jobs=1")
+    assert "p=0.6667 entries=uniform" in printed
+    assert "so p=1-1/q" in printed
+
+
+def test_a_key_in_which_the_trials_differ_is_empty(tables):
+    of = "P(full_rank, n=3, N=3) - P(full_rank, n=4, N=4)"
+    assert tables("measure", of=of, field="F2", trials=10)["measure"]["n"].isna().all()
+
+
+@pytest.mark.parametrize("override", ["n=4, N=n", "n=4"])
+def test_a_matrix_that_may_be_taken_for_square_has_a_note(cli, override):
+    _, printed, _ = cli(f"study=measure 'of=P(full_rank, {override})' n=8 field=F2 trials=10 jobs=1")
+    assert "the matrix is 8 × 4" in printed
+    assert "n=4" in printed.splitlines()[0]
+    assert "N=8" in printed.splitlines()[0]
+
+
+def test_a_fit_reads_the_keys_that_were_used(tables):
+    fit = tables("measure", of="E(zero_columns, n=2*n)", n=[4, 8, 16], N=1, fit="a*n", trials=2000)["fit"]
+    assert fit["estimate"][0] == pytest.approx(0.5, abs=0.02)
+
+
+def test_a_grid_past_the_limit_is_refused_before_it_is_laid_out(tables, monkeypatch):
+    monkeypatch.setattr("learnopt.analysis.estimation.language.question.expand", None)
+    with pytest.raises(ValueError, match="number of measurements"):
+        tables("measure", of="E(rank),E(corank)", n=range(1, 400), N=range(1, 400), field="R")

@@ -1,4 +1,4 @@
-"""The command line: a thin parser before Hydra's compose API."""
+"""The command line: its options, its help, and what a run prints."""
 
 import argparse
 import io
@@ -6,6 +6,7 @@ import sys
 import traceback
 import warnings
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,7 +15,7 @@ from ..conf.schema import KEYS, LAYOUT_KEYS
 from ..simulate.designs.registry import OWN_KEYS
 from ..simulate.errors import STOPPED, InputError, PluginError, say
 from ..simulate.files import read_yaml
-from .config.run_file import user_config
+from .config.run_file import command_keys
 from .config.settings import DEFAULT_STUDY, STUDIES, Settings, as_text, defaults, make_settings, read_key, study_config
 
 USAGE = """\
@@ -30,7 +31,8 @@ Lists multiply into a grid. Running a command again computes only the trials tha
 options:
   study=NAME --help    that study's keys and their defaults
   --config-name FILE   take keys from a YAML file, such as a run's config.yaml
-  --config-dir FOLDER  where that file is, and your own objective/NAME.yaml
+  --config-dir FOLDER  where that file is, its groups, and your own objective/NAME.yaml
+  --config-path FOLDER the same, but reads its config.yaml if no file or study is named
   --cfg                print the keys of the run, and stop
   -m, --multirun       changes nothing: lists always sweep
   --version"""
@@ -95,36 +97,37 @@ def _show(text: str) -> None:
 def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = _Parser(add_help=False, allow_abbrev=False)
     parser.add_argument("pairs", nargs="*")
-    parser.add_argument("--config-dir", "-cd", "--config-path", "-cp", type=Path)
+    parser.add_argument("--config-path", "-cp", type=Path)
+    parser.add_argument("--config-dir", "-cd", type=Path)
     parser.add_argument("--config-name", "-cn")
-    for flags in ("--help", "-h"), ("--version",), ("--multirun", "-m"), ("--cfg", "-c"):
+    for flags in ("--help", "-h"), ("--version",), ("--multirun", "-m"), ("--cfg", "-c"), ("--resolve",):
         parser.add_argument(*flags, action="store_true")
-    # Hydra's users write `--cfg job`.
-    kept = [word for before, word in zip(["", *arguments], arguments, strict=False) if (before, word) not in CFG_WORDS]
-    return parser.parse_intermixed_args(["--cfg" if word == "--cfg=job" else word for word in kept])
+    # Hydra's users write `--cfg job` or `--cfg=all`. Any other word after --cfg is a pair.
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--cfg=") else [word])]
+    if ("--cfg", "hydra") in pairwise(words):
+        raise InputError("--cfg hydra has nothing to show: --cfg prints the keys, with what Hydra's settings give them")
+    kept = [word for before, word in pairwise(["", *words]) if (before, word) not in CFG_WORDS]
+    options = parser.parse_intermixed_args(kept)
+    if options.resolve and not options.cfg:
+        raise InputError("--resolve goes with --cfg")
+    return options
 
 
 def _keys(options: argparse.Namespace) -> dict[str, Any]:
-    given: dict[str, Any] = {}
-    for pair in options.pairs:
-        key, equals, value = pair.lstrip("+").partition("=")
-        if not equals:
-            hint = f"study={pair}" if pair in STUDIES else "key=value, with no spaces, or in quotes"
-            raise InputError(f"cannot read {pair!r}: write {hint}")
-        if key in given:
-            raise InputError(f"{key} is given twice: write a list as {key}=a,b")
-        quoted = len(value) > 1 and value[0] == value[-1] in "'\"" and value.count(value[0]) == 2
-        given[key] = value[1:-1] if quoted else value
-    folder = options.config_dir or Path()
-    if not folder.is_dir():
-        raise InputError(f"--config-dir {folder} is not a folder")
-    stored = user_config(folder, options.config_name) if options.config_name else {}
-    # A density on the command line replaces the file's only one, whichever key that has.
-    if ("p" in given or "k" in given) and not (stored.get("p") and stored.get("k")):
-        stored = {key: value for key, value in stored.items() if key not in ("p", "k")}
-    keys = stored | given
-    if options.config_dir and (names := read_key("objective", as_text("objective", keys.get("objective")))):
-        own = {path.stem: str(path) for path in folder.glob("objective/*.yaml")}
+    folders, name = [folder for folder in (options.config_path, options.config_dir) if folder], options.config_name
+    if absent := [folder for folder in folders if not folder.is_dir()]:
+        raise InputError(f"--config-{'dir' if absent[0] == options.config_dir else 'path'} {absent[0]} is not a folder")
+    studies = [pair.partition("=")[2] for pair in options.pairs if pair.lstrip("+").startswith("study=")]
+    if options.config_path and not (name or studies) and (options.config_path / "config.yaml").is_file():
+        say(f"learnopt: reading {options.config_path / (name := 'config.yaml')}")
+    try:
+        keys = command_keys(options.pairs, folders or [Path()], name, options.multirun)
+    except InputError:
+        if not options.help:  # help needs no complete run
+            raise
+        return {"study": studies[0]} if studies else {}
+    if folders and (names := read_key("objective", as_text("objective", keys.get("objective")))):
+        own = {path.stem: str(path) for folder in reversed(folders) for path in folder.glob("objective/*.yaml")}
         keys["objective"] = [own.get(name, name) for name in names]
     return keys
 

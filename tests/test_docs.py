@@ -16,7 +16,7 @@ from learnopt.simulate.designs.registry import DESIGNS
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 RECIPES = "architecture.md"  # its examples change the source, so test_recipes.py follows them in a copy
-QUICK = "designs.md", "solve.md"  # the examples of the other pages take many seconds
+QUICK = "designs.md", "hydra.md", "solve.md"  # the examples of the other pages take many seconds
 
 
 def blocks(page):
@@ -41,7 +41,9 @@ def test_the_examples_run(page, cli, tmp_path):
             assert " ".join(text.split()) in " ".join(printed.split())
         printed = None
         if language == "yaml":
-            Path(text.splitlines()[0].removeprefix("# ")).write_text(text)
+            path = Path(re.search(r"(?m)^# (\S+)$", text)[1])
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
         elif language == "python":
             exec(text, {})
         elif not language:

@@ -9,10 +9,7 @@ from os.path import isfile
 from pathlib import Path
 from typing import Any
 
-import hydra
 import yaml
-from hydra.core.global_hydra import GlobalHydra
-from omegaconf import OmegaConf
 
 from ...conf import FOLDER
 from ...conf.schema import KEYS, LAYOUT_KEYS
@@ -21,6 +18,7 @@ from ...simulate.errors import InputError, unknown
 from ...simulate.files import read_yaml
 from ...simulate.plugins.functions import name_function
 from ...simulate.plugins.plugin import Named
+from .composing import compose
 
 Text = str | list[str] | None  # a value as it was typed
 STUDIES = sorted(path.stem for path in (FOLDER / "study").glob("*.yaml"))
@@ -183,20 +181,4 @@ def defaults(study: str) -> dict[str, Text]:
 
 @cache
 def study_config(study: str) -> dict[str, Any]:
-    return compose(FOLDER, "config", [f"study={study}"])[0]
-
-
-def compose(folder: Path, name: str, overrides: list[str]) -> tuple[dict[str, Any], str | None]:
-    """Return the keys that Hydra composes, and the study that it chose."""
-    # The caller may be a Hydra application itself, whose state must be put back.
-    state = GlobalHydra.instance()
-    theirs = state.hydra
-    state.clear()
-    try:
-        with hydra.initialize_config_dir(str(folder), version_base="1.3"):
-            config = hydra.compose(name, overrides, return_hydra_config=True)
-    finally:
-        GlobalHydra.instance().hydra = theirs
-    own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-    keys: Any = OmegaConf.to_container(own, resolve=True)
-    return dict(keys), config.hydra.runtime.choices.get("study")
+    return compose([f"file://{FOLDER}"], "config", [f"study={study}"])

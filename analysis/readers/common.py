@@ -1,7 +1,6 @@
 """What the readers share."""
 
 import io
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from scipy.sparse import csr_array
 from ...simulate import limits
 from ...simulate.errors import InputError, unknown
 from ...simulate.files import read_text
+from ...simulate.process_state import ignoring_warnings
 
 LINES = 2 * 10**6
 CELLS = 2 * 10**7
@@ -50,7 +50,7 @@ def words_by_line(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
 def damage_reported(path: str, kind: str) -> Iterator[None]:
     """Report any failure as a damaged file, since libraries raise many undocumented exceptions for one."""
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with ignoring_warnings():
             yield
     except InputError:
         raise

@@ -3,8 +3,8 @@
 Run `.venv/bin/python benchmarks/rank.py`. M4RI needs a C compiler and Debian's libm4ri-dev.
 
 A trial finds the least N of full rank, which answers every N. A peer is given one matrix, ready in its own format:
-M4RI a uniform (n+8) × n one, NumPy and FLINT the trial's first n rows. Every time is CPU time, the best of three
-rounds, with kernels already compiled.
+M4RI a uniform (n+8) × n one, NumPy and FLINT the trial's first n rows. NumPy also gets them as one stack, and the faster
+way counts. Every time is CPU time, the best of three rounds, with kernels already compiled.
 """
 
 import ctypes
@@ -37,6 +37,7 @@ from learnopt.simulate.quantities.rank import RowsNeeded
 ROUNDS = 3
 TRIAL_SECONDS = 1.0
 PEER_SECONDS = 0.3
+PEER_ENTRIES = 2**20  # in a stack
 SPARE_ROWS = 8
 
 TARGETS = [
@@ -97,10 +98,16 @@ def rank_seconds(design: Design, convert: Callable[[np.ndarray], object], rank: 
     return seconds(lambda: list(map(rank, matrices))) / count
 
 
+def stacked_seconds(design: Design) -> float:
+    """Return NumPy's time for one matrix, when it ranks a ready stack in one call."""
+    stack = design.matrices(0, np.arange(math.ceil(PEER_ENTRIES / design.n**2)), design.n).astype(float)
+    return seconds(partial(np.linalg.matrix_rank, stack)) / len(stack)
+
+
 def peer_seconds(design: Design, field: str) -> float:
     if field == "F2":
         return m4ri()(design.n + SPARE_ROWS, design.n, max(20, 64_000 // design.n))
-    return rank_seconds(design, np.float64, np.linalg.matrix_rank)
+    return min(rank_seconds(design, np.float64, np.linalg.matrix_rank), stacked_seconds(design))
 
 
 def flint_seconds(design: Design, field: str) -> float:

@@ -8,15 +8,20 @@ tells a singular matrix exactly. Every time is CPU time, the best of three round
 """
 
 import math
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
-from rank import ROUNDS, duration, markdown, seconds, trial_seconds
+from rank import ROUNDS, duration, markdown, seconds
 from threadpoolctl import threadpool_limits
 
 from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.plan import make_plan
+from learnopt.simulate.engine.blocks import Block, run_block
+from learnopt.simulate.engine.experiment import Experiment
+from learnopt.simulate.engine.store import Store
 
 TRIAL_SECONDS = 0.3
 PEER_ENTRIES = 2**18  # in one stack
@@ -54,6 +59,17 @@ def peer_seconds(peer: Peer, entries: str, N: int, n: int) -> float:
     return seconds(lambda: [one_stack() for _ in range(repeats)]) / (count * repeats)
 
 
+def block_seconds(experiment: Experiment, count: int) -> float:
+    """Return a trial's time in a worker's block, with the write to the store. It runs here, where it can be timed."""
+
+    def run_and_store() -> None:
+        outcome = run_block(Block((experiment,), range(count), seconds=1e6))
+        Store(Path(folder)).add(experiment, outcome.trials, outcome.parts[0])
+
+    with tempfile.TemporaryDirectory() as folder:
+        return seconds(run_and_store) / count
+
+
 def timer(**keys: object) -> Callable[[], float]:
     """Return a function that times one round of the trials that `study=measure` runs with these keys."""
     [request] = make_plan(make_settings({"study": "measure", "trials": 1} | keys)).requests
@@ -61,7 +77,7 @@ def timer(**keys: object) -> Callable[[], float]:
     experiment.run(range(64))  # enough to load the kernels for singular matrices too
     while (spent := seconds(partial(experiment.run, range(count)))) < TRIAL_SECONDS / 10:
         count *= 4
-    return partial(trial_seconds, experiment, math.ceil(count * TRIAL_SECONDS / spent))
+    return partial(block_seconds, experiment, math.ceil(count * TRIAL_SECONDS / spent))
 
 
 def beside_numpy(name: str, entries: str, N: int, n: int) -> str:
@@ -80,7 +96,21 @@ def against_peers(name: str) -> str:
     return markdown(rows, ["entries", "N", *(f"n = {n}" for n in SIZES)])
 
 
+def corner(A: np.ndarray, rng: np.random.Generator) -> float:
+    return A[0, 0]
+
+
+def trivial_plugin() -> str:
+    one_round = timer(quantity=corner, of="E(corner)", n=8)
+    ours = min(one_round() for _ in range(ROUNDS))
+    verdict = f"{duration(PLUGIN_TARGET)}, {'met' if ours <= PLUGIN_TARGET else 'missed'}"
+    return markdown(
+        [["a quantity plug-in that returns one entry, n = 8", duration(ours), verdict]], ["work", "trial", "target"]
+    )
+
+
 if __name__ == "__main__":
     with threadpool_limits(1):
         for name in PEERS:
             print(f"{name}: a trial, and how many times faster it is than NumPy\n", against_peers(name), "", sep="\n")
+        print(trivial_plugin())

@@ -4,66 +4,82 @@ It eliminates modulo 2039 in float32, with no division. An entry x becomes x·pi
 so is exact. A matrix that is invertible modulo a prime is so over R. Of the others this says nothing.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from ..kernels import Array
 from ..kernels.bits import ONE, no_refcount
 from ..kernels.jit import inlined, kernel
+from ..kernels.lanes import padded
 from ..kernels.rows import draw_rows
 from ..kernels.sampler import RowSampler
 from ..kernels.streams import new_stream, rewind
 
 WIDTH = 32  # matrices at once
 LEAST_SHARE = 0.25  # where fewer are proved, the general kernel alone is faster
-PRIME, INVERSE = np.float32(2039), np.float32(1 / 2039)
-ROUNDER = np.float32(1.5 * 2**23)  # a float32 of this size has no fraction
+PRIME = 2039
+ROUNDER = 1.5 * 2**23  # a float32 of this size has no fraction
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
-@inlined
-def residue(x: float) -> float:
-    """Return the residue of x that is nearest to 0, so that products stay small."""
-    return x - (x * INVERSE + ROUNDER - ROUNDER) * PRIME  # type: ignore[return-value]
+@intrinsic
+def combine(typing: Any, x: Any, a: Any, y: Any, b: Any) -> Any:
+    """Replace x by the residue of a·x − b·y that is nearest to 0, in each lane. A loop would take twice as long."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        starts = [context.make_array(signature.args[0])(context, builder, each).data for each in arguments]
+        addresses = [builder.bitcast(start, _VECTOR.as_pointer()) for start in starts]
+        x, a, y, b = (builder.load(address, align=4) for address in addresses)
+        prime, inverse, rounder = (ir.Constant(_VECTOR, [float(each)] * WIDTH) for each in (PRIME, 1 / PRIME, ROUNDER))
+        fused = {"flags": ["contract"]}  # that can change the quotient by 1, but never the residue class
+        whole = builder.fsub(builder.fmul(a, x, **fused), builder.fmul(b, y, **fused), **fused)
+        quotient = builder.fsub(builder.fadd(builder.fmul(whole, inverse, **fused), rounder, **fused), rounder)
+        builder.store(builder.fsub(whole, builder.fmul(quotient, prime, **fused), **fused), addresses[0], align=4)
+        return context.get_dummy_value()
+
+    return types.void(x, x, x, x), generate
 
 
 @no_refcount
 @inlined
-def mend_pivots(matrices: Array, j: int, is_taken: Array) -> None:
-    """In each lane whose pivot is 0, add the first later row that makes it something else."""
-    n = len(matrices)
-    for row in range(j + 1, n):
-        zeros = 0
+def mend_pivots(matrices: Array, j: int, ones: Array, is_taken: Array) -> None:
+    """In each lane whose pivot is 0, subtract the first later row that makes it something else."""
+    pivot = matrices[j, j]
+    for row in range(j + 1, len(matrices)):
+        below, zeros, taken = matrices[row, j], 0, 0
         for lane in range(WIDTH):
-            zeros += matrices[j, j, lane] == 0
-            is_taken[lane] = (matrices[j, j, lane] == 0) & (matrices[row, j, lane] != 0)
-        if zeros == 0:
+            takes = (pivot[lane] == 0) & (below[lane] != 0)
+            is_taken[lane] = np.float32(1 if takes else 0)
+            zeros, taken = zeros | (pivot[lane] == 0), taken | takes
+        if not zeros:
             return
-        for column in range(j, n):
-            target, source = matrices[j, column], matrices[row, column]
-            for lane in range(WIDTH):
-                target[lane] += is_taken[lane] * source[lane]
+        if taken:
+            for column in range(j, len(matrices)):
+                combine(matrices[j, column], ones, matrices[row, column], is_taken)
 
 
 @no_refcount
 @kernel
-def eliminate_lanes(matrices: Array, is_taken: Array) -> None:
+def eliminate_lanes(matrices: Array, ones: Array, is_taken: Array) -> None:
     """Eliminate in each lane of matrices[i, j]. A matrix is invertible if its diagonal then has no zero."""
     n = len(matrices)
     for j in range(n - 1):
-        mend_pivots(matrices, j, is_taken)
-        pivot = matrices[j, j]
+        mend_pivots(matrices, j, ones, is_taken)
         for row in range(j + 1, n):
-            factor = matrices[row, j]
             for column in range(j + 1, n):
-                x, y = matrices[row, column], matrices[j, column]
-                for lane in range(WIDTH):
-                    x[lane] = residue(x[lane] * pivot[lane] - factor[lane] * y[lane])
+                combine(matrices[row, column], matrices[j, j], matrices[j, column], matrices[row, j])
 
 
 @kernel
 def prove_stack(stack: Array, n: int) -> Array:
     """Tell whether the first n ≤ 64 rows of each matrix are proved independent. It gives up where few are."""
     is_proved, words = np.zeros(len(stack), np.bool_), np.zeros(WIDTH, np.uint64)
-    matrices, is_taken, proved = np.empty((n, n, WIDTH), np.float32), np.empty(WIDTH, np.float32), 0
+    matrices = padded(n * n, WIDTH // 2).view(np.float32).reshape((n, n, WIDTH))  # aligned to cache lines
+    ones, is_taken, proved = np.ones(WIDTH, np.float32), np.empty(WIDTH, np.float32), 0
     for first in range(0, len(stack), WIDTH):
         count = min(WIDTH, len(stack) - first)
         for row in range(n):
@@ -72,7 +88,7 @@ def prove_stack(stack: Array, n: int) -> Array:
             for column in range(n):
                 for lane in range(WIDTH):
                     matrices[row, column, lane] = np.int32(words[lane] >> np.uint64(column) & ONE)
-        eliminate_lanes(matrices, is_taken)
+        eliminate_lanes(matrices, ones, is_taken)
         for lane in range(count):
             is_invertible = True
             for j in range(n):

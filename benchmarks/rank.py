@@ -3,8 +3,8 @@
 Run `.venv/bin/python benchmarks/rank.py`. M4RI needs a C compiler and Debian's libm4ri-dev.
 
 A trial finds the least N of full rank, which answers every N. A peer is given one matrix, ready in its own format:
-M4RI a uniform (n+8) × n one, NumPy and FLINT the trial's first n rows. NumPy also gets them as one stack, and the faster
-way counts. Every time is CPU time, the best of three rounds, with kernels already compiled.
+M4RI a uniform (n+8) × n one, NumPy and FLINT the trial's first n rows. NumPy also gets them as one stack, and the
+faster way counts. Every time is CPU time, the best of three rounds, with kernels already compiled.
 """
 
 import ctypes

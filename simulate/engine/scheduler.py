@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
@@ -37,6 +38,7 @@ class Scheduler:
         self.most_workers: int | None = None  # that fit in memory
         self.trial_bytes = -1.0  # the size of a trial for which that was worked out
         self.compiled: set[str] = set()
+        self.repeated: set[str] = set()
         self.travels: dict[str, bool] = {}
         self.wanted: dict[str, Gap] = {}
 
@@ -86,7 +88,7 @@ class Scheduler:
 
         if local := [block for block in missing if not self._can_travel(block.first)]:
             for block in self._cut(local):
-                self._keep(run_block(self.progress.start(block)))
+                self._keep(run_block(self._start(block)))
         elif firsts := [block for block in missing if self._enter_kernels(block.first)]:
             for block in firsts:
                 self._run_alone(Block(block.experiments, block.trials[:CHUNK], FIRST_BLOCK_SECONDS / 10))
@@ -118,6 +120,12 @@ class Scheduler:
         self.compiled |= new
         return bool(new) and self.address is None
 
+    def _start(self, block: Block) -> Block:
+        """Record that a block starts. The first one of each plug-in also repeats some trials."""
+        new = block.first.variants - self.repeated if block.first.runs_user_code else set()
+        self.repeated |= new
+        return self.progress.start(replace(block, repeats=bool(new)))
+
     def _may_run_here(self, block: Block) -> bool:
         return self.backend == "loky" and not block.first.needs_a_worker
 
@@ -126,7 +134,7 @@ class Scheduler:
         if not self._may_run_here(block):
             self._run_in_pool([block])
         else:
-            self._keep(run_block(self.progress.start(block)))
+            self._keep(run_block(self._start(block)))
 
     def _run_all(self, blocks: Iterator[Block]) -> None:
         for block in blocks:
@@ -136,7 +144,7 @@ class Scheduler:
                 self.parent_seconds = 0
                 self._run_in_pool(chain([block], blocks))
                 return
-            outcome = run_block(self.progress.start(block))
+            outcome = run_block(self._start(block))
             self.parent_seconds -= outcome.seconds
             self._keep(outcome)
 
@@ -157,7 +165,7 @@ class Scheduler:
                 trials = trials[size:]
 
     def _run_in_pool(self, blocks: Iterable[Block]) -> None:
-        with closing(self.pool.run(map(self.progress.start, blocks), self.most_workers)) as outcomes:
+        with closing(self.pool.run(map(self._start, blocks), self.most_workers)) as outcomes:
             for outcome in outcomes:
                 self._keep(outcome)
 
@@ -166,5 +174,11 @@ class Scheduler:
             for identity, part in zip(outcome.identities, outcome.parts, strict=True):
                 self.store.add(self.wanted[identity][0], outcome.trials, part)
             self.progress.record(outcome, self.pool.workers)
+        if outcome.has_varied:
+            warnings.warn(
+                f"one trial of {self.wanted[outcome.identities[0]][0].description}, run twice, gave two results. "
+                "Trials may then repeat each other, and intervals be too narrow: draw all that is random from rng",
+                stacklevel=1,
+            )
         if outcome.error:
             raise outcome.error

@@ -83,3 +83,42 @@ def test_a_function_has_the_same_identity_in_every_process_until_it_changes(tmp_
 )
 def test_a_quantity_tells_whether_it_may_draw_from_rng(function, draws):
     assert PluggedInQuantity.from_plugin(load_plugin(name_function(function, []), "quantity")).draws_from_rng is draws
+
+
+CARELESS = """
+import numpy as np
+
+GENERATOR = np.random.default_rng(7)
+
+def event(A, rng):
+    return GENERATOR.random() < 0.5
+
+def rows(rng, count, n, p, k):
+    return GENERATOR.random((count, n)) < p
+
+def matrix(rng, N, n):
+    return GENERATOR.integers(9, size=(N, n))
+
+def pick(A, b, budget, rng):
+    return GENERATOR.permutation(A.shape[1])[:budget]
+
+def careful(A, rng):
+    return rng.random()
+"""
+
+
+@pytest.mark.usefixtures("undrawn")
+@pytest.mark.parametrize(
+    ("key", "name", "of"),
+    [
+        ("quantity", "event", "P(event)"),
+        ("design", "rows", "E(sigma_max)"),
+        ("matrix", "matrix", "E(sigma_max)"),
+        ("optimizer", "pick", "E(value)"),
+        ("quantity", "careful", "E(careful)"),
+    ],
+)
+def test_a_trial_that_gives_two_results_gets_one_warning(key, name, of, tables, tmp_path, recwarn):
+    (tmp_path / "careless.py").write_text(CARELESS)
+    tables("measure", of=of, n=[8, 9], trials=200, **{key: f"{tmp_path}/careless.py:{name}"})
+    assert sum("run twice, gave two results" in str(each.message) for each in recwarn) == (name != "careful")

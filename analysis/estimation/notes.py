@@ -15,6 +15,10 @@ def notes_on(variable: RandomVariable) -> list[str]:
         notes.append("full_rank means rank n, which fewer than n rows never have. For rank N, ask independent_rows.")
     if variable.measurement.paired and len({cell.design.key(cell["seed"]).tobytes() for cell in cells}) > 1:
         notes.append(f"In {variable.measurement.text} the matrices are independent, not one and the same.")
+    drawing = sorted({quantity.name for _, quantity, _ in variable.terms if quantity.draws_from_rng})
+    if len(drawing) > 1:
+        names = " and ".join(drawing)
+        notes.append(f"In {variable.measurement.text}, {names} each have their own rng, and so draw independently.")
     return notes
 
 

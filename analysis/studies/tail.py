@@ -4,18 +4,17 @@ import math
 from bisect import bisect_left
 from dataclasses import asdict, replace
 from functools import partial
-from typing import cast
 
 import numpy as np
 
 from ...simulate import limits
 from ...simulate.designs.registry import DESIGN_KEYS
-from ...simulate.designs.row_law import PlantableRows, plantable
+from ...simulate.designs.row_law import plantable
 from ...simulate.engine.runner import Counts, TrialRequest
 from ...simulate.engine.store import Store
 from ...simulate.fields.real import R
 from ...simulate.quantities.rank import FULL_RANK
-from ...simulate.tail.events import known_failure, log_least_failure
+from ...simulate.tail.events import log_least_failure
 from ...simulate.theory.probability import Probability
 from ..config.grid import make_grid, require_fine_precision
 from ..config.point import Point
@@ -58,9 +57,10 @@ def plan(settings: Settings) -> Plan:
 
 def _with_rows(point: Point) -> list[Point]:
     """Return the point, or if it has no N, points from N = n to where failure is about CURVE_FLOOR."""
-    law, n = plantable(point.design), point.design.n
     if point["N"]:
         return [point]
+    n = point.design.n
+    law = plantable((point.design.binary_equivalent(n) or (point.design, n))[0])
     if law is None or law.density in (0, 1):
         return [point.with_axis("N", n)]
     most = min(max(CURVE_ROWS, 300 * n), limits.PACKED_ENTRIES // n) - n
@@ -104,7 +104,7 @@ def _summarise(
     lines = frame_of(list(map(_proved_lines, points, table["log10_exact"].isna())))
     plot = curves("tail", caption, table.assign(lines.assign(unreliable=~table["reliable"])), chart)
 
-    remarks = [remark for point in points if (remark := _why_known(point))]
+    remarks = [remark for method in methods if (remark := _why_known(method))]
     short = sum(table["relative_error"] > [float(point["precision"]) for point in points])
     if short:
         remarks.append(f"{short:,} of {len(table):,} estimates did not reach the precision. Raise trials.")
@@ -127,7 +127,7 @@ def _row(method: PlantedFailures, store: Store, trials: int) -> Row:
         | {"field": field.name, "N": N, "trials": trials}
         | asdict(method.failure(_sampling(point).look(store, trials)))
         | _log10_failures(log10_exact=exact, log10_euler=euler, log10_bound=bound)
-        | {"method": "proof" if _why_known(point) else how, "seed": point["seed"]}
+        | {"method": "proof" if _why_known(method) else how, "seed": point["seed"]}
     )
 
 
@@ -142,10 +142,9 @@ def _log10_failures(**successes: Probability | None) -> dict[str, float | None]:
     return {name: None if success is None else success.log10_failure for name, success in successes.items()}
 
 
-def _why_known(point: Point) -> str | None:
+def _why_known(method: PlantedFailures) -> str | None:
     """Say why failure is certain or impossible, if it is."""
-    design, field = cast(PlantableRows, point.design), point["field"]
-    known = known_failure(design, field, point["N"])
+    design, field, known = method.design, method.field, method.known_failure
     if known is None:
         return None
     if not known:

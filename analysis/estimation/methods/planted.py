@@ -14,6 +14,7 @@ import numpy as np
 from flint import arb
 
 from ....simulate import limits
+from ....simulate.designs.design import Design
 from ....simulate.designs.row_law import PlantableRows, plantable
 from ....simulate.engine.experiment import Columns, Experiment
 from ....simulate.engine.store import Store
@@ -61,7 +62,9 @@ class PlantedFailures(Method):
             return False
         method = cls(variable)
         is_too_wide = method.field.characteristic == 0 and variable.point["n"] > REAL_COLUMNS
-        if is_too_wide or not can_plant(variable.point.design, method.field):
+        if is_too_wide or not can_plant(method._in_zeros_and_ones[0], method.field):
+            return False
+        if method.design is not variable.point.design and method.is_plain:  # the design's own trials serve better
             return False
         if purpose.bounds is not None:
             return any(method._is_too_rare(bound, purpose.trials) for bound in purpose.bounds)
@@ -80,8 +83,14 @@ class PlantedFailures(Method):
     # Which trials
 
     @cached_property
+    def _in_zeros_and_ones(self) -> tuple[Design, int]:
+        """Return the design and the rows to plant in. Uniform signs fail exactly as often as a smaller 0/1 matrix."""
+        design, N = self.variable.point.design, self.variable.point["N"]
+        return design.binary_equivalent(N) or (design, N)
+
+    @cached_property
     def design(self) -> PlantableRows:
-        design = self.variable.point.design
+        design, _ = self._in_zeros_and_ones
         limits.require_columns(design.n)
         if reason := why_not_plantable(design, self.field):
             raise InputError(
@@ -95,7 +104,7 @@ class PlantedFailures(Method):
 
     @property
     def N(self) -> int:
-        return cast(int, self.variable.point["N"])
+        return self._in_zeros_and_ones[1]
 
     @property
     def known_failure(self) -> int | None:

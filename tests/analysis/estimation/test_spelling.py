@@ -93,3 +93,19 @@ def test_measure_stops_importance_sampling_at_two_per_cent_and_says_so(cli):
     row = pd.read_csv("outputs/measure/tables/measure.csv").iloc[0]
     assert row["trials"] == 1000
     assert (row["ci_high"] - row["ci_low"]) / 2 / 1.96 < 0.02 * row["estimate"]
+
+
+def test_uniform_signs_fail_as_smaller_zeros_and_ones_do(tables):
+    """Two equal or opposite rows or columns, with the probability 2·n(n − 1)/2ⁿ, are nearly all failures."""
+    row = tables("measure", of="P(not full_rank)", entries="signs", n=48, field="R")["measure"].iloc[0]
+    assert row["estimate"] == pytest.approx(2 * 48 * 47 / 2**48, rel=0.1, abs=0)
+    row = tables("tail", entries="signs", n=4, N=30)["tail"].iloc[0]
+    assert row["log10_failure"] == pytest.approx(row["log10_exact"], abs=0.03)
+
+
+def test_two_plugins_that_draw_for_themselves_have_a_note(cli, tmp_path):
+    (tmp_path / "own.py").write_text(
+        "def a(A, rng):\n    return rng.random()\n\ndef b(A, rng):\n    return rng.random()\n"
+    )
+    _, printed, _ = cli("study=measure 'of=E(a*b)' quantity=own.py:a,own.py:b n=2 trials=10 jobs=1")
+    assert "a and b each have their own rng" in printed

@@ -188,7 +188,7 @@ def test_a_baseline_adds_paired_differences(tables, measure):
         ("study=measure 'of=P(full_rank, p=0.2, k=3)'", "k is given"),
         ("study=measure of=rank design=size_law sizes=j j=2", "unused variable"),
         ("study=optimize entries=signs", "does not take"),
-        ("study=tail entries=signs", "entries=signs"),
+        ("study=tail entries=signs p=0.3", "entries=signs"),
         ("study=tail design=fixed_column", "not estimated"),
         ("study=tail field=F3", "not estimated"),
     ],

@@ -7,11 +7,11 @@ pytestmark = pytest.mark.usefixtures("undrawn")
 
 QUICK = (
     *("corank_f2", "corank_law", "network_coding", "network_coding_variance", "macwilliams", "macwilliams_graph"),
-    *("singular", "basak_rudelson", "xorsat", "sparse_rank", "peeling", "fixed_column", "bai_yin_least"),
+    *("singular", "basak_rudelson", "xorsat", "sparse_rank", "fixed_column", "bai_yin_least"),
 )
 
 
-@pytest.mark.parametrize("name", QUICK)
+@pytest.mark.parametrize("name", [*QUICK, pytest.param("peeling", marks=pytest.mark.slow)])
 def test_a_result_holds_and_its_false_twin_is_refuted(name, root, tables, tmp_path, monkeypatch):
     """A false verdict has a chance of at most 0.001 in each run."""
     monkeypatch.chdir(root)

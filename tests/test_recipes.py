@@ -16,6 +16,8 @@ from scipy import stats
 
 from learnopt.simulate.designs.sample import sample
 
+pytestmark = pytest.mark.slow  # the copy compiles its own kernels
+
 ROOT = Path(__file__).parents[1]
 ERASED = {"design": "erased", "n": 4, "erasure": [0, 0.5]}
 RUNS = {
@@ -32,6 +34,8 @@ RUNS = {
     "field_inspect": {"study": "inspect", "design": "fixed_size", "n": 6, "N": 40, "k": 3, "field": "R,F3,M61"},
     "field_tail": {"study": "tail", "field": "M61"},
     "quantity": {"study": "claims", "check": "E(largest_row) == 44/32", "within": 0.05, "n": 2, "N": 2},
+    "method_measure": {"study": "measure", "of": "E(zero_rows),E(zero_columns)", "n": 2, "N": 5, "trials": 100},
+    "method_claims": {"study": "claims", "check": "E(zero_rows) >= 1.2", "n": 2, "N": 5},
 }
 SCRIPT = """
 import json, sys
@@ -110,6 +114,14 @@ def test_the_field_has_ranks_of_its_own(work):
 def test_the_quantity_serves_in_a_claim(work):
     """The larger of two rows of two coins has 0, 1 or 2 ones with probability 1/16, 8/16 and 7/16."""
     assert table(work, "quantity.claims")["verdict"].tolist() == ["holds"]
+
+
+def test_the_method_serves_the_mean_that_calls_for_it(work):
+    pooled, other = (row for _, row in table(work, "method_measure.measure").iterrows())
+    zeros = sum((sample("bernoulli", 2, 5, trial=trial).sum(axis=1) == 0).sum() for trial in range(100))
+    assert (pooled["evidence"], other["evidence"]) == ("pooled rows", "trials")
+    assert [pooled["ci_low"] / 5, pooled["ci_high"] / 5] == pytest.approx(stats.binomtest(zeros, 500).proportion_ci())
+    assert table(work, "method_claims.claims")[["verdict", "evidence"]].iloc[0].tolist() == ["holds", "pooled rows"]
 
 
 def test_the_help_has_the_new_names_and_what_cannot_work_is_refused(work):

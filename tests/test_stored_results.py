@@ -45,6 +45,7 @@ def test_its_trials_come_out_again(name, tmp_path):
     assert_tables(name, tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("study", "entry"), [("rank", "square"), ("tail", "depth"), ("spectrum", "by_rows"), ("optimize", "counterexample")]
 )

@@ -35,6 +35,7 @@ def check(tables):
     return lambda text, **keys: tables("claims", check=text, **keys)["claims"].iloc[0]
 
 
+@pytest.mark.slow
 def test_the_ledgers_verdicts_are_the_audits(store):
     found = run("claims", out=store, jobs=1).tables
     claims, points = found["claims"].set_index("claim"), found["points"].groupby("claim")

@@ -110,7 +110,7 @@ class LargestSingularValue(SingularValue):
         return np.sqrt(gram_eigenvalues(stack).largest)
 
     def experiment(self, cell: Cell) -> Experiment:
-        return self.stored_as("singular_values", OFFERED, cell)
+        return self.stored_as("singular_values", OFFERED, cell).narrowed_to(self)
 
 
 class RandomSingularValue(SingularValue):

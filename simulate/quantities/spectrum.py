@@ -25,7 +25,7 @@ class OfSpectrum(OfMatrix):
 
 class SigmaMin(LeastSingularValue, OfSpectrum):
     def experiment(self, cell: Cell) -> OnStacks:
-        return super().experiment(cell)
+        return super().experiment(cell).narrowed_to(self)
 
 
 class Deviation(OfSpectrum):

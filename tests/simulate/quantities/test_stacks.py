@@ -1,11 +1,14 @@
 """Quantities on stacks, against LAPACK and FLINT on one matrix at a time."""
 
+import shutil
 from dataclasses import dataclass
 
 import flint
 import numpy as np
 import pytest
 
+from learnopt.analysis import run
+from learnopt.simulate import sample
 from learnopt.simulate.designs import registry
 from learnopt.simulate.designs.design import Design
 from learnopt.simulate.designs.entries import ENTRIES
@@ -130,6 +133,29 @@ def test_a_given_stack_is_ranked_over_its_field():
         stack = Stack.holding(A, make_design("bernoulli", 3), find_field(field))
         assert QUANTITIES["rank"].of(stack).tolist() == ranks
         assert QUANTITIES["full_rank"].of(stack).tolist() == [rank == 3 for rank in ranks]
+
+
+@pytest.mark.parametrize(
+    ("name", "released", "place"), [("sigma_min", "spectrum", -1), ("sigma_max", "singular_values", 0)]
+)
+def test_a_lean_kind_goes_on_where_the_released_one_ends(name, released, place, root, tmp_path):
+    """The released store has 100 trials of this cell."""
+    shutil.copytree(root / "tests/pinned/trials" / released, tmp_path / "trials" / released)
+    before = set(tmp_path.glob("trials/*/*"))
+    keys = {"of": f"E({name})", "n": 4, "N": 8, "entries": "signs", "out": tmp_path, "jobs": 1}
+    found = run("measure", **keys, trials=300).trials()[name]
+    added = set(tmp_path.glob("trials/*/*")) - before
+    assert {path.parent.name for path in added} == {name}
+    assert min(int(path.name.split("-")[1]) for path in added) == 100
+    matrices = [sample("bernoulli", 4, 8, entries="signs", trial=trial) for trial in range(300)]
+    assert found.tolist() == pytest.approx(np.linalg.svd(matrices, compute_uv=False)[:, place], abs=1e-12)
+    assert list(run("measure", **keys, trial=3).tables) == [released]
+
+
+def test_the_study_of_the_spectrum_stores_all_its_columns(tmp_path):
+    trials = run("spectrum", n=3, N=5, trials=9, out=tmp_path, jobs=1).trials()
+    assert list(trials)[-5:] == ["trial", "sigma_min", "deviation", "isotropic_deviation", "min_count"]
+    assert [path.name for path in tmp_path.glob("trials/[!_]*")] == ["spectrum"]
 
 
 def test_the_quick_streams_are_numpys():

@@ -88,7 +88,9 @@ def test_a_design_has_the_moments_that_it_declares(name):
 
 @EACH_DESIGN
 @pytest.mark.parametrize(("entries", "field"), KINDS_OF_MATRIX)
-@pytest.mark.parametrize(("n", "k"), [(4, 2), (4, 3), (6, 1), (6, 3)])
+@pytest.mark.parametrize(
+    ("n", "k"), [(4, 2), *(pytest.param(*each, marks=pytest.mark.slow) for each in [(4, 3), (6, 1), (6, 3)])]
+)
 def test_a_designs_closed_forms_hold_over_every_field(name, entries, field, n, k):
     N, field = n if DESIGNS[name].is_square else 2 * n, find_field(field)
     design = design_at(name, n, N, k, entries, field)

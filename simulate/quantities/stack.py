@@ -164,4 +164,6 @@ def joined(pieces: Sequence[Columns]) -> Columns:
 
 
 def _columns(quantities: Sequence[OfMatrix], stack: Stack) -> Columns:
-    return {name: column for quantity in quantities for name, column in quantity.columns(stack).items()}
+    """Return the quantities' own columns in their order, and then any that they store beside those."""
+    found = {name: column for quantity in quantities for name, column in quantity.columns(stack).items()}
+    return {quantity.name: found[quantity.name] for quantity in quantities} | found

@@ -121,6 +121,7 @@ def in_a_notebook(source):
     return scope
 
 
+@pytest.mark.slow
 def test_a_function_from_a_notebook_runs_on_workers():
     ones = in_a_notebook("import time\ndef ones(A, rng):\n    time.sleep(0.02)\n    return int(A.sum())")["ones"]
     table = run("measure", quantity=ones, of="E(ones)", n=4, trials=150, jobs=2).tables["measure"]

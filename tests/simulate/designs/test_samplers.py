@@ -124,6 +124,7 @@ def regular_matrices(n, k, symmetric):
         ("regular_digraph", 4, 3, 24),
     ],
 )
+@pytest.mark.slow
 def test_regular_designs_are_uniform_on_the_enumeration(name, n, k, count):
     """Two triangles and a hexagon are both 2-regular, so shuffling labels alone would fail."""
     everything = [pack(A).tobytes() for A in regular_matrices(n, k, name == "regular_graph")]

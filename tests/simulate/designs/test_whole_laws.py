@@ -39,6 +39,7 @@ def many(design, N):
 
 
 @pytest.mark.parametrize("weights", [(1, 2, 3, 4), (0, 1, 0, 1), (0, 0, 1, 0), (50, 1, 1, 0)])
+@pytest.mark.slow
 def test_size_law(weights):
     design = make_design("size_law", 3, sizes=Sizes.of("", list(map(Fraction, weights))))
     assert_law(
@@ -47,6 +48,7 @@ def test_size_law(weights):
 
 
 @pytest.mark.parametrize(("N", "size"), [(3, 1), (4, 2), (4, 3)])
+@pytest.mark.slow
 def test_fixed_column(N, size):
     design = make_design("fixed_column", 3, N=N, column_size=size)
     assert_law(many(design, N), all_matrices(N, 3), lambda A: (A.sum(axis=0) == size).all())
@@ -54,6 +56,7 @@ def test_fixed_column(N, size):
 
 @pytest.mark.parametrize("diagonal", [True, False])
 @pytest.mark.parametrize("p", [0.5, 0.3])
+@pytest.mark.slow
 def test_symmetric(p, diagonal):
     def weight(A):
         free = A[np.triu_indices(3, 0 if diagonal else 1)]

@@ -49,6 +49,7 @@ def test_peeling_needs_the_rows_that_elimination_needs(name, k, field):
 
 @pytest.mark.usefixtures("always_peeled")
 @pytest.mark.parametrize(("name", "k"), SPARSE)
+@pytest.mark.slow
 def test_peeled_ranks_are_flints(name, k):
     for n, count in (20, 60), (130, 6):
         design = make_design(name, n, k=k)
@@ -66,6 +67,7 @@ def test_many_symbols_are_set_aside_at_the_threshold():
         assert ranks.tolist() == binary_stack(design.stack(3, np.arange(3), N), 4000)[0].tolist()
 
 
+@pytest.mark.slow
 def test_a_trial_at_the_limit_holds_no_dense_matrix():
     """That would take 1.25 GB. It needs (n/3)·(log n + c) rows, and c is outside (−3, 15) once in 1e6."""
     n, design = 100_000, make_design("fixed_size", 100_000, k=3)

@@ -62,7 +62,19 @@ def designs_of(n):
 
 @EACH_FIELD
 @pytest.mark.parametrize(
-    ("n", "count"), [(1, 10), (2, 20), (3, 40), (6, 60), (13, 60), (30, 15), (63, 3), (64, 3), (65, 3), (129, 1)]
+    ("n", "count"),
+    [
+        (1, 10),
+        (2, 20),
+        (3, 40),
+        (6, 60),
+        (13, 60),
+        (30, 15),
+        (63, 3),
+        (64, 3),
+        (65, 3),
+        pytest.param(129, 1, marks=pytest.mark.slow),
+    ],
 )
 def test_every_design_agrees_with_flint(n, count, field):
     for design in designs_of(n):
@@ -81,12 +93,14 @@ def test_every_design_agrees_with_flint(n, count, field):
         (600, {"k": 3}, 1),
     ],
 )
+@pytest.mark.slow
 def test_wide_rows_agree_with_flint(n, density, count, field):
     """Past 512 bits a row takes more than one vector of lanes."""
     check_trials(make_design("bernoulli" if "p" in density else "fixed_size", n, **density), field, 3 * n, count)
 
 
 @EACH_FIELD
+@pytest.mark.slow
 def test_a_large_matrix_whose_rank_is_known_by_construction(field):
     """A unit triangular matrix, with its rows and columns shuffled."""
     n, rng = 4096, np.random.default_rng(0)
@@ -216,6 +230,7 @@ def test_a_plug_in_design(tmp_path, field):
     check_trials(make_design(load_plugin(f"{tmp_path}/own.py:rows", "design"), 10, p=0.1), field, 70, 40)
 
 
+@pytest.mark.slow
 def test_frequencies_agree_with_the_exact_probabilities(reference):
     """Exact binomial tests, with a false alarm rate of 1e-4 over the whole file."""
     count, longest, runs = 20_000, max(row["N"] for row in reference), {}

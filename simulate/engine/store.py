@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 
 from ..errors import InputError
 from .experiment import Columns, Experiment
-from .writing import write_atomically as write_atomically
+from .writing import write_atomically
 
 FORMAT = 1
 CHUNK = 2**20  # the most trials in a part, and in memory at once

@@ -9,9 +9,6 @@ from .. import limits
 from ..theory import balls
 from ..theory.balls import fraction, precision
 from ..theory.reals import Value, WorkingPrecision, require_in_range
-from .operand import COMPARISONS as COMPARISONS
-from .operand import Operand as Operand
-from .operand import apply as apply
 from .printing import show
 
 SPECIAL_BITS = 2**14  # the most for the two functions that are series, which would take minutes at the limit

@@ -12,7 +12,7 @@ from ..theory.reals import WorkingPrecision
 COMPARISONS = {"<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}, "==": {0}, "!=": {-1, 1}}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Operation:
     """An operator or function, with a form for each kind of number. `operations.py` has the table of them."""
 
@@ -23,12 +23,6 @@ class Operation:
     floats: Callable[..., Any] | None  # takes `Floats`. None where no bound on its rounding error is known
     array: Callable[..., Any]  # takes NumPy's arrays
 
-    def __eq__(self, other: object) -> bool:
-        return self is other or self.name == other
-
-    def __hash__(self) -> int:
-        return hash(self.name)
-
 
 class Operand:
     """A formula can be evaluated on these, as on numbers. Where kinds meet, that of highest `rank` computes."""
@@ -36,11 +30,11 @@ class Operand:
     rank: ClassVar[int] = 0
 
     @staticmethod
-    def apply(work: WorkingPrecision, operation: Any, arguments: Sequence[Any]) -> Any:
+    def apply(work: WorkingPrecision, operation: Operation, arguments: Sequence[Any]) -> Any:
         raise NotImplementedError
 
 
-def apply(work: WorkingPrecision, operation: Any, *arguments: Any) -> Any:
+def apply(work: WorkingPrecision, operation: Operation, *arguments: Any) -> Any:
     """Carry out one operation. A truth value counts as 0 or 1, and `if` takes one and its two results."""
     if len(arguments) not in operation.arities or any(isinstance(argument, list) for argument in arguments):
         raise TypeError

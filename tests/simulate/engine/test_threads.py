@@ -16,6 +16,7 @@ from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.formulas.formula import parse
 from learnopt.simulate.process_state import ignoring_warnings, one_thread
 from learnopt.simulate.tail.experiment import mixture
+from learnopt.simulate.tail.mixture import Mixture
 from learnopt.simulate.tail.repeats import log_expected_waste, log_too_few_rows
 
 pytestmark = pytest.mark.usefixtures("undrawn")
@@ -54,6 +55,7 @@ def test_balls_and_series_are_the_same_in_four_threads():
     [
         {"study": "tail", "n": 12, "p": 0.4, "N": "n+2,3000", "field": "R", "trials": 20},
         {"study": "rank", "n": "4,20", "N": "n,n+9", "trials": 20},
+        {"study": "measure", "of": "P(not full_rank)", "n": 8, "N": "9,4000", "field": "F2", "trials": 20},
     ],
     ids=lambda keys: keys["study"],
 )
@@ -111,7 +113,9 @@ TAIL = {"n": "30,34,38,42", "p": 0.4, "N": "n+1,n+2,n+3,n+4", "field": "R", "tri
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("interleaved")
-def test_a_dask_worker_with_four_threads_stores_the_same_trials(tmp_path):
+def test_a_dask_worker_with_four_threads_stores_the_same_trials(tmp_path, monkeypatch):
+    # This worker lives in the test's process, and must not find the samplers that the coordinator has made.
+    monkeypatch.setattr("learnopt.simulate.tail.experiment.mixture", Mixture)
     with LocalCluster(
         n_workers=1, threads_per_worker=4, processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None
     ) as cluster:

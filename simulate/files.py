@@ -19,8 +19,16 @@ MEMBERS = 10_000  # of an archive
 _ODD_SPACE = re.compile(r"(?m)^[ -]*(?:[\w./]+(?::|(?=\s:)))?([^\S \t\r\n])")
 
 
+class Given(str):
+    """The name of an object that stands in for a file, such as a DataFrame. It carries that through a run's keys."""
+
+    content: Any
+
+
 def read_bytes(path: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
     """Read a file, and expand it if its name ends in .gz. The limit applies to what it expands to."""
+    if str(path).startswith("given:") and not Path(path).exists():
+        raise InputError(f"{path} names an object that was given from Python, where a file is needed")
     opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
     try:
         with opener(Path(path).expanduser(), "rb") as file:

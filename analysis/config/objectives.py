@@ -17,7 +17,7 @@ from scipy.sparse import csr_array
 from ...conf import FOLDER
 from ...simulate import limits
 from ...simulate.errors import InputError, prefix_errors, unknown
-from ...simulate.files import read_bytes, read_yaml
+from ...simulate.files import Given, read_bytes, read_yaml
 from ...simulate.formulas.arithmetic import CONSTANTS
 from ...simulate.formulas.formula import Formula, parse
 from ...simulate.formulas.printing import show
@@ -26,7 +26,7 @@ from ...simulate.optimize.draws import LAWS
 from ...simulate.optimize.objectives import Additive, Facilities, Groups, Objective, PluggedIn
 from ...simulate.plugins.plugin import is_plugin, load_plugin
 from ..readers.common import what_was_read
-from ..readers.networks import neighbourhoods, read_coverage
+from ..readers.networks import graph_coverage, neighbourhoods, read_coverage
 
 BUILT_IN = {path.stem: path for path in sorted((FOLDER / "objective").glob("*.yaml"))}
 NETWORKS = "karate_club_graph", "les_miserables_graph", "davis_southern_women_graph", "florentine_families_graph"
@@ -46,15 +46,19 @@ def load_objective(text: str, format: str | None = None) -> "Objective | Objecti
     >>> load_objective("either_or").n, load_objective("pareto").n
     (3, None)
     """
+    if isinstance(text, Given) and isinstance(text.content, dict):
+        return _from_yaml(str(text), Path(text), text.content)
+    if isinstance(text, Given):
+        return Facilities.from_matrix(str(text), *graph_coverage(text.content))
     if is_plugin(text):
         return PluggedIn(text, load_plugin(text, "objective"))
     if text.lower() in BUILT_IN:
-        return _from_yaml(text.lower(), BUILT_IN[text.lower()])
+        return _from_yaml(text.lower(), BUILT_IN[text.lower()], read_yaml(BUILT_IN[text.lower()]))
     if text.lower().removesuffix(".gz").endswith((".yaml", ".yml")):
-        return _from_yaml(text, Path(text))
+        return _from_yaml(text, Path(text), read_yaml(Path(text)))
     if text.endswith(".py"):
         raise InputError(f"name the plug-in's function too, as in objective={text}:make")
-    if not exists(text) and not {".", "/"} & set(text):  # noqa: PTH110  (Path.exists raises on a long name)
+    if not exists(text) and not {".", "/", ":"} & set(text):  # noqa: PTH110  (Path.exists raises on a long name)
         raise unknown("objective", text, BUILT_IN)
     return _from_file(text, text, format)
 
@@ -95,7 +99,7 @@ def _objective_at(file: ObjectiveFormula, values: tuple[tuple[str, Any], ...]) -
     return _from_entry(file.name, file.path, _with_numbers(file.entry, lambda text: numbers.get(text, text)))
 
 
-def _from_yaml(name: str, path: Path) -> Objective | ObjectiveFormula:
+def _from_yaml(name: str, path: Path, entry: ObjectiveKeys) -> Objective | ObjectiveFormula:
     formulas = {}
 
     def one_if_formula(text: str) -> str:
@@ -104,7 +108,6 @@ def _from_yaml(name: str, path: Path) -> Objective | ObjectiveFormula:
                 formulas[text] = formula
         return "1" if text in formulas else text
 
-    entry = read_yaml(path)
     outline = _from_entry(name, path, _with_numbers(entry, one_if_formula))
     return ObjectiveFormula(path, entry, formulas, outline) if formulas else outline
 

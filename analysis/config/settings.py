@@ -15,10 +15,11 @@ from ...conf import FOLDER
 from ...conf.schema import KEYS, LAYOUT_KEYS
 from ...simulate.designs.registry import OWN_KEYS
 from ...simulate.errors import InputError, unknown
-from ...simulate.files import read_yaml
+from ...simulate.files import Given, read_yaml
 from ...simulate.plugins.functions import name_function
 from ...simulate.plugins.plugin import Named
 from .composing import compose
+from .given import as_given
 
 Text = str | list[str] | None  # a value as it was typed
 STUDIES = sorted(path.stem for path in (FOLDER / "study").glob("*.yaml"))
@@ -58,13 +59,18 @@ class Settings:
     def as_yaml(self) -> str:
         """Write the run as a file. Defaults are comments, since giving a key would overrule a claims or paper file."""
         typed = self.given | self.layout
-        plain = {key: list(map(str, text)) if isinstance(text, list) else text for key, text in typed.items()}
+        plain = {key: list(map(_as_written, text)) if isinstance(text, list) else text for key, text in typed.items()}
         given = yaml.safe_dump({"study": self.study} | plain, sort_keys=False, allow_unicode=True, width=1000)
         usual = [f"# {key}: {text}\n" for key, text in self.values.items() if key not in self.given and text]
         return "".join([given, "# The defaults that apply:\n", *usual])
 
     def command(self, **more: object) -> str:
         return command({"study": self.study} | self.given | self.layout | more)
+
+
+def _as_written(text: str) -> object:
+    """Write out the keys of an objective that has no file, so that the file repeats the run."""
+    return text.content if isinstance(text, Given) and isinstance(text.content, dict) else str(text)
 
 
 def command(keys: Mapping[str, object]) -> str:
@@ -118,6 +124,8 @@ def as_in_formulas(name: str) -> str:
 
 
 def as_text(key: str, value: object) -> Text:
+    if given := as_given(key, value, []):
+        return [given]
     if isinstance(value, range):
         return f"range({value.start},{value.stop},{value.step})"
     if isinstance(value, Mapping):
@@ -125,8 +133,8 @@ def as_text(key: str, value: object) -> Text:
     if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", None) != 0:
         texts: list[str] = []
         for item in value:
-            text = name_function(item, texts) if callable(item) else item
-            texts.append(text if isinstance(text, Named) else str(text))  # a Named text carries its function
+            text = name_function(item, texts) if callable(item) else as_given(key, item, texts) or item
+            texts.append(text if isinstance(text, Named | Given) else str(text))  # these two carry an object
         return texts
     if callable(value):
         return [name_function(value, [])]

@@ -3,12 +3,13 @@
 import io
 import math
 import zipfile
+from numbers import Real
 
 import numpy as np
 import scipy.sparse
 
 from ...simulate.errors import InputError
-from ...simulate.files import read_archive, read_bytes
+from ...simulate.files import Given, read_archive, read_bytes
 from ...simulate.kernels import Array
 from .cells import NOT_INTEGER
 from .common import damage_reported, require_shape
@@ -27,6 +28,19 @@ def read_array(path: str, format: str) -> Array:
         if len(matrices) != 1:
             raise InputError(f"{path} must hold one matrix, but has {len(matrices)} among {list(arrays)[:10]}")
         return _integers(path, arrays[matrices[0]])
+
+
+def given_array(given: Given) -> Array:
+    """Take a dense or sparse array, or a list of rows, whose integers NumPy must not round to floats."""
+    A = given.content
+    if scipy.sparse.issparse(A):
+        require_shape(given, *A.shape)
+        return _integers(given, A.toarray())
+    A = np.array(A, object if isinstance(A, list) else None)
+    if A.dtype.hasobject and A.ndim == 2 and all(isinstance(x, Real) and x % 1 == 0 for x in A.flat):
+        require_shape(given, *A.shape)
+        return np.asarray(np.frompyfunc(int, 1, 1)(A))
+    return _integers(given, A)
 
 
 def _array(path: str, content: bytes) -> Array:

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...simulate.errors import InputError
+from ...simulate.files import Given
 from ...simulate.kernels import Array
-from .arrays import read_array
+from .arrays import given_array, read_array
 from .cells import counts_up, integer, is_entry, is_word, level, quoted
 from .common import format_or_extension, numbers_to, read_lines, require_shape
 from .counts import read_alist
 from .market import is_market, read_market
-from .splitting import split_lines, split_workbook
+from .splitting import split_frame, split_lines, split_workbook
 from .tables import Row, Table
 
 FORMATS = ("csv", "tsv", "txt", "xlsx", "mtx", "alist", "npy", "npz")
@@ -30,9 +31,14 @@ class Matrix(NamedTuple):
 
 def read_matrix(path: str, format: str | None = None, ignore: Sequence[str] = ()) -> Matrix:
     format = format_or_extension(path, format, FORMATS)
+    if isinstance(path, Given) and hasattr(path.content, "columns"):
+        (table := split_frame(path)).start_at(0, has_header=True)
+        return _entries(table, ignore)
     if format == "xlsx":
         return _from_table(split_workbook(path), ignore)
-    if format in ("npy", "npz"):
+    if isinstance(path, Given):
+        A = given_array(path)
+    elif format in ("npy", "npz"):
         A = read_array(path, format)
     elif format == "alist":
         A = read_alist(path, read_lines(path))
@@ -74,6 +80,10 @@ def _without_brackets(line: str) -> str:
 def _from_table(table: Table, ignore: Sequence[str]) -> Matrix:
     _spread_bits(table)
     table.start_at(*_find_top(table))
+    return _entries(table, ignore)
+
+
+def _entries(table: Table, ignore: Sequence[str]) -> Matrix:
     table.leave_out(ignore)
     table.leave_out_labels(_are_labels)
     table.leave_out_labels(lambda name, _: name.startswith("Unnamed: 0"))  # pandas adds one at each saving

@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice
+from typing import Any
 
 from scipy.sparse import csr_array, eye_array
 
@@ -39,6 +40,15 @@ def read_coverage(path: str, format: str | None = None) -> tuple[tuple[str, ...]
     limits.require_at_most(f"the number of nodes in {path}", len(nodes), limits.COLUMNS)
     names = tuple(sorted(nodes, key=natural))  # so that the order of the lines changes no trial
     return names, neighbourhoods(names, edges), [f"{len(nodes):,} nodes, from {notes[0]}", *notes[1:]]
+
+
+def graph_coverage(graph: Any) -> tuple[tuple[str, ...], csr_array]:
+    """Return the nodes of a networkx graph, sorted as those of a file are, and what each covers."""
+    names = tuple(sorted(set(map(str, graph)), key=natural))
+    if not 0 < len(names) == len(graph):
+        raise InputError("a graph needs nodes, and no two of them may print alike, as 1 and '1' do")
+    limits.require_at_most("the number of nodes", len(names), limits.COLUMNS)
+    return names, neighbourhoods(names, [(str(u), str(v)) for u, v in graph.edges()])
 
 
 def neighbourhoods(nodes: tuple[str, ...], edges: list[tuple[str, str]]) -> csr_array:

@@ -11,11 +11,12 @@ from scipy.sparse import csr_array
 
 from ...simulate import limits
 from ...simulate.errors import InputError
+from ...simulate.files import Given
 from ...simulate.kernels import Array
 from .cells import MISSING, TICKS, TRUTHS, WORDS, counts_up, is_count, is_entry, level, number, quoted
 from .common import format_or_extension, read_lines
 from .sets import read_sets
-from .splitting import split_lines, split_workbook
+from .splitting import split_frame, split_lines, split_workbook
 from .tables import Table
 
 FORMATS = ("csv", "tsv", "txt", "xlsx")
@@ -39,7 +40,10 @@ def read_observations(
     path: str, format: str | None = None, value: str | None = None, ignore: Sequence[str] = ()
 ) -> Observations:
     is_workbook = format_or_extension(path, format, FORMATS) == "xlsx"
-    table = split_workbook(path) if is_workbook else split_lines(path, _without_hashes(read_lines(path)))
+    if isinstance(path, Given):
+        table = split_frame(path)
+    else:
+        table = split_workbook(path) if is_workbook else split_lines(path, _without_hashes(read_lines(path)))
     for _, cells in table.rows:  # NumPy prints the 3 in a list as np.int64(3)
         cells[:] = (_NUMPY_SCALAR.sub(r"\1\2", cell) if "np." in cell else cell for cell in cells)
     _name_columns(table, ignore)
@@ -70,9 +74,10 @@ def _without_hashes(lines: list[str]) -> list[str]:
 
 
 def _name_columns(table: Table, ignore: Sequence[str]) -> None:
-    first = table.find_top()
+    is_frame = isinstance(table.path, Given)  # then its first row is known to be the header
+    first = 0 if is_frame else table.find_top()
     top = table.rows[first]
-    has_header = _is_header(list(filter(None, top.cells)))
+    has_header = is_frame or _is_header(list(filter(None, top.cells)))
     is_valued = _amount(top.cells[-1]) is not None and not counts_up(top.cells)
     if first and is_valued and len(table.rows[first - 1].cells) == table.usual_width - 1 > 1:
         first, has_header = first - 1, True  # no title: the data has a separator too many

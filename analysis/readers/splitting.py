@@ -1,12 +1,13 @@
-"""Splits delimited text, or a workbook, into a table."""
+"""Splits delimited text, a workbook or a DataFrame into a table."""
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
+from typing import Any
 
 from ...simulate.errors import InputError
-from ...simulate.files import read_archive
+from ...simulate.files import Given, read_archive
 from .cells import is_word, quoted
 from .common import CELLS, LINES, damage_reported
 from .tables import Row, Table, leading_cells
@@ -44,6 +45,20 @@ def split_workbook(path: str) -> Table:
     if len(tables) > 1:
         tables[name].notes.append(f"of the {len(tables)} sheets, only {quoted(name)} is read")
     return tables[name]
+
+
+def split_frame(given: Given) -> Table:
+    """Write a DataFrame's cells as a file would hold them. Its rows count from 1, below the names of its columns."""
+    if not hasattr(frame := given.content, "itertuples"):
+        raise InputError("observations are a file or a DataFrame, whose columns have names")
+
+    def text(cell: Any) -> str:
+        is_set = isinstance(cell, Iterable) and not isinstance(cell, str | dict)
+        return str(sorted(map(str, cell))) if is_set else str(cell).strip()
+
+    rows = [frame.columns, *frame.astype(object).where(frame.notna(), "").itertuples(index=False)]
+    notes = ["the index is left out"] if any(frame.index.names) else []
+    return Table(given, [Row(line, list(map(text, row))) for line, row in enumerate(rows)], "\t", notes=notes)
 
 
 def split_lines(path: str, lines: list[str], *, comments: bool = False) -> Table:

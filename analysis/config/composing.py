@@ -22,6 +22,7 @@ from ...simulate.files import read_text, read_yaml
 from ...simulate.process_state import exclusive
 
 DEFAULT = "<the study's default>"  # stands for the values in learnopt's own files, which the user did not give
+UNUSED = "help", "hydra_help", "hydra_logging", "job_logging"  # groups of Hydra's that only take time to load
 SET_ASIDE = "hydra_as_typed"  # the key under which a file's `hydra:` section passes Hydra's schema
 
 
@@ -51,7 +52,7 @@ class TextSource(FileConfigSource):
 
     def load_config(self, config_path: str) -> ConfigResult:
         keys = with_nulls(read_yaml(path := yaml_file(Path(self.path), config_path)))
-        if Path(self.path) == FOLDER.resolve():
+        if Path(self.path) == FOLDER.resolve() and "kind" not in keys:  # an objective is no default
             keys = {key: value if key == "defaults" else DEFAULT for key, value in keys.items()}
         if "hydra" in keys:
             keys[SET_ASIDE] = keys.pop("hydra") or {}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from ...conf.schema import KEYS, LAYOUT_KEYS, VARIABLE
 from ...simulate.errors import InputError
 
 PARAMS = "hydra.sweeper.params."
@@ -53,9 +54,10 @@ def with_own_keys(keys: dict[str, Any], typed: Collection[str], multirun: bool) 
     return keys
 
 
-def as_sweep(text: Any) -> Any:
+def as_sweep(key: str, text: Any) -> Any:
     """Rewrite Hydra's choice(4,8) and range(start=4,stop=8) as learnopt writes them."""
-    if not isinstance(text, str) or not (call := re.fullmatch(r"\s*(choice|range)\((.*)\)\s*", text)):
+    can_sweep = isinstance(text, str) and key not in LAYOUT_KEYS and KEYS.get(key, VARIABLE).many
+    if not can_sweep or not (call := re.fullmatch(r"\s*(choice|range)\((.+)\)\s*", text)):
         return text
     items = [item.strip() for item in re.findall(r"""(?:'[^']*'|"[^"]*"|[^,])+""", call[2])]
     named = {found[1]: found[2] for item in items if (found := re.fullmatch(r"(\w+) *= *([^=]+)", item))}

@@ -35,7 +35,8 @@ def resolved(keys: Mapping[str, Any], implied: Collection[str]) -> dict[str, Any
     runtime = {"cwd": as_literal(str(Path.cwd())), "output_dir": folder}
     known = {"hydra.job.name": "learnopt", "hydra.runtime": runtime, **defaults(study), "study": study}
     known |= {key: value for key, value in keys.items() if value is not None or known.get(key) is None}
-    known |= {key: f"\0{key}\0" for key in implied}
+    varied = {str(known["vary"])} - own.keys() if isinstance(known.get("vary"), str) else set()
+    known |= {key: f"\0{key}\0" for key in (*implied, *varied)}
     setup_globals()  # Hydra's resolvers, such as ${now:%Y}
     config = OmegaConf.create()
     for key, value in known.items():
@@ -114,7 +115,8 @@ def _as_formulas(marked: Mapping[str, Any], whole: Mapping[str, Any]) -> dict[st
         name, before, after = names.get(mark[1], mark[1]), mark.string[: mark.start()], mark.string[mark.end() :]
         is_formula = key in FORMULAS or KEYS.get(key, VARIABLE).is_number
         is_joined = re.search(r"([\w.\0]|\d[eE][-+])$", before) or re.match(r"[\w.]", after)  # as in 1e-${c}
-        if is_formula and KEYS.get(name, VARIABLE).is_number and name.isidentifier() and not is_joined:
+        is_hidden = re.search(rf"\b{re.escape(name)}( in | *=[^=])", mark.string)  # by a sum's index, or by P(…, n=4)
+        if is_formula and KEYS.get(name, VARIABLE).is_number and name.isidentifier() and not (is_joined or is_hidden):
             return name
         why = "a run has one folder" if key == "out" else "only a number in a formula can follow a sweep"
         raise InputError(f"{key} interpolates {name}, which is swept, but {why}: run each value of {name} by itself")

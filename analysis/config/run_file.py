@@ -12,7 +12,7 @@ from ...conf import FOLDER
 from ...conf.schema import KEYS, LAYOUT_KEYS
 from ...simulate.errors import InputError, unknown
 from ...simulate.files import read_yaml
-from .composing import DEFAULT, SET_ASIDE, compose, with_nulls, yaml_file
+from .composing import DEFAULT, SET_ASIDE, UNUSED, compose, with_nulls, yaml_file
 from .hydra_settings import PARAMS, as_sweep, refuse_unsupported, with_own_keys
 from .interpolation import LABELS, as_literal, resolved
 from .settings import DEFAULT_STUDY, HEADING, STUDIES, study_config
@@ -45,7 +45,7 @@ def command_keys(pairs: Sequence[str], folders: Sequence[Path], name: str | None
         if overrides.keys() & {"p", "k"} and not (keys.get("p") and keys.get("k")):
             replaced |= {key for key in ("p", "k") if keys.pop(key, None)}
         keys |= overrides
-    keys = {key: as_sweep(value) for key, value in keys.items() if PARAMS not in key}
+    keys = {key: as_sweep(key, value) for key, value in keys.items() if PARAMS not in key}
     if missing := [key for key, value in keys.items() if value == "???" and key not in typed]:
         raise InputError(f"{missing[0]} is ??? in the file, so it needs a value: give {missing[0]}=")
     refuse_unsupported(keys)
@@ -89,7 +89,7 @@ def _is_group(signed: str, value: str, folders: Sequence[Path], listed: str) -> 
     is_option = not options.isdisjoint(re.findall(r"[\w.-]+", value))
     if group in KEYS or group == "study":
         return is_listed and group != "objective" and (is_option or (bool(options) and signed.startswith("~")))
-    is_meant = is_listed or signed.startswith("+")
+    is_meant = is_listed or (signed.startswith("+") and (is_option or not value[:1].isdigit()))  # +c=3 is a variable
     return bool(listed or is_meant) and (is_option or (is_meant and bool(options) and not group.startswith("hydra/")))
 
 
@@ -105,7 +105,8 @@ def _composed(path: Path | None, folders: Sequence[Path], groups: list[str]) -> 
         cause = " ".join(str(error).partition("Config search path")[0].split())
         raise InputError(f"{path}: {cause}" if path else cause) from None
     # A file whose package is `hydra` has changed Hydra's own section.
-    own, usual = _flattened({"hydra": keys.pop("hydra")}), _flattened({"hydra": study_config(DEFAULT_STUDY)["hydra"]})
+    own = _flattened({key: part for key, part in keys.pop("hydra").items() if key not in UNUSED}, "hydra.")
+    usual = _flattened(study_config(DEFAULT_STUDY)["hydra"], "hydra.")
     changed = {key: value for key, value in own.items() if value != usual.get(key) or ".choices." in key}
     given = {key.replace(SET_ASIDE, "hydra"): value for key, value in keys.items() if value != DEFAULT}
     return {"study": own.get("hydra.runtime.choices.study")} | changed | given

@@ -18,7 +18,7 @@ from ...simulate.errors import InputError, unknown
 from ...simulate.files import Given, read_yaml
 from ...simulate.plugins.functions import name_function
 from ...simulate.plugins.plugin import Named
-from .composing import compose
+from .composing import UNUSED, compose
 from .given import as_given
 
 Text = str | list[str] | None  # a value as it was typed
@@ -189,4 +189,4 @@ def defaults(study: str) -> dict[str, Text]:
 
 @cache
 def study_config(study: str) -> dict[str, Any]:
-    return compose([f"file://{FOLDER}"], "config", [f"study={study}"])
+    return compose([f"file://{FOLDER}"], "config", [f"study={study}", *(f"~hydra/{group}" for group in UNUSED)])

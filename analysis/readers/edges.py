@@ -5,7 +5,7 @@ import re
 from ...simulate.errors import InputError
 from .cells import MISSING, counts_up, is_count, is_cut, is_entry, is_word, level, plain
 from .splitting import split_lines
-from .tables import Row, Table, leading_cells
+from .tables import Sheet, SheetRow, leading_cells
 
 _ROLES = "source|from|src", "target|to|dst|dest|destination"
 _END = re.compile(rf"(?!id$)[\W_]*(({'|'.join(_ROLES)}|start|end|node|vertex|id)[\W_]*)+[12ab]?", re.I)
@@ -40,7 +40,7 @@ def _without_attributes(line: str) -> str:
     return _TUPLES.sub(r"\1\t\2", line) if line.startswith("(") else line
 
 
-def _name_columns(table: Table, format: str | None) -> None:
+def _name_columns(table: Sheet, format: str | None) -> None:
     first, has_header = _find_top(table.rows, table.usual_width, format)
     top = table.rows[first].cells
     if has_header:  # joined files repeat it
@@ -52,7 +52,7 @@ def _name_columns(table: Table, format: str | None) -> None:
         raise InputError(f"{table.path} has one column, but an edge needs two names")
 
 
-def _find_top(rows: list[Row], width: int, format: str | None) -> tuple[int, bool]:
+def _find_top(rows: list[SheetRow], width: int, format: str | None) -> tuple[int, bool]:
     """Return the place of the first row after the titles, and whether it is a header."""
     for place, (_, top) in enumerate(rows[:10]):
         below = [row for row in rows[place + 1 :] if row.cells != top]
@@ -68,7 +68,7 @@ def _find_top(rows: list[Row], width: int, format: str | None) -> tuple[int, boo
     return 0, False
 
 
-def _stands_apart(top: list[str], below: list[Row]) -> bool:
+def _stands_apart(top: list[str], below: list[SheetRow]) -> bool:
     """Tell whether no later name has the form of the first two. n10 has the form of n27, and a that of b."""
     return set(map(_form, top[:2])).isdisjoint(map(_form, leading_cells(below)))
 
@@ -77,7 +77,7 @@ def _form(name: str) -> str:
     return re.sub("^[a-tA-T]$", "a", re.sub(r"\d+", "0", name))  # later letters often head columns
 
 
-def _heads_numbers(top: list[str], column: int, below: list[Row]) -> bool:
+def _heads_numbers(top: list[str], column: int, below: list[SheetRow]) -> bool:
     texts = ("".join(cells[column : column + 1]) for _, cells in below)
     return bool(below) and column < len(top) and is_word(top[column]) and all(map(is_entry, texts))
 
@@ -90,7 +90,7 @@ def _named_ends(names: dict[int, str]) -> list[int]:
     return ends if len(ends) == 2 else named[:2] if len(named) > 1 else []
 
 
-def _ends(table: Table) -> tuple[list[str], list[str]]:
+def _ends(table: Sheet) -> tuple[list[str], list[str]]:
     """Return the two ends of every edge. Of several spellings of a node, the shortest stays."""
     named = _named_ends(table.names)
     u, v, *_ = named or table.names
@@ -115,7 +115,7 @@ def _spelling(name: str) -> str:
     return f"{float(name):.15g}" if re.fullmatch(r"(?a)\d{1,12}(\.0+|(\.\d+)?[eE]\+0?\d)", name) else plain(name)
 
 
-def _refuse_doubtful_columns(table: Table) -> None:
+def _refuse_doubtful_columns(table: Sheet) -> None:
     columns, n = [table.column(column) for column in table.names], len(table.names)
     has_zero_diagonal = abs(len(table.rows) - n) <= 1 and all(level(columns[-i][-i]) == 0 for i in range(1, n))
     if min(len(table.rows), n) > 2 and (has_zero_diagonal or set().union(*columns) <= {"0", "1"}):
@@ -130,7 +130,7 @@ def _refuse_doubtful_columns(table: Table) -> None:
         raise InputError(f"{table.path} may have nodes after its second column: {advice}")
 
 
-def _may_hold_nodes(table: Table, columns: list[list[str]]) -> bool:
+def _may_hold_nodes(table: Sheet, columns: list[list[str]]) -> bool:
     """Tell whether the third column may hold ends, as in `ann likes bob` or after the numbers of the rows."""
     first, second, third = map(set, columns[:3])
     are_counts = all(map(is_count, third))
@@ -151,7 +151,7 @@ def _may_hold_nodes(table: Table, columns: list[list[str]]) -> bool:
     return are_labels and 2 * len(second & third) >= len(second) > 2  # small weights are names of nodes too
 
 
-def _refuse_doubtful_first_row(table: Table) -> None:
+def _refuse_doubtful_first_row(table: Sheet) -> None:
     first, *below = table.rows
     top, nodes = first.cells, leading_cells(below)
     counts_edges = all(map(is_count, top)) and int(top[-1]) == len(below) >= len(top) - 1

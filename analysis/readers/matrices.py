@@ -15,7 +15,7 @@ from .common import format_or_extension, numbers_to, read_lines, require_shape
 from .counts import read_alist
 from .market import is_market, read_market
 from .splitting import split_frame, split_lines, split_workbook
-from .tables import Row, Table
+from .tables import Sheet, SheetRow
 
 FORMATS = ("csv", "tsv", "txt", "xlsx", "mtx", "alist", "npy", "npz")
 
@@ -77,13 +77,13 @@ def _without_brackets(line: str) -> str:
     return line.strip().strip("[], ") + "\n" if line.lstrip().startswith("[") and line.rstrip()[-1] in "]," else line
 
 
-def _from_table(table: Table, ignore: Sequence[str]) -> Matrix:
+def _from_table(table: Sheet, ignore: Sequence[str]) -> Matrix:
     _spread_bits(table)
     table.start_at(*_find_top(table))
     return _entries(table, ignore)
 
 
-def _entries(table: Table, ignore: Sequence[str]) -> Matrix:
+def _entries(table: Sheet, ignore: Sequence[str]) -> Matrix:
     table.leave_out(ignore)
     table.leave_out_labels(_are_labels)
     table.leave_out_labels(lambda name, _: name.startswith("Unnamed: 0"))  # pandas adds one at each saving
@@ -107,7 +107,7 @@ def _entries(table: Table, ignore: Sequence[str]) -> Matrix:
     return Matrix(A, tuple(table.names.values()), tuple(table.notes))
 
 
-def _spread_bits(table: Table) -> None:
+def _spread_bits(table: Sheet) -> None:
     """Give rows such as 0011 a cell for each digit."""
     data = [row.cells for row in table.rows if row.cells[0][:1].isdigit() or is_entry(row.cells[0])]
     if data and not table.rounded and all(len(cells) == 1 and _BITS.fullmatch(cells[0]) for cells in data):
@@ -116,7 +116,7 @@ def _spread_bits(table: Table) -> None:
             cells[:] = cells[0]
 
 
-def _find_top(table: Table) -> tuple[int, bool]:
+def _find_top(table: Sheet) -> tuple[int, bool]:
     """Return the place of the first row after the titles, and whether it is a header."""
     width = table.usual_width
     first = table.find_top(widest=width + (table.separator != " "))
@@ -138,7 +138,7 @@ def _find_top(table: Table) -> tuple[int, bool]:
     return first, False
 
 
-def _starts_with_header(rows: list[Row]) -> bool:
+def _starts_with_header(rows: list[SheetRow]) -> bool:
     """Tell whether the first row is mostly words, or counts the columns and is unlike the data."""
     top, below = rows[0].cells, rows[1:]
     start = next((column for column, cell in enumerate(top) if is_entry(cell)), 0)
@@ -150,7 +150,7 @@ def _starts_with_header(rows: list[Row]) -> bool:
     return sum(map(is_word, top)) > sum(map(is_entry, top)) and not (len(top) == 1 and top[0][0].isdigit())
 
 
-def _are_levels(rows: list[Row], start: int) -> bool:
+def _are_levels(rows: list[SheetRow], start: int) -> bool:
     return None not in map(level, {cell for row in rows for cell in row.cells[start:]})
 
 

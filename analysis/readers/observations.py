@@ -17,7 +17,7 @@ from .cells import MISSING, TICKS, TRUTHS, WORDS, counts_up, is_count, is_entry,
 from .common import format_or_extension, read_lines
 from .sets import read_sets
 from .splitting import split_frame, split_lines, split_workbook
-from .tables import Table
+from .tables import Sheet
 
 FORMATS = ("csv", "tsv", "txt", "xlsx")
 ELEMENTS = 4096
@@ -73,7 +73,7 @@ def _without_hashes(lines: list[str]) -> list[str]:
     return top + lines[len(top) :]
 
 
-def _name_columns(table: Table, ignore: Sequence[str]) -> None:
+def _name_columns(table: Sheet, ignore: Sequence[str]) -> None:
     is_frame = isinstance(table.path, Given)  # then its first row is known to be the header
     first = 0 if is_frame else table.find_top()
     top = table.rows[first]
@@ -101,7 +101,7 @@ def _are_row_numbers(name: str, texts: list[str]) -> bool:
     return not name and len(texts) == len(set(texts)) > 2 and all(map(is_count, texts))
 
 
-def _value_column(table: Table, name: str | None) -> int:
+def _value_column(table: Sheet, name: str | None) -> int:
     if name is not None:
         if len(columns := table.find(name)) > 1:
             raise InputError(f"value={name} fits several columns of {table.path}: mind the letter case")
@@ -119,7 +119,7 @@ def _amount(text: str, decimal_marks: str = ".") -> float | None:
     return TRUTHS.get(text.casefold()) if amount is None else float(amount)
 
 
-def _values(table: Table, column: int) -> Array:
+def _values(table: Sheet, column: int) -> Array:
     texts = table.column(column)
 
     def read(text: str, decimal_marks: str) -> float:
@@ -141,7 +141,7 @@ def _lists_sets(texts: list[str]) -> bool:
     return 2 * len(others) >= len(texts) or any(len(WORDS.findall(text)) > 1 and not is_entry(text) for text in others)
 
 
-def _indicator(table: Table, column: int, columns: list[int], are_ticks: bool) -> Array:
+def _indicator(table: Sheet, column: int, columns: list[int], are_ticks: bool) -> Array:
     texts, name = table.column(column), table.names[column]
     levels = {text: int(text != "") if are_ticks else level(text) for text in set(texts)}
     codes, unread = set(levels.values()), {text for text in levels if levels[text] is None}

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from .cells import is_count, is_cut, is_entry, level, natural, plain, quoted
 from .common import incidence
-from .tables import Table
+from .tables import Sheet
 
 # The first of these that occurs anywhere in the column parts its names. The plus spares C++ and Na+.
 SEPARATORS = [re.compile(pattern) for pattern in (r";", r"\|", r",", r"\n", r"\s\+\s|(?<=\w)\+(?=\w)", r"\s")]
@@ -17,7 +17,7 @@ _CONSTRUCTOR = re.compile(r"^(?:frozenset|[sS]et|list|tuple|array|dict_keys|c)\(
 _QUOTED = re.compile(r"""('[^']*'|"[^"]*")(?:\s*,\s*|\s+|$)""")
 
 
-def read_sets(table: Table, column: int) -> tuple[tuple[str, ...], csr_array]:
+def read_sets(table: Sheet, column: int) -> tuple[tuple[str, ...], csr_array]:
     """Return the elements, and the sets × elements matrix."""
     table.refuse_totals(column)
     cells = table.column(column)
@@ -56,7 +56,7 @@ def _members(text: str, separator: re.Pattern[str]) -> list[str]:
     return list(filter(None, (name[1:-1] if re.fullmatch(r"'.*'|\".*\"", name) else name for name in names)))
 
 
-def _refuse_masks(table: Table, column: int, lists: dict[str, list[str]]) -> None:
+def _refuse_masks(table: Sheet, column: int, lists: dict[str, list[str]]) -> None:
     """Refuse [1, 0, 1], [2, 0, 0] and {'a': 1, 'b': 0}, which give a flag or a count for every element."""
     names = set().union(*lists.values())
     repeating = {cell for cell, members in lists.items() if len(set(members)) < len(members)}
@@ -66,7 +66,7 @@ def _refuse_masks(table: Table, column: int, lists: dict[str, list[str]]) -> Non
         raise table.error([column], cells, "{} may be a flag for each element, not a set: give each element a column")
 
 
-def _refuse_doubtful_names(table: Table, column: int, sets: dict[str, set[str]]) -> None:
+def _refuse_doubtful_names(table: Sheet, column: int, sets: dict[str, set[str]]) -> None:
     """Refuse `a b` among sets such as `a;b`, R's range 1:3, flags such as 0110, and half a bracket."""
     names = set().union(*sets.values())
     doubtful = {name for name in names if len(parts := re.split(r"[\s,|+]+", name)) > 1 and names.issuperset(parts)}
@@ -80,7 +80,7 @@ def _refuse_doubtful_names(table: Table, column: int, sets: dict[str, set[str]])
         raise table.error([column], cells, "{} would be cut inside its brackets: write a set as a;b;c")
 
 
-def _spellings(table: Table, sets: list[set[str]]) -> dict[str, str]:
+def _spellings(table: Sheet, sets: list[set[str]]) -> dict[str, str]:
     """Map names that differ only in letter case to the commonest, unless some set holds two such names."""
     counts = Counter(name for members in sets for name in sorted(members))
     if any(len({name.casefold() for name in members}) < len(members) for members in sets):

@@ -10,7 +10,7 @@ from ...simulate.errors import InputError
 from ...simulate.files import Given, read_archive
 from .cells import is_word, quoted
 from .common import CELLS, LINES, damage_reported
-from .tables import Row, Table, leading_cells
+from .tables import Sheet, SheetRow, leading_cells
 
 SEPARATORS = "\t;|,"  # in order of preference: a comma may also be a decimal comma
 SAMPLE = 200  # rows that choose the separator
@@ -21,11 +21,11 @@ _RULE = re.compile(r"(?=.*(--|:-|-:|\|-\|$))[-+:|\s]+")  # the line below the he
 _ROW_END = re.compile(r"[\t;|,] ?[-+.\d]{0,30}\d\n")
 
 
-def split_workbook(path: str) -> Table:
+def split_workbook(path: str) -> Sheet:
     """Read the first visible sheet that has two rows of several cells, which a cover sheet does not."""
     import openpyxl
 
-    tables: dict[str, Table] = {}
+    tables: dict[str, Sheet] = {}
     lines = cells = 0
     with damage_reported(path, "an xlsx workbook"):
         book = openpyxl.load_workbook(read_archive(path, WORKBOOK_BYTES), read_only=True, data_only=True)
@@ -36,7 +36,7 @@ def split_workbook(path: str) -> Table:
                 if lines > LINES or cells > CELLS:
                     raise InputError(f"{path} is past the limit of {LINES:,} rows or {CELLS:,} cells")
                 if any(texts := ["" if value is None else str(value).strip() for value in values]):
-                    table = tables.setdefault(sheet.title, Table(path, [], "\t"))
+                    table = tables.setdefault(sheet.title, Sheet(path, [], "\t"))
                     table.rows.append(_trimmed(line, texts))
                     table.rounded |= {str(x) for x in values if isinstance(x, int | float) and abs(x) >= 2**53}
     if not tables:
@@ -47,7 +47,7 @@ def split_workbook(path: str) -> Table:
     return tables[name]
 
 
-def split_frame(given: Given) -> Table:
+def split_frame(given: Given) -> Sheet:
     """Write a DataFrame's cells as a file would hold them. Its rows count from 1, below the names of its columns."""
     if not hasattr(frame := given.content, "itertuples"):
         raise InputError("observations are a file or a DataFrame, whose columns have names")
@@ -58,10 +58,10 @@ def split_frame(given: Given) -> Table:
 
     rows = [frame.columns, *frame.astype(object).where(frame.notna(), "").itertuples(index=False)]
     notes = ["the index is left out"] if any(frame.index.names) else []
-    return Table(given, [Row(line, list(map(text, row))) for line, row in enumerate(rows)], "\t", notes=notes)
+    return Sheet(given, [SheetRow(line, list(map(text, row))) for line, row in enumerate(rows)], "\t", notes=notes)
 
 
-def split_lines(path: str, lines: list[str], *, comments: bool = False) -> Table:
+def split_lines(path: str, lines: list[str], *, comments: bool = False) -> Sheet:
     marked = {line: text for line, text in enumerate(lines, 1) if comments and _COMMENT.match(text)}
     lines = ["\n" if line in marked else text for line, text in enumerate(lines, 1)]
     if lines and (stated := re.fullmatch(r'"?sep=([\t;|,])"?\n', lines[0])):  # Excel's convention
@@ -78,13 +78,13 @@ def split_lines(path: str, lines: list[str], *, comments: bool = False) -> Table
     if rows[1:] and len(rows[1].cells) == len(rows[0].cells) + 1 > 2 and re.match(r'"\d+"', lines[rows[1].line - 1]):
         rows[0].cells.insert(0, "")  # R gives its row numbers no header
     apart = [_trimmed(*next(_split(path, [text], separator, line))) for line, text in marked.items()]
-    table = Table(path, rows, separator, apart)
+    table = Sheet(path, rows, separator, apart)
     if apart:
         _settle_comments(table)
     return table
 
 
-def _settle_comments(table: Table) -> None:
+def _settle_comments(table: Sheet) -> None:
     """Take a line such as `#rain,ann` as a row if the second column has such names too, or refuse it in doubt."""
     rows, width, names = table.rows, table.usual_width, leading_cells(table.rows)
     alike = [row for row in table.comments if len(row.cells) == width > 1 and re.match(r"[#%]\w", row.cells[0])]
@@ -96,10 +96,10 @@ def _settle_comments(table: Table) -> None:
                 raise table.row_error(row, "may be a comment or a row: put a space after the sign, or quote the name")
 
 
-def _trimmed(line: int, cells: list[str]) -> Row:
+def _trimmed(line: int, cells: list[str]) -> SheetRow:
     while not cells[-1]:
         cells.pop()
-    return Row(line, cells)
+    return SheetRow(line, cells)
 
 
 def _split(path: str, lines: list[str], separator: str, start: int = 1) -> Iterator[tuple[int, list[str]]]:

@@ -16,22 +16,22 @@ TITLES = 50  # rows above the header
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|somme|gesamt|mean|average):?", re.I)
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     line: int
     cells: list[str]  # stripped, without empty ones at the end
 
 
 @dataclass
-class Table:
+class Sheet:
     """Holds the rows of a file that are not empty. `start_at` cuts them to a rectangle of data."""
 
     path: str
-    rows: list[Row]
+    rows: list[SheetRow]
     separator: str
-    comments: list[Row] = field(default_factory=list)
+    comments: list[SheetRow] = field(default_factory=list)
     rounded: set[str] = field(default_factory=set)  # numbers whose last digits a workbook has lost
     notes: list[str] = field(default_factory=list)  # what was left out or assumed
-    header: Row | None = None
+    header: SheetRow | None = None
     names: dict[int, str] = field(default_factory=dict)  # of the columns in use
 
     @property
@@ -132,7 +132,7 @@ class Table:
                 raise self.error(columns, {text}, str(error)) from None
         return texts
 
-    def row_error(self, row: Row, cause: str) -> InputError:
+    def row_error(self, row: SheetRow, cause: str) -> InputError:
         return InputError(f"{self.path}, row {row.line}: {quoted(' '.join(row.cells))} {cause}")
 
     def error(self, columns: Sequence[int], texts: Collection[str], cause: str) -> InputError:
@@ -143,11 +143,11 @@ class Table:
         return InputError(f"{self.path}, row {line}, column {column + 1}{label}: {cause}")
 
 
-def leading_cells(rows: list[Row]) -> set[str]:
+def leading_cells(rows: list[SheetRow]) -> set[str]:
     return {name for row in rows for name in row.cells[:2]}
 
 
-def _is_only_names(rows: list[Row]) -> bool:
+def _is_only_names(rows: list[SheetRow]) -> bool:
     """Tell whether the first row has no number, and shares no word with its columns as broken data would."""
     words = ({(i, word) for i, cell in enumerate(row.cells) for word in WORDS.findall(cell.casefold())} for row in rows)
     top = [normalize("NFKC", cell).casefold() for cell in rows[0].cells]

@@ -144,6 +144,11 @@ class Design:
         return np.array([field.rows_needed_by(self.matrix(seed, trial, N)) for trial in trials.tolist()])
 
     @property
+    def is_ranked_one_by_one(self) -> bool:
+        """Whether no kernel takes its stacks, so that each rank is a call from Python."""
+        return self.entry_kind is EntryKind.INTEGERS
+
+    @property
     def pattern(self) -> "Design":
         """The design of the zeros and ones that its entries are made from."""
         return self

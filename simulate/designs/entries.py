@@ -162,6 +162,7 @@ class SignsOffDiagonal(OtherEntries):
 
     entries = "signs"
     entry_kind = EntryKind.SIGNS
+    is_ranked_one_by_one = True
 
     ones: Symmetric
 

@@ -60,7 +60,7 @@ def rank_memory(design: Design, field: Field, N: int) -> float:
     n = design.n
     if design.sampler is not None and field.peels(design.sampler):
         return 2 * n * (n * design.sampler.k / 20) / 8 + 100 * N
-    is_in_words = design.entry_kind not in BITS or field.characteristic > 2
+    is_in_words = design.entry_kind not in BITS or design.is_ranked_one_by_one or field.characteristic > 2
     return 8 * n * (N + n) if is_in_words else 3 * N * n / 8
 
 
@@ -125,7 +125,7 @@ class RowsNeededQuantity(Quantity):
         sparseness = min(100, 1 / max(float(min(p, 1 - p)), 0.001)) / 2
         by_bits = 1e-6 * (1 + (n / 48) ** 2) * sparseness**0.5 * field.relative_cost
         by_words = 1e-10 * n**3 if field.characteristic > 2 or has_elements else 0
-        in_python = 1e-4 + 2e-8 * n * n if design.entry_kind is EntryKind.INTEGERS else 0
+        in_python = 1e-4 + 2e-8 * n * n if design.is_ranked_one_by_one else 0
         return float(by_bits + by_words + in_python)
 
 

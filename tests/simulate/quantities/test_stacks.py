@@ -158,6 +158,12 @@ def test_the_study_of_the_spectrum_stores_all_its_columns(tmp_path):
     assert [path.name for path in tmp_path.glob("trials/[!_]*")] == ["spectrum"]
 
 
+def test_a_determinant_over_a_finite_field_points_to_the_corank(cli):
+    code, _, said = cli("study=measure of=E(det) n=3 field=F2")
+    assert code == 2
+    assert "corank(field=F2)" in said
+
+
 def test_the_quick_streams_are_numpys():
     key, trials = stream_key("test"), [*range(200), 10**12]
     for bound in 1, 7, 2**30 + 1:  # the last rejects a quarter of the half words

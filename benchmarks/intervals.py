@@ -1,7 +1,8 @@
-"""Measures how often each kind of 95% interval covers the truth, over many seeds, and prints a Markdown table.
+"""Measures how often each kind of 95% interval covers the truth, and how often a fit rejects a law, over many seeds.
 
-Run `.venv/bin/python benchmarks/intervals.py [KIND ...]`. Every row runs the product's own study with a list of seeds.
-The truth is a closed form, or else the mean over all the seeds, whose error is a thirtieth of one seed's.
+Run `.venv/bin/python benchmarks/intervals.py [KIND ...]`, where `law` is the kind of the tests of laws. Every row runs
+the product's own study with a list of seeds. The truth is a closed form, or else the mean over all the seeds, whose
+error is a thirtieth of one seed's.
 """
 
 import itertools
@@ -115,6 +116,66 @@ CASES = [
 ]
 
 
+@dataclass(frozen=True)
+class Law:
+    points: str  # what is special about them
+    keys: str
+    law: str  # with one parameter
+    parameter: float  # its true value
+    truth: str
+    variance: str  # of one trial
+    trials: int
+
+
+RARE_ROWS = "design=size_law sizes=(j==1)+9*(j==0) field=R"  # a row is a unit vector with probability 1/10, or else 0
+ALL_SEEN, EMPTY = "(1-0.7**4)**n", "(1-p)**4"
+WAITS = "sum((1-j/(10*n))*(10*n/j)**2*(j<=n)for(j)in(range(1,13)))"
+LAWS = [
+    Law("shares", f"of={SEEN} n=2,3,4,5,6 p=0.3 N=4", "(1-a**N)**n", 0.7, ALL_SEEN, f"{ALL_SEEN}*(1-{ALL_SEEN})", 200),
+    Law("shared trials", f"of={SEEN} n=1 p=0.1 N=4,6,8,10", "1-a**N", 0.9, "1-0.9**N", "0.9**N*(1-0.9**N)", 1000),
+    Law("counts from 50 to 0", "of=P(zero_rows>0) n=3,5,7,9,11 N=1", "a**n", 0.5, "0.5**n", "0.5**n*(1-0.5**n)", 400),
+    Law(
+        "means",
+        "of=E(zero_rows) n=4 N=50 p=0.1,0.2,0.4,0.6",
+        f"C*{EMPTY}",
+        50,
+        f"50*{EMPTY}",
+        f"50*{EMPTY}*(1-{EMPTY})",
+        50,
+    ),
+    Law(
+        "skewed means",
+        f"of=E(rows_needed) {RARE_ROWS} n=6,8,10,12",
+        "C*n*harmonic(n)",
+        10,
+        "10*n*harmonic(n)",
+        WAITS,
+        100,
+    ),
+    Law(
+        "three exact, three not",
+        f"of=E(rows_needed) {RARE_ROWS} n=3,4,5,6,8,12",
+        "C*n*harmonic(n)",
+        10,
+        "10*n*harmonic(n)",
+        WAITS,
+        100,
+    ),
+]
+
+
+def law_row(law: Law, store: Store) -> list[str]:
+    """Fit the true law, test it with no parameter, and test it moved up and down by five standard errors."""
+    moved = [f"{law.truth}{sign}5*sqrt({law.variance}/{law.trials})" for sign in "+-"]
+    laws = [law.law, law.truth, *moved]
+    keys = f"study=measure {law.keys} trials={law.trials}"
+    table = table_of(Case("law", f"{keys} fit={','.join(laws)}", "fit", "estimate"), store)
+    fits = [table[table["model"] == each] for each in laws]
+    covers = (fits[0]["ci_low"] <= law.parameter) & (law.parameter <= fits[0]["ci_high"])
+    rejected = [f"{(each['p_value'] < 0.01).mean():.1%}" for each in fits]
+    return [law.points, f"`{keys.removeprefix('study=')} fit={law.law}`", f"{covers.mean():.1%}", *rejected]
+
+
 def table_of(case: Case, store: Store) -> pd.DataFrame:
     keys = dict(pair.split("=", 1) for pair in case.keys.split())
     plan = make_plan(make_settings(keys | {"seed": range(case.seeds)}))
@@ -148,7 +209,20 @@ def row(case: Case, store: Store) -> list[str]:
 
 
 if __name__ == "__main__":
+    kinds = sys.argv[1:] or ["law", *(case.kind for case in CASES)]
     with tempfile.TemporaryDirectory() as folder:
-        rows = [row(case, Store(Path(folder))) for case in CASES if case.kind in sys.argv or len(sys.argv) == 1]
+        rows = [row(case, Store(Path(folder))) for case in CASES if case.kind in kinds]
+        law_rows = [law_row(law, Store(Path(folder))) for law in LAWS if "law" in kinds]
     headers = ["interval", "cell", "covers", "marked doubtful", "unmarked that cover", "target"]
-    print(tabulate(rows, headers, "github", disable_numparse=True))
+    law_headers = [
+        "points",
+        "cell",
+        "parameter covered",
+        "rejected: fitted",
+        "true",
+        "5 errors above",
+        "5 errors below",
+    ]
+    for some, names in (rows, headers), (law_rows, law_headers):
+        if some:
+            print(tabulate(some, names, "github", disable_numparse=True), end="\n\n")

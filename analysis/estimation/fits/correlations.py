@@ -35,14 +35,14 @@ class Sampled:
         return unit_vector(np.diff(running_sums[np.minimum(edges, trials)]))
 
 
-def correlations(estimates: Sequence[Sampled | None], store: Store) -> Array | None:
+def correlations(estimates: Sequence[Sampled | None], store: Store) -> Array:
     """Return the matrix of correlations, in which an estimate of None stands for an exact value.
 
-    Matrices with different n share no random numbers. Where all n differ, the result is None, for independence.
+    Matrices with different n share no random numbers.
     """
     sizes = [n for each in estimates if each for n in each.sizes]
     if len(set(sizes)) == len(sizes):
-        return None
+        return np.eye(len(estimates))
     counts = sorted({0, *(min(each.trials, CHUNK) for each in estimates if each)})
     spans = [np.linspace(first, last, BATCHES + 1) for first, last in itertools.pairwise(counts)]
     edges = np.unique(np.concatenate(spans).astype(int))

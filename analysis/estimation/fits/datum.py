@@ -1,15 +1,40 @@
-"""A statistic as a point of a fit."""
+"""A point of a fit: an estimate, its standard error, and how that error would change if the truth lay elsewhere.
+
+A small count has a small standard error only because it is small. So a point is judged by the variance that it would
+have if the law were true. For a true value z standard errors above the estimate, that is 1 + (2/3)·γ·z times the
+estimate's variance, where γ is the estimate's skewness. To second order this is the likelihood ratio of a count.
+"""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
-from ....simulate.engine.store import Store
+import numpy as np
+
+from ....simulate.engine.store import CHUNK, Store
 from ....simulate.formulas.printing import Number, log10
-from ..intervals import NORMAL_95
+from ....simulate.kernels import Array
+from ..intervals import unit_vector
 from ..look import NO_CONSTANTS, Look
+from ..sample import ROUNDING
 from ..statistic import Statistic
 from .correlations import Sampled
-from .models import Datum
+
+EXACT_ERROR = 1e-7  # relative, where all points are exact. A law must come within a hundredth of it
+MANY_DECADES = 1e4  # the largest point over the least, past which neighbours are alike in their relative errors
+UNSEEN_TRIALS = 3.7  # so many trials of another value fit into a 95% interval where all trials agree
+
+
+@dataclass(frozen=True)
+class Datum:
+    value: float
+    error: float = 0.0  # its standard error. If that is 0, it weighs like its neighbours
+    sampled: Sampled | None = None
+    is_doubtful: bool = False
+    shared: float = 0.0  # the standard deviation of a further error, which all points have in common
+    growth: tuple[float, float] = (0, 0)  # of its variance, for each standard error by which the truth is below, above
+    is_spread: bool = True  # whether its error was seen, which it is not where all trials agree
 
 
 def datum_of(statistic: Statistic, store: Store, trials: int) -> Datum | None:
@@ -17,12 +42,38 @@ def datum_of(statistic: Statistic, store: Store, trials: int) -> Datum | None:
     if (exact := statistic.exact(NO_CONSTANTS)) is not None:
         return Datum(float(exact)) if _fits_a_float(exact) else None
     estimate = statistic.estimate(Look(store, trials, 0.95))
-    value, low, high = (float(number) if _fits_a_float(number) else math.nan for number in estimate.interval)
-    if not math.isfinite(value + high - low):
+    if estimate.value is None or estimate.trials < 2 or not _fits_a_float(estimate.value):
         return None
-    sampled = Sampled([(1, statistic)], trials)
-    return Datum(value, (value - low) / NORMAL_95, (high - value) / NORMAL_95, sampled, bool(estimate.doubt))
+    value, read = float(estimate.value), min(trials, CHUNK)
+    sampled, is_doubtful = Sampled([(1, statistic)], trials), bool(estimate.doubt)
+    influences = statistic.influences(store, read)
+    shares = unit_vector(influences)
+    error, skewness = float(influences @ shares) * math.sqrt(read / trials), float(np.sum(shares**3))
+    if read < trials and not 0 < np.sum(shares**4) < 0.01:  # the trials that were read hold few of its rare values
+        return Datum(value, estimate.standard_error, sampled, is_doubtful)
+    if error * math.sqrt(trials) > ROUNDING * abs(value):
+        error *= math.sqrt(estimate.trials / max(1, estimate.trials - 3))  # which gives Student's law the variance 1
+        growth = 2 / 3 * skewness * math.sqrt(read / trials)
+        return Datum(value, error, sampled, is_doubtful, growth=(-growth, growth))
+    # All trials agree. The point counts as half a trial's step from the truth, and its variance grows as a count's.
+    is_bounded = statistic.is_bounded(NO_CONSTANTS)
+    step = float(estimate.high - estimate.low) / UNSEEN_TRIALS if is_bounded else abs(value) / estimate.trials
+    error = step / 2 if ROUNDING * abs(value) < step < math.inf else 0.0
+    return Datum(value, error, sampled, is_doubtful, growth=(4 / 3, 4 / 3), is_spread=False)
 
 
 def _fits_a_float(number: Number) -> bool:
     return isinstance(number, Fraction) and (number == 0 or abs(log10(number)) < 307)
+
+
+def errors_of(data: Sequence[Datum]) -> Array:
+    """Return the errors by which points are weighted. One that has none takes that of the points nearest in value."""
+    y, errors = np.array([(each.value, each.error) for each in data]).T
+    known = np.flatnonzero(errors)[y[errors > 0].argsort()]
+    if not len(known):
+        borrowed = EXACT_ERROR * np.where(y != 0, np.abs(y), np.abs(y).max() or 1)
+    elif 0 < MANY_DECADES * y.min() < y.max():
+        borrowed = y * np.interp(np.log(y), np.log(y[known]), errors[known] / y[known])
+    else:
+        borrowed = np.interp(y, y[known], errors[known])
+    return np.where(errors > 0, errors, borrowed)

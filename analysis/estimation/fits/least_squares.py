@@ -1,12 +1,11 @@
-"""Fits a law to points that have errors, by weighted least squares.
+"""Fits a law to points that have errors, by weighted least squares, and tests it.
 
-A residual is a point's distance from the law, in standard errors on that side of the point. Let J be their Jacobian
-and R their correlations. Then the parameters have the covariance (JᵀJ)⁻¹·JᵀRJ·(JᵀJ)⁻¹. The sum of squares is
-Σ λ·χ²₁, over the eigenvalues λ of R once the columns of J are projected out, which gives the test of the law.
+Let J be the Jacobian of the residuals and R their covariance. Then the parameters have the covariance
+(JᵀJ)⁻¹·JᵀRJ·(JᵀJ)⁻¹. The sum of squares is Σ λ·χ²₁, over the eigenvalues λ of R once the columns of J are projected
+out, which gives the test of the law. An exact point has a weight but no error, so R is nearly 0 there.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,14 +13,15 @@ import numpy as np
 from scipy import special
 
 from ....simulate.kernels import Array
-from ..intervals import Interval
+from ..intervals import Interval, unit_vector
+from .problem import UNDEFINED, FitProblem
+from .search import ParameterSearch
 
 REJECTED = 0.01  # a law with a smaller p-value does not fit
-TRIED_STARTS, REFINED_STARTS = 2000, 4
-UNDEFINED = 1e100  # stands for the residual where the law has no value
-DEPENDENT = 1e-6  # a singular value of J, whose columns have length 1
+DEPENDENT = 1e-8  # a singular value of J, whose columns have the largest entry 1
+EXACT_VARIANCE = 1e-4  # of an exact point's residual, so that a law can be tested on such points alone
 PROFILE_STEPS = 25
-WIDE_SPAN = 100  # the largest point over the least
+SEARCH_FAILED = "the search for the parameters failed, so the law is not tested: try it with fewer parameters"
 
 
 @dataclass(frozen=True)
@@ -39,128 +39,75 @@ class FittedLaw:
         return replace(self, remark=f"{self.remark}; {remark}" if self.remark else remark)
 
 
-@dataclass(frozen=True)
-class FitProblem:
-    law: Callable[[Array], Array]  # from rows of parameters to rows of its values at the points
-    count: int  # of parameters
-    y: Array
-    below: Array  # the standard errors on each side
-    above: Array
-    correlations: Array | None
-
-    def residuals(self, rows: Array) -> Array:
-        with np.errstate(all="ignore"):
-            gaps = self.law(rows) - self.y
-            scaled = gaps / np.where(gaps < 0, self.below, self.above)
-        bounded: Array = np.nan_to_num(scaled, nan=UNDEFINED).clip(-UNDEFINED, UNDEFINED)
-        return bounded
-
-    def jacobian(self, x: Array) -> Array:
-        """Take central differences. Each parameter gets the first of these steps that moves the law beyond rounding."""
-        steps = np.array([1e-6 * np.abs(x), *(np.full(len(x), step) for step in (1e-12, 1e-9, 1e-6, 1e-3))])
-        moves = (steps[:, :, None] * np.eye(len(x))).reshape(-1, len(x))
-        with np.errstate(all="ignore"):
-            [middle], (up, down) = self.law(x[None]), np.split(self.law(np.vstack([x + moves, x - moves])), 2)
-            changes = np.nan_to_num(up - down, posinf=0, neginf=0).reshape(*steps.shape, -1)
-            is_seen = (np.abs(changes) > 1e-8 * np.abs(middle)).any(axis=2)
-            chosen = is_seen.argmax(axis=0), np.arange(len(x))
-            errors = np.where(middle < self.y, self.below, self.above)
-            slopes = changes[chosen].T / (2 * steps[chosen]) / errors[:, None]
-        bounded: Array = np.nan_to_num(slopes).clip(-UNDEFINED, UNDEFINED)
-        return bounded
-
-    def squares(self, x: Array) -> float:
-        return float(np.square(self.residuals(x[None])).sum())
-
-    def refined(self, start: Array, held: int | None = None) -> Array:
-        """Find the nearest minimum, with one parameter held if that is asked."""
-        from scipy import optimize  # here, since it takes a while to load and most runs fit nothing
-
-        is_free = np.arange(self.count) != held
-        if not is_free.any():
-            return start
-
-        def whole(free: Array) -> Array:
-            x = start.copy()
-            x[is_free] = free
-            return x
-
-        with np.errstate(all="ignore"):
-            found = optimize.least_squares(
-                lambda free: self.residuals(whole(free)[None])[0],
-                start[is_free],
-                lambda free: self.jacobian(whole(free))[:, is_free],
-                method="lm",
-                x_scale="jac",
-                ftol=1e-10,
-                xtol=1e-14,
-                gtol=1e-14,
-                max_nfev=600,
-            )
-        return whole(found.x)
-
-    def best(self) -> Array:
-        """Find the least minimum. Of mirror images, such as a and −a in a**N for even N, take the positive one."""
-        found = self._minima()
-        if 0 < WIDE_SPAN * self.y.min() < self.y.max():  # a law far below the small points feels no pull from them
-            ones = np.ones(len(self.y))
-            in_logs = FitProblem(lambda rows: np.log(self.law(rows)), self.count, np.log(self.y), ones, ones, None)
-            found.append(self.refined(min(in_logs._minima(), key=in_logs.squares)))
-        nearly_least = min(map(self.squares, found)) * (1 + 1e-6) + 1e-6
-        x = next(x for x in found if self.squares(x) <= nearly_least)
-        for flipped in (x < 0, *np.diag(x < 0)):
-            if self.squares(mirrored := np.where(flipped, np.abs(x), x)) <= nearly_least:
-                x = mirrored
-        return x
-
-    def _minima(self) -> list[Array]:
-        """Descend from all ones, and from the best of many fixed starts of every sign and size."""
-        rng, shape = np.random.default_rng(0), (TRIED_STARTS, self.count)
-        starts = rng.choice([-1, 1], shape) * 10 ** rng.normal(0, rng.choice([0.5, 3], shape))
-        order = np.square(self.residuals(starts)).sum(axis=1).argsort(kind="stable")
-        return [self.refined(start) for start in (np.ones(self.count), *starts[order[:REFINED_STARTS]])]
-
-
-def fit(problem: FitProblem, confidence: float) -> FittedLaw:
+def fit(search: ParameterSearch, correlations: Array, is_spread: Array, confidence: float) -> FittedLaw:
+    """Fit and test the law. `is_spread` marks the points that are as far from the truth as their errors say."""
+    problem = search.problem
     if len(problem.y) < max(1, problem.count):
         return FittedLaw.blank(problem.count, "there are too few points for its parameters")
-    x = problem.best() if problem.count else np.empty(0)
+    x = search.best()
     if (np.abs(problem.residuals(x[None])) >= UNDEFINED).any():
         return FittedLaw.blank(problem.count, "the law is undefined at some point, whatever values were tried")
-    minimum = _Minimum(problem, x)
-    parameters = [minimum.interval(place, confidence) for place in range(problem.count)]
-    remarks = []
-    if minimum.p_value is None:
+    variances = problem.variances((problem.law(x[None])[0] - problem.y) / problem.errors)
+    spreads = np.sqrt(np.where(is_spread, 1, np.maximum(1 - 1 / variances, EXACT_VARIANCE)))
+    minimum = _Minimum(problem, x, correlations * np.outer(spreads, spreads))
+    p_value, remarks = minimum.p_value, []
+    if p_value is None:
         remarks.append("no point is left over to test the law")
-    elif minimum.p_value < REJECTED:
+    elif p_value < REJECTED:
+        # On a plateau, where fewer parameters have an effect than elsewhere, a descent ends though it is no minimum.
+        is_stuck = minimum.is_flat or any(replace(minimum, x=other).rank > minimum.rank for other in search.minima)
+        if not search.is_linear.all() and (is_stuck or not search.is_confirmed(search.minima)):
+            return FittedLaw.blank(problem.count, SEARCH_FAILED)
         remarks.append("the law does not fit" + (", so the intervals are widened to its misfit" if len(x) else ""))
+        remarks.append(_largest_miss(problem, x, is_spread))
+        minimum = _Minimum(problem, x, correlations, is_misfit=True)
+    parameters = [minimum.interval(place, confidence) for place in range(problem.count)]
     if any(each.value is None for each in parameters):
         remarks.append("these points cannot tell some parameters apart")
-    return FittedLaw(parameters, minimum.p_value, "; ".join(remarks), tuple(x.tolist()))
+    return FittedLaw(parameters, p_value, "; ".join(remarks), tuple(x.tolist()))
+
+
+def _largest_miss(problem: FitProblem, x: Array, is_spread: Array) -> str:
+    residuals = np.abs(problem.residuals(x[None])[0])
+    worst = residuals.argmax()
+    gap = abs(problem.law(x[None])[0, worst] - problem.y[worst])
+    in_errors = f", which is {residuals[worst]:.1f} standard errors" if is_spread[worst] else ""
+    return f"it misses the point {problem.y[worst]:.4g} by {gap:.2g}{in_errors}"
 
 
 @dataclass(frozen=True)
 class _Minimum:
     problem: FitProblem
     x: Array
+    covariance: Array  # of the residuals
+    is_misfit: bool = False  # then the scatter about the law stands for the errors
+
+    @cached_property
+    def _jacobian(self) -> Array:
+        return self.problem.jacobian(self.x) if len(self.x) else np.empty((len(self.problem.y), 0))
+
+    @property
+    def is_flat(self) -> bool:
+        return not self._jacobian.any(axis=0).all()
 
     @cached_property
     def _decomposed(self) -> tuple[Array, Array, Array]:
         """Return an orthonormal basis U of J's span, the W with J⁺ = W·Uᵀ, and which parameters J determines."""
-        J = self.problem.jacobian(self.x) if len(self.x) else np.empty((len(self.problem.y), 0))
-        lengths = np.maximum(np.linalg.norm(J, axis=0), 1e-300)
-        U, values, Vh = np.linalg.svd(J / lengths, full_matrices=False)
+        sizes = np.maximum(np.abs(self._jacobian).max(axis=0), 1e-290)
+        U, values, Vh = np.linalg.svd(self._jacobian / sizes, full_matrices=False)
         kept = values > DEPENDENT
-        return U[:, kept], Vh[kept].T / values[kept] / lengths[:, None], np.linalg.norm(Vh[~kept], axis=0) < 1e-3
+        return U[:, kept], Vh[kept].T / values[kept] / sizes[:, None], np.linalg.norm(Vh[~kept], axis=0) < 1e-3
+
+    @property
+    def rank(self) -> int:
+        return int(self._decomposed[0].shape[1])
 
     @cached_property
     def _moments(self) -> list[float]:
         """Return Σλ, Σλ² and Σλ³."""
         U, _, _ = self._decomposed
-        if self.problem.correlations is None:
-            return [float(len(U) - U.shape[1])] * 3
         across = np.eye(len(U)) - U @ U.T
-        eigenvalues = np.linalg.eigvalsh(across @ self.problem.correlations @ across)
+        eigenvalues = np.linalg.eigvalsh(across @ self.covariance @ across)
         return [float(np.sum(eigenvalues**power)) for power in (1, 2, 3)]
 
     @cached_property
@@ -181,15 +128,14 @@ class _Minimum:
         if not is_determined[place]:
             return Interval()
         tail = (1 - confidence) / 2
-        direction = U @ W[place] / np.linalg.norm(W[place])
-        if self.p_value is not None and self.p_value < REJECTED:  # the scatter about the law stands for the errors
+        row = unit_vector(W[place])
+        if self.is_misfit:
             reach = -special.stdtrit(self._moments[0] ** 2 / self._moments[1], tail)
             reach *= math.sqrt(self.squares / self._moments[0])
         else:
             reach = -special.ndtri(tail)
-        if self.problem.correlations is not None:
-            reach *= math.sqrt(direction @ self.problem.correlations @ direction)
-        step = reach * W @ W[place] / np.linalg.norm(W[place])
+        reach *= math.sqrt(U @ row @ self.covariance @ U @ row)
+        step = reach * W @ row
         return Interval(float(self.x[place]), self._end(place, -step, reach), self._end(place, step, reach))
 
     def _end(self, place: int, step: Array, reach: float) -> float | None:

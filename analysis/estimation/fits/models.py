@@ -1,6 +1,8 @@
 """`fit=`: which names of a typed law are its parameters, and which points each of its fits takes."""
 
+import ast
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,11 +18,11 @@ from ....simulate.formulas.vectors import exact_if_constant, in_floats
 from ....simulate.kernels import Array
 from ...config.keys import DENSITIES, Keys
 from ...config.point import in_each_series
-from .correlations import Sampled, correlations
-from .least_squares import FitProblem, FittedLaw, fit
-
-EXACT_ERROR = 1e-9  # relative, where all points are exact
-EXACT_WEIGHT = 100  # among others, an exact point counts as this many times more precise than the best of them
+from .correlations import correlations
+from .datum import Datum, errors_of
+from .least_squares import FittedLaw, fit
+from .problem import FitProblem
+from .search import ParameterSearch, linear_parameters
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +33,6 @@ class Place:
     typed: dict[str, str]  # its keys as they were typed, such as N = 2*n. They tell the series apart
     values: dict[str, Any]  # of the keys that a law can read
     labels: Any  # what a table says of it, which no fit reads
-
-
-@dataclass(frozen=True)
-class Datum:
-    """The estimate at a place, with its errors."""
-
-    value: float
-    below: float = 0.0  # its standard errors on each side
-    above: float = 0.0
-    sampled: Sampled | None = None
-    is_doubtful: bool = False
-    shared: float = 0.0  # the standard deviation of a further error, which all points have in common
 
 
 @dataclass(frozen=True)
@@ -68,25 +58,30 @@ class Model:
 
         return law
 
-    def problem(self, places: Sequence[Place], data: Sequence[Datum], store: Store) -> FitProblem:
-        y, below, above, shared = np.array([(each.value, each.below, each.above, each.shared) for each in data]).T
-        errors = np.maximum(below, above)
-        if errors.any():
-            errors = np.maximum(errors, errors[errors > 0].min() / EXACT_WEIGHT)
-        else:
-            errors = EXACT_ERROR * np.where(y != 0, np.abs(y), np.abs(y).max() or 1)
-        below, above = (np.hypot(np.where(side > 0, side, errors), shared) for side in (below, above))
-        found = correlations([datum.sampled for datum in data], store)
-        if shared.any():
-            own, common = np.array([errors, shared]) / np.hypot(errors, shared)
-            found = np.outer(own, own) * (np.eye(len(y)) if found is None else found) + np.outer(common, common)
-        return FitProblem(self.values_at(places), len(self.parameters), y, below, above, found)
+    def _parts_at(self, places: Sequence[Place]) -> list[Array]:
+        """Evaluate the parts of the law that have no parameter, such as log(n) and 1e-12."""
+        scope, parts = self.scope(places), []
+        for part in (self.law.part(node) for node in ast.walk(self.law.node) if isinstance(node, ast.expr)):
+            with suppress(InputError):  # it reads a parameter, or is no number
+                parts.append(np.ravel(in_floats(part, scope)))
+        return [part for part in parts if np.isfinite(part).all()]
+
+    def _fit(self, places: Sequence[Place], data: Sequence[Datum], store: Store) -> FittedLaw:
+        y, shared = np.array([(each.value, each.shared) for each in data]).T
+        errors = np.hypot(own := errors_of(data), shared)
+        own, common = own / errors, shared / errors
+        together = np.outer(own, own) * correlations([each.sampled for each in data], store) + np.outer(common, common)
+        is_spread = np.array([each.is_spread and each.error > 0 for each in data])
+        growth = np.array([each.growth for each in data])
+        problem = FitProblem(self.values_at(places), len(self.parameters), y, errors, growth)
+        search = ParameterSearch(problem, linear_parameters(self.law, self.parameters), self._parts_at(places))
+        return fit(search, together, is_spread, float(self.places[0].values["confidence"]))
 
     def fitted(self, data: dict[Place, Datum | None], store: Store) -> FittedLaw:
         known = {place: datum for place in self.places if (datum := data[place])}
         if not known:
             return FittedLaw.blank(len(self.parameters), "no point has a value")
-        found = fit(self.problem(list(known), list(known.values()), store), float(self.places[0].values["confidence"]))
+        found = self._fit(list(known), list(known.values()), store)
         if left_out := len(self.places) - len(known):
             found = found.with_remark(f"{left_out} of {len(self.places)} points have no value, and are left out")
         if doubtful := sum(datum.is_doubtful for datum in known.values()):

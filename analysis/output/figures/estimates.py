@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from ....conf.schema import KEYS
+from ....simulate.formulas.formula import parse
 from ...config.point import in_each_series
+from ...estimation.fits.least_squares import FittedLaw
 from ...estimation.fits.models import Model, Place
+from ...estimation.intervals import Interval
 from ..tables.columns import Schema
 from ..tables.fits import FittedLaws
 from ..tables.formulas import column_of
@@ -20,6 +23,8 @@ from .curves import curves
 from .facets import most_varied, spans_decades
 from .overlays import Overlay
 from .plot import Plot
+
+MOST_WITH_NUMBERS = 4  # fits, for the legend to give their parameters
 
 
 def fitted_table(schema: Schema, rows: Mapping[Place, Row], fits: FittedLaws) -> Table:
@@ -46,7 +51,7 @@ def estimates_plot(
     places = places[np.isfinite(places)]
     log_x = spans_decades(places.tolist()) or bool(is_scaling and fits and 0 < 2 * places.min() <= places.max())
     log_y = chart.log_y or (is_scaling and log_x and bool((table[chart.y].dropna() > 0).all()))
-    lines = {model.law.text: _line(model) for model, _ in fits}
+    lines = {_legend_entry(model, fits): _line(model, fit, fits) for model, fit in fits}
     return curves(name, caption, table, replace(chart, fits=list(lines.values()), log_x=log_x, log_y=log_y))
 
 
@@ -56,10 +61,22 @@ def _axis(table: Table, numbers: Sequence[str], fits: FittedLaws) -> str:
     return max(read, key=table.count_values) if read else most_varied(table, numbers)
 
 
-def _line(model: Model) -> Overlay:
+def _line(model: Model, fit: FittedLaw, fits: FittedLaws) -> Overlay:
     label = f"fit: {style.formula(model.law)}" if model.parameters else style.formula(model.law)
-    columns = {name: _column(name, model) for name in (*model.scope(model.places), *model.parameters)}
+    if len(fits) <= MOST_WITH_NUMBERS:
+        known = [(name, each) for name, each in zip(model.parameters, fit.parameters, strict=True) if each.value]
+        numbers = ", ".join(f"{style.name_label(name)} = {_rounded(each)}" for name, each in known)
+        label += numbers and (",\n" if len(known) > 2 else ", ") + numbers
+    columns = {name: _column(name, model, fits) for name in (*model.scope(model.places), *model.parameters)}
     return Overlay(model.law, label, columns, model.parameters)
+
+
+def _rounded(parameter: Interval) -> str:
+    """Typeset a parameter with the digits that its interval supports, from two to six."""
+    value, low, high = parameter
+    width = abs(value) if low is None or high is None else high - low
+    digits = np.clip(np.floor(np.log10(abs(value))) - np.floor(np.log10(width or 1e-300)) + 1, 2, 6)
+    return style.formula(parse(f"{value:#.{int(digits)}g}".rstrip(".")))
 
 
 def _read_by_laws(place: Place, typed: dict[str, str], fits: FittedLaws) -> dict[str, Any]:
@@ -68,9 +85,15 @@ def _read_by_laws(place: Place, typed: dict[str, str], fits: FittedLaws) -> dict
         if place in model.places and model.series.items() <= typed.items():
             values = dict.fromkeys(model.parameters) | dict(zip(model.parameters, fit.values, strict=False))
             values |= {name: column[0] for name, column in model.scope([place]).items()}
-            columns |= {_column(name, model): value for name, value in values.items()}
+            columns |= {_column(name, model, fits): value for name, value in values.items()}
     return columns
 
 
-def _column(name: str, model: Model) -> str:
-    return f"{name} in {model.law.text}"
+def _column(name: str, model: Model, fits: FittedLaws) -> str:
+    return f"{name} in {_legend_entry(model, fits)}"
+
+
+def _legend_entry(model: Model, fits: FittedLaws) -> str:
+    """Give each of a few fits an entry of its own, for its numbers. Many fits share the entry of their law."""
+    is_own = len(fits) <= MOST_WITH_NUMBERS and model.parameters
+    return f"{model.law.text} of {model.places[0].of} at {model.series}" if is_own else model.law.text

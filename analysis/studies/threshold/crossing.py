@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 from ....simulate.formulas.printing import Number, show
 from ...estimation.fits.correlations import Sampled
-from ...estimation.fits.models import Datum
+from ...estimation.fits.datum import Datum
 from ...estimation.intervals import Interval
 from .node import Node, excess
 from .search import Search, crossings
@@ -64,7 +64,7 @@ def datum(search: Search) -> Datum | None:
     rounding, shift = (ROUNDING_VARIANCE, ROUNDING_SHIFT) if search.is_whole else (0.0, 0.0)
     nearest = max(_inside(search, low, high), key=lambda node: (node.trials, -abs(node.value - value)))
     if nearest.is_exact:
-        return Datum(value, math.sqrt(rounding), math.sqrt(rounding), shared=shift)
+        return Datum(value, math.sqrt(rounding), shared=shift)
 
     # Where the inequality starts to hold, an error that raises its larger side lowers the threshold.
     [(_, large, _)] = nearest.statement.inequalities
@@ -74,7 +74,7 @@ def datum(search: Search) -> Datum | None:
     errors_to_an_end = -special.ndtri((1 - search.sampling.confidence) / 2)
     error = math.sqrt((float(last - first) / 2 / errors_to_an_end) ** 2 + rounding)
     is_doubtful = bool(low.latest.doubt or high.latest.doubt or _turn(search.tried))
-    return Datum(value, error, error, Sampled(terms, nearest.trials), is_doubtful, shift)
+    return Datum(value, error, Sampled(terms, nearest.trials), is_doubtful, shift)
 
 
 def remarks(search: Search, key: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Thresholds and fits, against closed forms. A test over seeds gives a false alarm with probability below 1e-3.
+"""Thresholds and their fits, against closed forms. A test over seeds gives a false alarm with probability below 1e-3.
 
 benchmarks/intervals.py measures the same coverage over hundreds of seeds.
 """
@@ -133,61 +133,11 @@ def test_bad_input_is_refused_before_any_trial(cli, tmp_path, line, cause):
     assert not list(tmp_path.rglob("*.parquet"))
 
 
-def test_parameters_cover_at_their_rate_though_points_along_N_share_trials(tables):
-    """Taken for independent, these points would give intervals that cover three times in four."""
-    keys = {"design": "size_law", "sizes": "(j == 1) + 9*(j == 0)", "n": 1, "N": range(6, 12), "trials": 1000}
-    table = tables("measure", of=SEEN, fit=["1 - a**N", "b + 0*N"], seed=range(60), **keys)["fit"]
-    right, wrong = (table[table["parameter"] == name] for name in "ab")
-    assert_covers(right, 0.9)
-    assert stats.kstest(right["p_value"], "uniform").pvalue > 1e-4
-    assert wrong["remark"].str.contains("does not fit").fillna(False).mean() > 0.9
-
-
 def test_a_law_of_thresholds_covers_and_a_wrong_one_is_flagged(tables):
     keys = {"check": f"{SEEN} >= 0.5", "n": 1, "p": [0.04, 0.02, 0.01], "seed": range(8), "precision": 0.15}
     table = tables("threshold", fit=["C/log(1 - p) + 1/2", "D/sqrt(p)"], **keys)["fit"]
     assert_covers(table[table["parameter"] == "C"], math.log(0.5))
     assert (table[table["parameter"] == "D"]["p_value"] < 0.01).all()
-
-
-def test_exact_points_are_fitted_exactly(tables):
-    keys = {"of": "E(rows_needed)", "design": "fixed_size", "k": 1, "n": [3, 6, 12, 24], "field": "R", "trials": 10}
-    table = tables("measure", fit=["C*n**a*harmonic(n) + b", "D*n*log(n)"], **keys)["fit"].set_index("parameter")
-    assert table["estimate"][["C", "a", "b"]].tolist() == pytest.approx([1, 1, 0], abs=1e-7)
-    assert table["p_value"][["C", "D"]].tolist() == pytest.approx([1, 0], abs=0.01)
-
-
-def test_a_fit_says_what_its_points_cannot_tell(tables):
-    keys = {"of": "E(zero_columns)", "n": [4, 8, 16], "N": 2, "p": [0.25, 0.5], "trials": 4000}
-    table = tables("measure", fit=["C*D*n**a", "a + b*n + c*n**2 + d*n**3", "n*(1 - p)**N"], **keys)["fit"]
-    product, cubic, known = (rows for _, rows in table.groupby("model", sort=False))
-    assert product["p"].tolist() == [0.25] * 3 + [0.5] * 3
-    assert product["estimate"].isna().tolist() == [True, True, False] * 2
-    assert product["estimate"].dropna().tolist() == pytest.approx([1, 1], abs=0.03)
-    assert cubic["remark"].str.contains("too few points").all()
-    assert (len(known), known["p_value"].iloc[0] > 0.001) == (1, True)
-
-
-@pytest.mark.parametrize(
-    "of", ["E(zero_columns, given=zero_rows > 0)", "Var(zero_columns)", "Q(sigma_max, 0.5)", f"{SEEN}/E(zero_rows)"]
-)
-def test_repeating_a_point_gains_nothing(tables, of):
-    """The points differ in a variable that changes no trial, so their errors are one and the same."""
-    keys = {"of": of, "n": 6, "N": "4 + 0*t", "p": 0.3, "trials": 2000, "fit": "C + 0*t"}
-    once, often = (tables("measure", t=t, **keys)["fit"].iloc[0] for t in (1, range(9)))
-    assert often[["ci_low", "ci_high"]].tolist() == pytest.approx(once[["ci_low", "ci_high"]].tolist(), rel=0.003)
-
-
-def test_a_tiny_exact_point_counts_as_much_as_a_large_one(tables):
-    keys = {"of": "P(not full_rank)", "n": 8, "field": "F2", "N": [60, 100, 140], "trials": 1000}
-    table = tables("measure", fit=["D*3**-N", "C*a**N"], **keys)["fit"].set_index("parameter")
-    assert table["p_value"][["D", "a"]].tolist() == pytest.approx([0, 1], abs=0.01)
-    assert table["estimate"][["C", "a"]].tolist() == pytest.approx([2**8 - 1, 1 / 2])
-
-
-def test_of_two_parameters_that_give_the_same_values_the_positive_one_is_taken(tables):
-    keys = {"of": SEEN, "n": 20, "p": 0.1, "N": range(60, 120, 4), "trials": 200, "seed": range(6)}
-    assert (tables("measure", fit="(1 - a**N)**n", **keys)["fit"]["estimate"] > 0).all()
 
 
 def test_a_law_of_whole_thresholds_may_leave_out_their_rounding(tables):

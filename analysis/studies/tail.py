@@ -69,7 +69,7 @@ def _with_rows(point: Point) -> list[Point]:
 
 
 def _sampling(point: Point) -> Sampling:
-    """Stopping at a relative error biases the estimate by about its square, so each look has all of α."""
+    """Give each look all of α, since stopping at a relative error biases the estimate only by about its square."""
     sampling = Sampling.growing(PlantedFailures.least_trials, point["trials"], 1 - point["confidence"])
     return replace(sampling, divides_alpha=False)
 

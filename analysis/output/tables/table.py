@@ -11,7 +11,7 @@ import pandas as pd
 from ....conf.schema import KEYS
 from ....simulate.designs.registry import DESIGN_KEYS
 from ....simulate.errors import unknown
-from ...config.point import in_each_series
+from ...config.point import Repeated, in_each_series
 from .columns import QUESTION_KEYS, Column, Role, Schema
 from .rows import Row
 
@@ -130,6 +130,8 @@ class Table:
 
     def once_in_each_series(self, apart_from: Collection[str] = ()) -> "Table":
         """Repeat a row for each item of a list that gave its value, as both of k=5,ceil(log(n)) do at n = 64."""
+        if not any(isinstance(text, Repeated) for typed in self.typed for text in typed.values()):
+            return self
         pairs = [(place, each) for place, typed in enumerate(self.typed) for each in in_each_series(typed, apart_from)]
         return replace(self.take([place for place, _ in pairs]), typed=[typed for _, typed in pairs])
 

@@ -201,6 +201,7 @@ def texts_of(figure):
         ("inspect", {"n": 6, "figure": {"width": 3.3}}, 4),
     ],
 )
+@pytest.mark.slow
 def test_every_text_is_legible_on_the_page_and_clear_of_the_others(ran, study, keys, panels):
     figure = ran(study, **keys).figure()
     width = keys.get("figure", {}).get("width", 7)

@@ -153,6 +153,7 @@ def test_a_typeset_formula_reads_as_the_typed_one(typed):
 
 @needs("pdflatex")
 @pytest.mark.usefixtures("undrawn")
+@pytest.mark.slow
 def test_latex_compiles_and_fits_the_page(claims, tmp_path):
     runs = {
         "rank": {"design": "bernoulli,fixed_size", "n": [8, 128], "k": [3, 4], "trials": 50},
@@ -185,6 +186,7 @@ def test_latex_compiles_and_fits_the_page(claims, tmp_path):
 
 
 @needs("chromium")
+@pytest.mark.slow
 def test_the_report_works_alone_in_a_browser(claims, tmp_path):
     page = (claims / "report.html").read_text()
     assert not re.search(r"""(src|href)="(?!data:|#)|url\(|@import""", page)

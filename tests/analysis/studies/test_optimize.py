@@ -177,6 +177,7 @@ def test_a_failure_keeps_finished_trials_and_can_be_repeated(study, plugin, tmp_
         study(optimizer=fragile, trial=trial)
 
 
+@pytest.mark.slow
 def test_the_interval_covers_where_nearly_every_trial_is_optimal(study):
     table = study(p=0.15, k=3, N=40, trials=200, seed=range(100)).tables["optimize"]
     truth = table.ratio.mean()  # its own error is a tenth of a row's

@@ -19,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("undrawn")
 ALARM = 1e-4
 
 
+@pytest.mark.slow
 def test_estimates_agree_with_every_reference_row(root, tables):
     """With 100,000 trials a row shows a bias of 0.009 or less."""
     reference = pd.read_csv(root / "tests" / "exact_full_rank.csv")
@@ -91,6 +92,7 @@ def test_precision_stops_early_where_it_can(tables):
     assert tables("rank", n=24, N=24, precision=0.001, trials=3000)["rank"]["trials"].max() == 3000
 
 
+@pytest.mark.slow
 def test_intervals_cover_under_stopping(tmp_path):
     keys = {"n": 3, "N": 6, "field": "F2", "precision": 0.05, "confidence": 0.8, "seed": range(100)}
     plan, store = make_plan(make_settings(keys)), Store(tmp_path)

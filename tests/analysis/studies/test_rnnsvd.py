@@ -2,6 +2,7 @@ import itertools
 import math
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,10 @@ from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.rnnsvd.fit import fit
 from learnopt.simulate.rnnsvd.trials import Fits, entropy, error_bound, permutation_distance
 
+WITH_TORCH = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="torch is not installed")]
 
+
+@pytest.mark.usefixtures("undrawn")
 def test_the_table_summarises_the_stored_trials(tmp_path):
     result = run("rnnsvd", n=6, N=[6, 18], trials=30, jobs=1, out=tmp_path)
     stored = pd.read_parquet(tmp_path / "trials" / "rnnsvd").sort_values("trial")
@@ -38,7 +42,7 @@ def test_the_table_summarises_the_stored_trials(tmp_path):
     assert [plot.name for plot in result.plots] == ["error", "exact_fits", "entropy", "factors"]
 
 
-@pytest.mark.parametrize(("solver", "n", "count"), [("projected", 8, 5), ("lbfgs", 2, 2)])
+@pytest.mark.parametrize(("solver", "n", "count"), [("projected", 8, 5), pytest.param("lbfgs", 2, 2, marks=WITH_TORCH)])
 def test_a_trial_does_not_depend_on_its_block(solver, n, count):
     experiment = Fits(make_design("bernoulli", n), n + 1, solver, 0)
     together, alone = experiment.run(range(count)), experiment.run(range(count - 1, count))
@@ -53,6 +57,7 @@ def test_a_regular_matrix_shows_its_closed_forms():
     assert shown["permutation_distance"] == pytest.approx(math.sqrt(2 / 3))
 
 
+@pytest.mark.slow
 def test_the_default_solver_does_not_load_torch(tmp_path):
     code = f"import sys; from learnopt.analysis import run; run('rnnsvd', n=4, trial=1, out={str(tmp_path)!r})"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules"], check=True)
@@ -61,9 +66,9 @@ def test_the_default_solver_does_not_load_torch(tmp_path):
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ({"solver": "lbfgs", "device": "cuda:99"}, "not available"),
-        ({"solver": "lbfgs", "device": "banana"}, "device must be"),
-        ({"device": "cuda:99"}, "device"),
+        pytest.param({"solver": "lbfgs", "device": "cuda:99"}, "not available", marks=WITH_TORCH),
+        pytest.param({"solver": "lbfgs", "device": "banana"}, "device must be", marks=WITH_TORCH),
+        pytest.param({"device": "cuda:99"}, "device", marks=WITH_TORCH),
         ({"solver": "svd"}, "solver"),
         ({"n": 4096}, "limit"),
         ({"design": "regular_graph", "k": 2, "N": "2*n"}, "square"),

@@ -71,6 +71,7 @@ def test_values_of_any_scale(baseline, unit):
     assert result.explained == 1
 
 
+@pytest.mark.slow
 def test_intervals_cover_and_the_test_of_additivity_has_its_level():
     """Each of the two checks raises a false alarm once in 1,000 seeds."""
     rng = np.random.default_rng(0)

@@ -37,13 +37,14 @@ def planted(design, field, N, trials, truth):
     return weights.mean(), math.hypot(weights.std() / math.sqrt(trials), 2 / trials)
 
 
-def test_the_study_agrees_with_every_reference_row(reference):
+@pytest.mark.parametrize("step", [37, pytest.param(1, marks=pytest.mark.slow)], ids=["some", "all"])
+def test_the_study_agrees_with_the_reference_rows(reference, step):
     scores = []
-    for row in reference:
+    for row in reference[::step]:
         ratio, error = planted(row["design"], row["field"], row["N"], 1500, float(row["failure"]))
         scores.append((ratio - 1) / error)
         assert abs(scores[-1]) < 5, row
-    assert abs(np.sum(scores)) < 5 * math.sqrt(len(scores))  # together they would show a bias of 0.3%
+    assert abs(np.sum(scores)) < 5 * math.sqrt(len(scores))  # all together would show a bias of 0.3%
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,7 @@ def test_the_study_agrees_with_every_reference_row(reference):
         ("at_most_k", 16, {"k": 5}, "F2", 24),
     ],
 )
+@pytest.mark.slow
 def test_planting_agrees_with_plain_trials(name, n, density, field, N):
     design, field = make_design(name, n, **density), FIELDS[field]
     failures = np.ma.count_masked(RowsNeeded(design, field, N, 0).run(range(200_000))["rows_needed"])
@@ -102,6 +104,7 @@ def test_half_full_rows_fail_by_complementary_columns(tables):
         (PAIRS := make_design("fixed_size", 5, k=2), R, 12, 1 - float(PAIRS.full_rank_probability(R, 12))),
     ],
 )
+@pytest.mark.slow
 def test_intervals_cover_at_their_rate(tmp_path, design, field, N, truth):
     """Of 300 intervals at 80%, too many or too few cover with probability 1e-4."""
     store, covered = Store(tmp_path), 0

@@ -18,9 +18,9 @@ FIXED = {"design": "fixed_size"}
         ({"p": 0.7, "n": 3, "budget": 1}, [0.3]),
         (FIXED | {"k": 2, "n": [8, 10, 20]}, [1 / 6, 1 / 8, 1 / 18]),
         (FIXED | {"k": 3, "n": 7, "curvature": [0, 0.5, 1]}, [1, 0.670732, 2 / 11]),
-        ({"p": 0.25, "n": 20, "budget": 5}, [0.0460461]),
-        (FIXED | {"k": 5, "n": 20}, [0.000813339]),
-        (FIXED | {"k": 4, "n": 30, "curvature": 0.5}, [0.484617]),
+        pytest.param({"p": 0.25, "n": 20, "budget": 5}, [0.0460461], marks=pytest.mark.slow),
+        pytest.param(FIXED | {"k": 5, "n": 20}, [0.000813339], marks=pytest.mark.slow),
+        pytest.param(FIXED | {"k": 4, "n": 30, "curvature": 0.5}, [0.484617], marks=pytest.mark.slow),
     ],
 )
 def test_values_from_an_independent_prototype(tables, keys, expected):

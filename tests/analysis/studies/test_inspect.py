@@ -77,6 +77,7 @@ def test_a_trial_is_the_matrix_and_the_fit_of_the_other_studies():
     assert error == Fits(make_design("fixed_size", 12, k=3), 24, "projected", 5).trial(17)["error"]
 
 
+@pytest.mark.slow
 def test_the_default_is_trial_zero_and_repeats_its_bytes(tmp_path):
     run("inspect", out=tmp_path / "a")
     run("inspect", design="bernoulli", p="1/2", trial=0, out=tmp_path / "b")

@@ -101,6 +101,7 @@ def test_bad_input_is_refused_before_any_trial(study, tmp_path, keys, message):
 
 
 @pytest.mark.parametrize("file", ["window_design.py", "sensor_objective.py", "elite_optimizer.py", "skills.yaml"])
+@pytest.mark.slow
 def test_the_command_in_each_example_runs(study, root, monkeypatch, tmp_path, file):
     monkeypatch.chdir(root)
     command = re.search(r"learnopt (.*)", (root / "examples" / file).read_text())[1]
@@ -245,6 +246,7 @@ def test_a_run_says_once_what_it_read(cli, tmp_path, line):
     assert printed.count("3 nodes, from 2 rows and the columns from and to") == 1
 
 
+@pytest.mark.slow
 def test_the_interval_of_max_error_allows_for_an_unseen_lack_of_rank(study):
     """300,000 trials in plain NumPy give the mean 0.00128, a tenth of it from the rare trials that lack rank."""
     table = study(p=0.5, N=16, noise=0.001, trials=200, seed=range(40)).tables["optimize"]

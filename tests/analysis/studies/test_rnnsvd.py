@@ -100,5 +100,6 @@ def test_entropy_and_distance_agree_with_their_definitions():
 
 @pytest.mark.parametrize("A", [np.zeros((2, 2)), np.array([[1.0, -2, 3]])], ids=["zero", "signed"])
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_degenerate_matrices_have_a_picture(A):
     assert files_of(factors_plot(A, fit(A)))["png"].startswith(b"\x89PNG")

@@ -65,6 +65,7 @@ def test_the_program_over_all_sets_agrees(tables, keys, weight_of_size):
 
 
 @pytest.mark.parametrize("curvature", [1, 0.5])
+@pytest.mark.slow
 def test_the_written_function_misleads_a_simulation(tables, tmp_path, curvature):
     keys = FIXED | {"n": 8, "k": 2}
     [row] = tables("worst_case", **keys, margin=0.02, curvature=curvature)["worst_case"].to_dict("records")

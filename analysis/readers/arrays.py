@@ -36,7 +36,11 @@ def given_array(given: Given) -> Array:
     if scipy.sparse.issparse(A):
         require_shape(given, *A.shape)
         return _integers(given, A.toarray())
-    A = np.array(A, object if isinstance(A, list) else None)
+    A = (
+        np.asarray(A)
+        if isinstance(A, np.ndarray)
+        else np.array(A.astype(object) if hasattr(A, "astype") else A, object)
+    )
     if A.dtype.hasobject and A.ndim == 2 and all(isinstance(x, Real) and x % 1 == 0 for x in A.flat):
         require_shape(given, *A.shape)
         return np.asarray(np.frompyfunc(int, 1, 1)(A))

@@ -14,7 +14,7 @@ from .cells import counts_up, integer, is_entry, is_word, level, quoted
 from .common import format_or_extension, numbers_to, read_lines, require_shape
 from .counts import read_alist
 from .market import is_market, read_market
-from .splitting import split_frame, split_lines, split_workbook
+from .splitting import split_lines, split_workbook
 from .tables import Sheet, SheetRow
 
 FORMATS = ("csv", "tsv", "txt", "xlsx", "mtx", "alist", "npy", "npz")
@@ -31,9 +31,6 @@ class Matrix(NamedTuple):
 
 def read_matrix(path: str, format: str | None = None, ignore: Sequence[str] = ()) -> Matrix:
     format = format_or_extension(path, format, FORMATS)
-    if isinstance(path, Given) and hasattr(path.content, "columns"):
-        (table := split_frame(path)).start_at(0, has_header=True)
-        return _entries(table, ignore)
     if format == "xlsx":
         return _from_table(split_workbook(path), ignore)
     if isinstance(path, Given):
@@ -80,10 +77,6 @@ def _without_brackets(line: str) -> str:
 def _from_table(table: Sheet, ignore: Sequence[str]) -> Matrix:
     _spread_bits(table)
     table.start_at(*_find_top(table))
-    return _entries(table, ignore)
-
-
-def _entries(table: Sheet, ignore: Sequence[str]) -> Matrix:
     table.leave_out(ignore)
     table.leave_out_labels(_are_labels)
     table.leave_out_labels(lambda name, _: name.startswith("Unnamed: 0"))  # pandas adds one at each saving

@@ -125,6 +125,7 @@ def test_an_array_is_inspected(tables, kind):
 def test_entries_are_never_rounded():
     rows = [[2**63 + 1, -1], [1.0, 10**30]]
     assert read_matrix(as_file(rows)).A.tolist() == rows
+    assert read_matrix(as_file(pd.DataFrame({"a": [2**53 + 1], "b": [1.0]}))).A.tolist() == [[2**53 + 1, 1]]
     for bad in np.array([[0.5, 1]]), [[0.5, 1]], [[1, 2], [3]]:
         with pytest.raises(InputError, match="integer"):
             read_matrix(as_file(bad))

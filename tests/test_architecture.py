@@ -1,6 +1,9 @@
 """The rules of docs/architecture.md."""
 
 import ast
+import re
+from collections import Counter
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -69,6 +72,31 @@ def test_imports_run_one_way():
         assert [name for name in own_imports(module, tree) if layer(name) > layer(module)] == [], module
         if module.startswith("simulate"):
             assert not {name.split(".")[0] for name in imports(module, tree)} & {"hydra", "omegaconf", "matplotlib"}
+
+
+def test_no_imports_go_round_in_a_circle():
+    """Those inside functions, and those for the type checker alone, count too."""
+
+    def home(name):
+        return next(each for each in (name, name.rpartition(".")[0], None) if each in SOURCES or not each)
+
+    needs = {module: set(map(home, own_imports(module, tree))) - {None} for module, tree in SOURCES.items()}
+    assert set(TopologicalSorter(needs).static_order()) == set(SOURCES)
+
+
+def test_no_folder_of_analysis_has_more_than_14_modules():
+    folders = Counter(module.rpartition(".")[0] for module in SOURCES if module.startswith("analysis"))
+    assert {folder: count for folder, count in folders.items() if count > 14} == {}
+
+
+def test_a_type_name_has_one_meaning():
+    def defined(node):
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+            return node.targets[0].id
+        return node.name if isinstance(node, ast.ClassDef) else ""
+
+    names = Counter(defined(node) for tree in SOURCES.values() for node in tree.body)
+    assert [name for name, count in names.items() if count > 1 and re.match("[A-Z][a-z]", name)] == []
 
 
 def test_a_study_is_imported_by_itself_alone():

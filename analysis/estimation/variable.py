@@ -80,12 +80,17 @@ class RandomVariable:
         events = measurement.formulas if measurement.is_probability else measurement.formulas[1:]
         if not all(map(measurement.is_event, events)):
             raise InputError(f"in {measurement.text}: P and given take an event, such as ratio >= 0.9")
+        scope = {**self.point.variables, **constants}
+        read = tuple(scope.get(name) for name in measurement.names)
+        if read in measurement.checked:
+            return
         one = np.ones(1)
         one_trial = {
             name: Floats(one, 0.0) if quantity.kind == "float" else Discrete.measured(one, Span())
             for name, quantity, _ in self.terms
         }
-        measured_values(measurement, {**self.point.variables, **constants, **one_trial}, 1)
+        measured_values(measurement, scope | one_trial, 1)
+        measurement.checked.add(read)
 
     @property
     def is_event(self) -> bool:

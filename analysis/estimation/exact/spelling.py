@@ -13,6 +13,7 @@ from ....simulate.designs.entry_kind import BITS
 from ....simulate.errors import InputError
 from ....simulate.fields.real import R
 from ....simulate.formulas.formula import parse
+from ....simulate.formulas.ranges import range_of
 from ....simulate.formulas.spans import Span
 from ....simulate.quantities.quantity import Quantity
 from ....simulate.quantities.rank import FULL_RANK
@@ -29,21 +30,25 @@ SUCCESS, FAILURE = parse(FULL_RANK.name), parse(f"not {FULL_RANK.name}")
 
 def as_full_rank(variable: RandomVariable) -> RandomVariable | None:
     """Rewrite a random variable as `full_rank` or `not full_rank`, if it is one of these in every trial."""
-    if variable.measurement.given or variable.quantity is FULL_RANK:
-        return variable if variable.quantity is FULL_RANK else None
+    if variable.quantity is FULL_RANK:
+        return variable
+    if variable.measurement.given or (variable.quantity and not variable.is_event):
+        return None
     of_rows = rank_expression(variable, NO_CONSTANTS)
     if of_rows and (found := of_rows.as_full_rank):  # it may be about another N, as `rows_needed <= n + 1` is
         N, is_success = found
         return _event(variable, variable.point.with_implied("N", N), is_success)
 
     cells = [cell if cell.get("field") else cell.with_implied("field", R) for _, _, cell in variable.terms]
-    if len({(cell.design, cell["field"], cell.get("N"), cell["seed"]) for cell in cells}) > 1 or not cells[0].get("N"):
+    matrices = [(cell.design, cell["field"], cell.get("N"), cell["seed"]) for cell in cells]
+    if matrices.count(matrices[0]) < len(cells) or not cells[0].get("N"):
         return None
     ranges = {name: _ranges(quantity, cells[0]) for name, quantity, _ in variable.terms}
     if not all(ranges.values()):
         return None
-    if_deficient, *if_full = (_value(variable, {name: ranges[name][case] for name in ranges}) for case in range(3))
-    if if_deficient not in (0, 1) or set(if_full) != {1 - (if_deficient or 0)}:
+    values = (_value(variable, {name: ranges[name][case] for name in ranges}) for case in range(3))
+    if_deficient = next(values)
+    if if_deficient is None or if_deficient not in (0, 1) or any(if_full != 1 - if_deficient for if_full in values):
         return None
     return _event(variable, cells[0], is_success=if_deficient == 0)
 
@@ -79,7 +84,7 @@ def _value(variable: RandomVariable, ranges: dict[str, Range]) -> Fraction | flo
     """Return the one value that the expression has while its quantities lie in these ranges, if there is just one."""
     spans = {name: Span.between(*ends) for name, ends in ranges.items()}
     try:
-        span = variable.measurement.expression.evaluate(variable.point.variables | spans, lambda x, _: Span.of(x))
+        span = range_of(variable.measurement.expression, variable.point.variables | spans, whole=())
     except InputError:  # it reads an unknown constant, or is undefined there
         return None
     return span.low if span.low == span.high else None

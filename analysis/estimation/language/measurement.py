@@ -42,7 +42,12 @@ class Measurement:
         """List the formulas that are computed in each trial."""
         return [self.expression, self.given] if self.given else [self.expression]
 
-    @property
+    @cached_property
+    def checked(self) -> set[tuple[Any, ...]]:
+        """The values of its names at which its formulas are known to be sound. Most points of a grid share them."""
+        return set()
+
+    @cached_property
     def names(self) -> list[str]:
         formulas = [*self.formulas, self.level] if self.level else self.formulas
         return list(dict.fromkeys(name for formula in formulas for name in formula.names))
@@ -85,6 +90,8 @@ class Measurement:
         return {name: self.paired[name].moved(moved) if name in self.paired else moved for name in self.quantities}
 
     def require_effect(self, moved: Point) -> None:
+        if not (self.overrides or self.paired):
+            return
         for name, cell in self.cells(moved).items():
             if name in self.paired:
                 self.paired[name].require_effect(cell, self.quantities[name].reads(cell.own), name)

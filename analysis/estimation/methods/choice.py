@@ -16,4 +16,5 @@ METHODS: Registry[type[Method]] = Registry(
 
 
 def choose_method(variable: RandomVariable, purpose: Purpose) -> Method:
-    return next(method(variable) for method in METHODS.values() if method.is_called_for(variable, purpose))
+    methods = (method(variable) for method in METHODS.values())
+    return next(method for method in methods if method.is_called_for(purpose))

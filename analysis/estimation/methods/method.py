@@ -31,9 +31,8 @@ class Method(ABC):
 
     variable: RandomVariable
 
-    @classmethod
     @abstractmethod
-    def is_called_for(cls, variable: RandomVariable, purpose: Purpose) -> bool:
+    def is_called_for(self, purpose: Purpose) -> bool:
         """Tell whether it can estimate this mean, and would serve the purpose better than plain trials."""
 
     @property

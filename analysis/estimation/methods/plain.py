@@ -28,8 +28,7 @@ APPROXIMATE = "trials (approximate)"
 
 @dataclass(frozen=True)
 class PlainTrials(Method):
-    @classmethod
-    def is_called_for(cls, variable: RandomVariable, purpose: Purpose) -> bool:
+    def is_called_for(self, purpose: Purpose) -> bool:
         return True
 
     @property

@@ -29,7 +29,6 @@ from ....simulate.theory.probability import NEVER
 from ....simulate.theory.reals import Rounded, complement
 from ..intervals import UNIT_RANGE, Estimate, unit_vector
 from ..look import Look
-from ..variable import RandomVariable
 from .method import Method, Purpose
 from .weights import LOG_10, Weights
 
@@ -56,22 +55,20 @@ class PlantedFailures(Method):
     least_trials = 1000  # enough to meet the strata that get the least share of the trials
     usual_error = 0.02
 
-    @classmethod
-    def is_called_for(cls, variable: RandomVariable, purpose: Purpose) -> bool:
-        if variable.quantity is not FULL_RANK:
+    def is_called_for(self, purpose: Purpose) -> bool:
+        if self.variable.quantity is not FULL_RANK:
             return False
-        method = cls(variable)
-        is_too_wide = method.field.characteristic == 0 and variable.point["n"] > REAL_COLUMNS
-        if is_too_wide or not can_plant(method._in_zeros_and_ones[0], method.field):
-            return False
-        if method.design is not variable.point.design and method.is_plain:  # the design's own trials serve better
+        is_too_wide = self.field.characteristic == 0 and self.variable.point["n"] > REAL_COLUMNS
+        if is_too_wide or not can_plant(self._in_zeros_and_ones[0], self.field):
             return False
         if purpose.bounds is not None:
-            return any(method._is_too_rare(bound, purpose.trials) for bound in purpose.bounds)
-        if method.known_failure is not None:
+            is_reduced = self.design is not self.variable.point.design  # then the design's own plain trials are better
+            is_rare = any(self._is_too_rare(bound, purpose.trials) for bound in purpose.bounds)
+            return is_rare and not (is_reduced and self.is_plain)
+        if self.known_failure is not None:
             return False
-        least_failure = math.exp(log_least_failure(method.design, method.field, method.N))
-        return least_failure * purpose.trials < MIN_EXPECTED_EVENTS and not method.is_plain
+        least_failure = math.exp(log_least_failure(self.design, self.field, self.N))
+        return least_failure * purpose.trials < MIN_EXPECTED_EVENTS and not self.is_plain
 
     def _is_too_rare(self, bound: Fraction | None, trials: int) -> bool:
         """Tell whether plain trials may not see as rare a failure as this bound is about."""

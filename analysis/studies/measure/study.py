@@ -65,7 +65,7 @@ def plan(settings: Settings) -> Plan:
     references = reference_requests((each.statistic for each in readings), everywhere=True)
     notes = [note for question in questions for note in question.grid.notes]
     notes += [note for reading in readings for note in reading.statistic.notes]
-    laws_to_fit = models(laws, [reading.place for reading in readings], keys)
+    laws_to_fit = models(laws, [reading.place for reading in readings], keys) if laws else []
     requests = [*references, *(reading.request for reading in readings)]
     return Plan(requests, partial(_summarise, readings, laws_to_fit, notes), _outline(readings, bool(laws)))
 

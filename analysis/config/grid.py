@@ -93,7 +93,10 @@ def expand(
         points = _within_the_limit(new for point in points for new in branches(point, axis, point.values))
     points = _with_a_design(over_their_fields(points, keys, lambda point: point.design), skipped)
     for axis in late:
-        points = _within_the_limit(new for point in points for new in branches(point, axis, point.variables))
+        reads_p = "p" in axis.needs or axis.key in DENSITIES  # only then must each point make its design
+        points = _within_the_limit(
+            new for point in points for new in branches(point, axis, point.variables if reads_p else point.values)
+        )
         if axis.key == "N" and any(design.takes("N") for design in keys.designs):
             points = _with_a_design(points, skipped)
     points = _distinct(points)

@@ -114,8 +114,9 @@ class Point:
         self, key: str, value: Any, formula: Formula | None = None, repeats: Sequence[Formula | None] = ()
     ) -> Self:
         size = {"q": value.size} if key == "field" and "q" not in self.own else {}
-        point = replace(self, values=self.values | {key: value} | size, axes=self.axes | {key: formula})
-        return replace(point, repeats=self.repeats | {key: repeats}) if repeats or key in self.repeats else point
+        values, axes = self.values | {key: value} | size, self.axes | {key: formula}
+        all_repeats = self.repeats | {key: repeats} if repeats or key in self.repeats else self.repeats
+        return type(self)(values, axes, self.own, self.has_usual_p, all_repeats)
 
     def with_implied(self, key: str, value: Any) -> Self:
         axes = {axis: formula for axis, formula in self.axes.items() if axis != key}

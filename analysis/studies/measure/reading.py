@@ -43,7 +43,8 @@ class Reading:
         if is_bare:  # a distribution needs plain trials
             return plain
         purpose = Purpose(point["trials"] or plain._usual_trials)
-        return Reading(of, is_bare, point, plain.statistic.with_methods_for(purpose))
+        chosen = plain.statistic.with_methods_for(purpose)
+        return plain if chosen is plain.statistic else Reading(of, is_bare, point, chosen)
 
     @property
     def _holds_all_values(self) -> bool:

@@ -6,8 +6,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader
 
 from .tables.columns import Role
+from .tables.digits import readable, readable_column
 from .tables.table import Table
-from .tables.text import readable, readable_column
 
 MOST_COLUMNS = 12  # so that a table fits a laptop's screen
 LEAST_RESULTS = 3  # that are shown, however many keys vary

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ...simulate.formulas.formula import Formula
 
 GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu phi omega xi zeta pi rho sigma tau".split()  # noqa: SIM905
-SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a text binds
+RELATION, SUM, PRODUCT, POWER, ATOM = range(5)  # how tightly a text binds
 SIGNS = {ast.Lt: "<", ast.LtE: r"\leq", ast.Gt: ">", ast.GtE: r"\geq", ast.Eq: "=", ast.NotEq: r"\neq"}
 AROUND = {"sqrt": r"\sqrt{%s}", "ceil": r"\lceil %s \rceil", "floor": r"\lfloor %s \rfloor", "abs": "|%s|"}
 NAMES = {"log2": r"\log_2", "log10": r"\log_{10}", "normal_cdf": r"\Phi", "euler_phi": r"\varphi"}
@@ -28,7 +28,7 @@ def mathtext(formula: Formula, symbols: Mapping[str, str] | None = None) -> str 
     k\,N/n - 2\,(\log n)^{2}
     """
     try:
-        return _Writer(formula, symbols or {}).text(formula.node, SUM)
+        return _Writer(formula, symbols or {}).text(formula.node, RELATION)
     except _NoMathematicsError:
         return None
 
@@ -59,13 +59,17 @@ class _Writer:
     def text(self, node: ast.expr, least: int) -> str:
         """Typeset a part, in brackets if it binds less tightly than `least`."""
         text, binding = self._bare(node)
-        return text if least <= (SUM if text.startswith("-") else binding) else f"({text})"
+        return text if least <= (min(SUM, binding) if text.startswith("-") else binding) else f"({text})"
 
     def _bare(self, node: ast.expr) -> tuple[str, int]:
         match node:
             case ast.Name(id=name) if name in self.symbols:
-                is_compound = re.search(" [=-] ", re.sub(r"\|.*\||\\Vert.*\\Vert", "", self.symbols[name]))
-                return self.symbols[name], SUM if is_compound else POWER if " " in self.symbols[name] else ATOM
+                text = self.symbols[name]
+                outside = re.sub(r"\|.*\||\\Vert.*\\Vert", "", text)
+                return (
+                    text,
+                    RELATION if " = " in outside else SUM if " - " in outside else POWER if " " in text else ATOM,
+                )
             case ast.Name(id=name) if re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
                 return symbol(name), ATOM
             case ast.Constant() if number := NUMBER.fullmatch(self.formula.part(node).text):
@@ -77,7 +81,7 @@ class _Writer:
             case ast.BinOp(left=left, op=operator, right=right):
                 return self._operation(left, operator, right)
             case ast.Compare(left=left, ops=[sign], comparators=[right]):
-                return f"{self.text(left, SUM)} {SIGNS[type(sign)]} {self.text(right, SUM)}", SUM
+                return f"{self.text(left, SUM)} {SIGNS[type(sign)]} {self.text(right, SUM)}", RELATION
             case ast.Call(func=ast.Name(id=name), args=[_, *_] as arguments, keywords=[]) if name.isascii():
                 return self._call(name, arguments)
         raise _NoMathematicsError
@@ -95,7 +99,7 @@ class _Writer:
             case ast.FloorDiv():
                 return rf"\lfloor {self._factor(left)}/{self.text(right, POWER)} \rfloor", ATOM
             case ast.Pow():
-                return f"{self.text(left, ATOM)}^{{{self.text(right, SUM)}}}", POWER
+                return f"{self.text(left, ATOM)}^{{{self.text(right, RELATION)}}}", POWER
         raise _NoMathematicsError
 
     def _factor(self, node: ast.expr) -> str:
@@ -106,7 +110,7 @@ class _Writer:
         return re.sub(r"\\log (\w)$", r"\\log(\1)", text)
 
     def _call(self, name: str, arguments: list[ast.expr]) -> tuple[str, int]:
-        inside = ", ".join(self.text(argument, SUM) for argument in arguments)
+        inside = ", ".join(self.text(argument, RELATION) for argument in arguments)
         if name in AROUND:
             return AROUND[name] % inside, ATOM
         if name == "log" and len(inside) == 1:

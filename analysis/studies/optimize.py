@@ -131,8 +131,8 @@ def _row(point: Point, baseline: str | Plugin | None, store: Store) -> Row:
         | {"reference": measured("optimum").value if objective.is_fixed else None}
         | measured("learned").columns("learned")
         | means["max_error"].columns("max_error")  # infinite if an element has no estimate in some trial
-        | {"seed": point["seed"], "remark": remark_on(means)}
-    )
+        | {"seed": point["seed"]}
+    ).remarked({name: remark_on({name: mean}) for name, mean in means.items()})
 
 
 def _paired(difference: Difference, look: Look) -> Interval:
@@ -159,10 +159,10 @@ def _needed(rows: list[Row], grid: Grid) -> Iterator[Row]:
             for name, target in TARGETS.items()
         }
         first, edge = group[0], min(row["N"] for row in group)
-        at_edge = " and ".join(name for name, N in least.items() if N == edge > 1)
-        remark = f"{at_edge} at the grid's edge: fewer samples may do" if at_edge else None
+        at_edge = [name for name, N in least.items() if N == edge > 1]
+        doubts = dict.fromkeys(at_edge, f"{' and '.join(at_edge)} at the grid's edge: fewer samples may do")
         start = Row({key: first.values.get(key) for key in keys}, variables=first.without(*grid.of_rows).variables)
-        yield start | least | {"against": first["against"], "seed": first["seed"], "remark": remark}
+        yield (start | least | {"against": first["against"], "seed": first["seed"]}).remarked(doubts)
 
 
 def _best_set(point: Point, store: Store) -> Row:
@@ -196,7 +196,7 @@ def _plots(table: Table, baseline: str | Plugin | None) -> list[Plot]:
     }
     for name, (label, caption) in shares.items():
         if len(rows := table.take(table[name].notna())):
-            share = chart(name, label, band=(f"{name}_low", f"{name}_high"), limits=SHARES)
+            share = chart(name, label, band=(f"{name}_low", f"{name}_high"), limits=SHARES, is_probability=True)
             plots.append(curves(name, f"{caption}, with exact binomial intervals.", rows, share))
     if len(rows := table.take(np.isfinite(table["max_error"]) & (table["learned"] < 1))):
         caption = "The mean of the largest error in a weight. A curve ends where every trial learns f exactly."

@@ -37,7 +37,7 @@ COLOUR = "solver", "n", "design", "k", "p", "N", "seed"
 CELL = [*grid_keys(*DESIGN_KEYS, "N", "solver", "seed"), TRIALS]
 ERRORS = [estimate("error", "ci", interval="columns"), Column("median_error"), estimate("exact_fits")]
 RNNSVD = Schema(
-    [*CELL, *ERRORS, Column("error_bound", Role.BOUND), estimate("entropy"), Column("rank")],
+    [*CELL, *ERRORS, Column("error_bound", Role.LOWER_BOUND), estimate("entropy"), Column("rank")],
     [estimate("permutation_distance")],
 )
 FIGURES = {"error": CURVES, "exact_fits": CURVES, "entropy": CURVES, "factors": PICTURE}
@@ -104,7 +104,7 @@ def _plots(table: Table) -> list[Plot]:
     spread = replace(chart, y="entropy", ylabel="entropy of $U$ (nats)", band=("entropy_q05", "entropy_q95"))
     below_zero = -0.03 * table["error"].max()  # room for the markers of exact fits
     error = replace(chart, theory=bound, limits=(below_zero, None))
-    exact, middle = replace(exact, limits=SHARES), "Bands hold the middle 90% of trials."
+    exact, middle = replace(exact, limits=SHARES, is_probability=True), "Bands hold the middle 90% of trials."
     charts = {
         "error": (error, f"The mean of ‖A − U·diag(S)·Vh‖ / ‖A‖, in the Frobenius norm. {middle}"),
         "exact_fits": (exact, "The share of fits with a relative error below 10⁻⁶, with exact binomial intervals."),

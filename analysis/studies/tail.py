@@ -41,7 +41,7 @@ FAILURE = logarithm("failure", Role.ESTIMATE, ends=("log10_low", "log10_high"), 
 FOUND = [FAILURE, Column("relative_error"), Column("reliable", Role.RELIABLE), logarithm("exact", Role.EXACT)]
 TAIL = Schema(
     [*grid_keys(*DESIGN_KEYS, "field", "seed", "N"), TRIALS, *FOUND],
-    [logarithm("euler", Role.BOUND, "Euler bound"), logarithm("bound", Role.BOUND), Column("method")],
+    [logarithm("euler", Role.UPPER_BOUND, "Euler bound"), logarithm("bound", Role.UPPER_BOUND), Column("method")],
 )
 
 

@@ -30,6 +30,7 @@ class Curves:
     hollow: tuple[str, str] | None = None  # (column, label): points to mark, such as unreliable ones
     measured: str = "measured"  # the legend's name for the points, where no key has the colours
     band_label: str | None = None  # the legend's name for a band that is not a confidence interval
+    is_probability: bool = False  # the axis then stays between 0 and 1, wherever a bound goes
     share_y: bool = True
     has_bars: bool = False  # in place of a band, where the intervals of neighbours are not alike
     overlays: Sequence[Overlay] = ()  # the study's own, and then the user's

@@ -61,4 +61,8 @@ def _typeset(measurement: Measurement, formula: Formula, is_negated: bool = Fals
             return _typeset(measurement, formula.part(ast.Compare(left, [OPPOSITES[type(sign)]()], right)))
     symbols = {name: each.label[1:-1] for name, each in quantities.items() if re.fullmatch(r"\$[^$]+\$", each.label)}
     typeset = None if is_negated else mathtext(formula, symbols)
-    return typeset and "${}$".format(re.sub(r" (\\[lg]eq|[<>]) ", r"$ $\1 ", typeset, count=1))
+    for space in re.finditer(r" (?=(\\[lg]eq|[<>]) )", typeset or ""):
+        before, after = space.string[: space.start()], space.string[space.end() :]
+        if before.count("{") == before.count("}"):  # it is not in an exponent, or under a root
+            return f"${before}$ ${after}$"
+    return typeset and f"${typeset}$"

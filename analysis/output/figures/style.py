@@ -13,8 +13,8 @@ from ....simulate.formulas.formula import Formula, parse
 from ....simulate.optimize.draws import LAWS
 from ....simulate.optimize.registry import OPTIMIZERS
 from ....simulate.rnnsvd import SOLVERS
-from ...config.objectives import BUILT_IN
 from ..mathtext import is_symbol, mathtext, symbol
+from ..names import spoken
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,6 +43,14 @@ Styles = dict[Facet, dict[str, Any]]
 
 class Typeset(str):
     """The text of a key that is a finished label already, as a measurement's is."""
+
+
+def grey(lightness: float) -> str:
+    """Return the colour that is this far from the ink to the paper. On a dark ground the ink is white."""
+    from matplotlib import colors, rcParams
+
+    *ground, opacity = colors.to_rgba(rcParams["axes.facecolor"])
+    return str(1 - lightness if opacity and sum(ground) < 1.5 else lightness)
 
 
 def plain(text: object) -> str:
@@ -74,18 +82,12 @@ def describe(typed: Mapping[str, str]) -> str:
 
 
 def _words(key: str, text: str) -> str:
-    if key == "design" and text in DESIGNS:
-        return DESIGNS[text].label
     if key == "field":
         return f"over {find_field(text).label}"
     if key == "entries" and text in ENTRY_LABELS:
         return ENTRY_LABELS[text]
-    if key == "solver":
-        return f"{text} solver"
-    if text in KNOWN.get(key, ()):
-        return text.replace("_", " ")
-    if key == "objective" and text in BUILT_IN:
-        return f"{text} weights" if text in LAWS else text.replace("_", " ")
+    if name := spoken(key, text):
+        return f"{name} solver" if key == "solver" else f"{name} weights" if text in LAWS else name
     if key in KNOWN or key == "objective":  # a user's file
         return plain(Path(text).name)
     try:

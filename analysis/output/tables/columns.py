@@ -15,10 +15,11 @@ class Role(Enum):
     ESTIMATE = auto()
     END = auto()  # of an estimate's interval
     EXACT = auto()
-    BOUND = auto()
+    LOWER_BOUND = auto()
+    UPPER_BOUND = auto()
     RESULT = auto()  # any other number or text that a study found
-    REMARK = auto()  # where it has a text, the row's numbers must not be quoted without that
-    RELIABLE = auto()  # where it is false, they must not be quoted at all
+    REMARK = auto()  # where it has a text, a number of the row must not be quoted without that
+    RELIABLE = auto()  # where it is false, the row's first estimate must not be quoted at all
     DRAWN = auto()  # only a figure reads it
 
 
@@ -32,6 +33,7 @@ class Column:
     is_optional: bool = False  # a table has it only if the run uses this key
     is_kept: bool = False  # it stays a column even if it has one value in every row
     is_essential: bool = False  # LaTeX prints it even if the table is too wide
+    names_rows: bool = False  # like a key, it gets the digits that tell its values apart
     is_formula: bool = False  # its texts are typeset as mathematics
     is_logarithm: bool = False  # its digits are counted from the decimal point
 

@@ -3,28 +3,28 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap, zip_longest
 
 import numpy as np
 import pandas as pd
 
-from ....simulate.designs.registry import DESIGNS
 from ....simulate.errors import InputError, prefix_errors
 from ....simulate.formulas.formula import parse
-from ....simulate.optimize.registry import OPTIMIZERS
 from ...config.keys import DENSITIES
 from ...config.layout import TableKeys
-from ...config.objectives import BUILT_IN
 from ..mathtext import is_symbol, mathtext, symbol
+from ..names import spoken
 from . import latex
 from .columns import Column, Role
+from .digits import readable, readable_column, with_intervals
 from .table import Table
-from .text import readable, readable_column
 
 TEXT_WIDTH, GAP = 345, 9  # points: the text of LaTeX's article class, and the space between two columns
 LONG_TEXT, NARROWEST = 110, 48  # a column of text is broken into lines where it is wider, down to this width
 PAGE_LINES = 40
+NARROWEST_FOOT, FOOTNOTE = 120, 0.85  # the least width of a line below the table, and the relative width of its letters
 RAGGED = 1.3  # how much more room a text takes once it is broken into lines
-NAMES: dict[str, Collection[str]] = {"design": DESIGNS, "optimizer": OPTIMIZERS, "objective": BUILT_IN}
+MARKS = r"\dagger", r"\ddagger", r"\S", r"\P"  # of doubtful numbers, one for each reason
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class PrintedColumn:
     cells: list[str]
     is_text: bool
     group: str = ""  # the header above its own, in a pivoted table
+    doubts: Sequence[str] = ()  # why each cell must not be quoted alone, if it must not
 
     @property
     def width(self) -> float:
@@ -57,15 +58,14 @@ def as_latex(name: str, table: Table, keys: TableKeys) -> tuple[str, list[str]]:
         columns = [_column(table, each) for each in _without_ends(table, keys.columns)]
     else:
         columns, left_out = _fitted(table, constant)
-        feet = [f"{'; '.join(left_out)}; see {name}.csv."] if left_out else []
+        feet = [latex.text(f"{'; '.join(left_out)}; see {name}.csv.")] if left_out else []
+    columns, reasons = _marked(columns, name)
     widths = _widths(columns)
     total = sum(widths) + GAP * (len(widths) - 1)
-    if any(r"\dagger" in cell for each in columns for cell in each.cells):
-        feet.append("† See the remark in the CSV file.")
     said = ", ".join(f"{key}={readable(table[key].iloc[0])}" for key in constant if table[key].notna().all())
     comment = f"% In every row: {' '.join(said.split())}\n" if said else ""
     note = f"tables/{name}.tex is about {total:.0f} pt wide, and a page has {TEXT_WIDTH}: choose fewer table.columns."
-    return _tabular(columns, widths, feet) + comment, [note] if total > TEXT_WIDTH + 1 else []
+    return _tabular(columns, widths, feet + reasons) + comment, [note] if total > TEXT_WIDTH + 1 else []
 
 
 # Which columns and rows
@@ -84,6 +84,8 @@ def _usual(table: Table, constant: list[str]) -> tuple[list[str], list[str]]:
     if "k" in every and "budget" in every and table["budget"].equals(table["k"]):
         implied.append("budget")
     keys = [key for key in every if key not in (*constant, *implied)]
+    if "point" in keys and _is_redundant(table, "point", keys):  # it only repeats the keys
+        keys.remove("point")
     results = [name for name in table.main if name not in every and table[name].notna().any()]
     return keys, sorted(results, key=lambda name: table.column(name).role is Role.TRIALS)
 
@@ -99,12 +101,10 @@ def _fitted(table: Table, constant: list[str]) -> tuple[list[PrintedColumn], lis
     keys, results = _usual(table, constant)
     if not keys and not results:
         keys = [key for key in constant if table[key].notna().all()]
-    if "point" in keys and _is_redundant(table, "point", keys):  # it only repeats the keys
-        keys.remove("point")
     main = next((name for name in results[:3] if table.column(name).ends), results[0] if results else None)
     essential = [name for name in results if name == main or table.column(name).is_essential]
     rows = table.thinned(PAGE_LINES)
-    made = {name: _column(rows, name, is_main=name == main) for name in (*keys, *results)}
+    made = {name: _column(rows, name) for name in (*keys, *results)}
 
     def is_too_wide() -> bool:
         widths = (made[name].width for name in (*keys, *results) if not made[name].is_text)
@@ -121,7 +121,7 @@ def _fitted(table: Table, constant: list[str]) -> tuple[list[PrintedColumn], lis
     columns = [made[name] for name in (*keys, *results)]
     if (height := _count_lines(columns)) > PAGE_LINES:
         rows = table.thinned(max(1, int(0.9 * len(rows) * PAGE_LINES / height)))
-        columns = [_column(rows, name, is_main=name == main) for name in (*keys, *results)]
+        columns = [_column(rows, name) for name in (*keys, *results)]
     left_out = [f"{len(rows)} of {len(table):,} rows"] if len(rows) < len(table) else []
     if dropped:
         left_out.append(f"{len(dropped)} of the keys left out")
@@ -138,10 +138,10 @@ def _count_lines(columns: list[PrintedColumn]) -> float:
 
 
 def _as_typed(table: Table, pivot: str, asked: Collection[str]) -> Table:
-    """Give the pivot, and each key that was typed as a formula, its typed text. Of p and k, keep the typed one."""
+    """Give typed texts to the pivot, and to the keys whose values would part a row. Of p and k, keep the typed one."""
     table = table.once_in_each_series()
     texts = {key: [typed.get(table.as_typed(key)) for typed in table.typed] for key in table.keys}
-    formulas = {key: column for key, column in texts.items() if key == pivot or _has_formula(table, key, column)}
+    formulas = {key: column for key, column in texts.items() if key == pivot or _parts_rows(table, key, column)}
     given = [key for key in DENSITIES if any(texts.get(key, ()))]
     implied = [key for key in DENSITIES if given and key in table and key not in (*given, *asked)]
     return replace(table, frame=table.frame.assign(**formulas).drop(columns=implied))
@@ -154,8 +154,17 @@ def _pivoted(table: Table, keys: TableKeys, pivot: str, constant: list[str]) -> 
     values = [name for name in chosen if name not in table.keys] or results[:1]
     down = [name for name in dict.fromkeys([*chosen, *usual]) if name not in (*values, pivot)]
 
-    starts = [_column(table, key) for key in down]
-    across = _column(table, pivot).cells
+    if "k" in down and "p" in down and "k" not in chosen and table["k"].isna().any():  # only some designs have a k
+        down.remove("k")
+    # A key that the pivot decides, as the entries decide the usual p, would give each of its values a row of its own.
+    decided = [
+        key
+        for key in down
+        if key not in chosen and len(table.frame[[pivot, key]].drop_duplicates()) == table[pivot].nunique(dropna=False)
+    ]
+    starts = [_column(table, key) for key in down if key not in decided]
+    heads = zip(*(_heads(table, key, key == pivot) for key in (pivot, *decided)), strict=True)
+    across = [", ".join(filter(None, parts)) for parts in heads]
     rows = [tuple(each.cells[place] for each in starts) for place in range(len(table))]
     places = {pair: place for place, pair in enumerate(zip(rows, across, strict=True))}
     if len(places) < len(table):
@@ -166,15 +175,28 @@ def _pivoted(table: Table, keys: TableKeys, pivot: str, constant: list[str]) -> 
     ]
     for value in (_column(table, name) for name in values):
         for head in dict.fromkeys(across):
-            cells = [value.cells[places[row, head]] if (row, head) in places else "" for row in rows]
-            is_name = pivot == "field" or not head.startswith("$")
-            header = (head or "any") if is_name else f"{_header(table, pivot)} = {head}".replace("$ = $", " = ")
-            columns.append(PrintedColumn(header, cells, value.is_text, value.header))
+            found = [places.get((row, head)) for row in rows]
+            cells = ["" if place is None else value.cells[place] for place in found]
+            doubts = ["" if place is None else value.doubts[place] for place in found]
+            columns.append(PrintedColumn(head, cells, value.is_text, value.header, doubts))
     return columns
 
 
-def _has_formula(table: Table, key: str, texts: list[str | None]) -> bool:
-    return pd.api.types.is_numeric_dtype(table[key]) and any(text and parse(text).names for text in texts)
+def _heads(table: Table, key: str, is_pivot: bool) -> list[str]:
+    """Write each value of a key as a header. A name of the pivot needs no key before it."""
+
+    def head(cell: str) -> str:
+        if is_pivot and (key == "field" or not cell.startswith("$")):
+            return cell or "any"
+        return cell and f"{_header(table, key)} = {cell}".replace("$ = $", " = ")
+
+    return list(map(head, _column(table, key).cells))
+
+
+def _parts_rows(table: Table, key: str, texts: list[str | None]) -> bool:
+    """Say whether a key was typed as a formula, or is empty where it was typed, as k is for Bernoulli rows."""
+    typed = [(text, value) for text, value in zip(texts, table[key], strict=True) if text]
+    return pd.api.types.is_numeric_dtype(table[key]) and any(pd.isna(x) or parse(text).names for text, x in typed)
 
 
 # Their text
@@ -185,28 +207,36 @@ def _header(table: Table, column: str) -> str:
     return f"${symbol(name)}$" if is_symbol(name) else table.column(column).label or latex.text(name.replace("_", " "))
 
 
-def _column(table: Table, name: str, is_main: bool | None = None) -> PrintedColumn:
-    """Typeset a column. A dagger marks a doubtful row: in the main result, or if none is named, in every estimate."""
-    column, ends = table[name], table.column(name).ends
-    is_number = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
-    if ends:
-        triples = zip(*(table[each].tolist() for each in (name, *ends)), strict=True)
-        cells = [latex.rounded(*triple).with_interval for triple in triples]
-    elif is_number:
-        cells = list(map(latex.number, readable_column(table, name)))
+def _column(table: Table, name: str) -> PrintedColumn:
+    is_text = not pd.api.types.is_numeric_dtype(table[name]) or pd.api.types.is_bool_dtype(table[name])
+    if table.column(name).ends:
+        cells, is_text = list(map(latex.with_interval, with_intervals(table, name))), False
     else:
-        texts = [_words(table.column(name), words) for words in readable_column(table, name)]
-        return PrintedColumn(_header(table, name), texts, True)
-    if is_main or (is_main is None and ends):
-        cells = [cell + r"{}^\dagger" if has else cell for cell, has in zip(cells, table.is_doubtful, strict=True)]
-    return PrintedColumn(_header(table, name), [f"${cell}$" if cell else "" for cell in cells], False)
+        cells = [_words(table.column(name), x) if is_text else latex.number(x) for x in readable_column(table, name)]
+    cells = [f"${cell}$" if cell and not is_text else cell for cell in cells]
+    return PrintedColumn(_header(table, name), cells, is_text, doubts=table.reasons_to_doubt(name))
+
+
+def _marked(columns: list[PrintedColumn], name: str) -> tuple[list[PrintedColumn], list[str]]:
+    """Mark the doubtful numbers, and return the lines that give the reasons. The last mark may stand for many."""
+    reasons = list(dict.fromkeys(filter(None, (reason for column in columns for reason in column.doubts))))
+    marks = {reason: f"{{}}^{MARKS[min(place, len(MARKS) - 1)]}" for place, reason in enumerate(reasons)}
+    feet = {mark: reason for reason, mark in marks.items()}
+    if len(reasons) > len(MARKS):
+        feet[marks[reasons[-1]]] = f"see the remark in {name}.csv"
+
+    def marked(cell: str, reason: str | None) -> str:
+        return f"{cell[:-1] or '$'}{marks[reason]}$" if reason else cell
+
+    columns = [replace(each, cells=list(starmap(marked, zip_longest(each.cells, each.doubts)))) for each in columns]
+    return columns, [f"${mark}$ {latex.text(reason)}" for mark, reason in feet.items()]
 
 
 def _words(column: Column, words: str) -> str:
     if column.name == "field" and (field := re.fullmatch(r"([A-Z])(\d*)", words)):
         return rf"$\mathbf{{{field[1]}}}_{{{field[2]}}}$".replace("_{}", "")
-    if words in NAMES.get(column.name, ()):
-        return words.replace("_", " ")
+    if name := spoken(column.name, words):
+        return name if "$" in name else latex.text(name)
     if words in ("True", "False"):
         return "yes" if words == "True" else "no"
     if words and column.is_formula:
@@ -235,9 +265,16 @@ def _tabular(columns: list[PrintedColumn], widths: list[float], feet: list[str])
         texts.append([_breakable(cell) if is_broken else cell for cell in (column.header, *column.cells)])
     header, *rows = (" & ".join(row) + r" \\" for row in zip(*texts, strict=True))
     alignment = rf"@{{\hspace{{{GAP}pt}}}}".join(kinds)
-    below = [rf"\multicolumn{{{len(columns)}}}{{@{{}}l@{{}}}}{{\footnotesize {latex.text(foot)}}} \\" for foot in feet]
+    room = max(sum(widths) + GAP * (len(widths) - 1), NARROWEST_FOOT)
+    below = [
+        rf"\multicolumn{{{len(columns)}}}{{@{{}}l@{{}}}}{{\footnotesize {_broken(foot, room)}}} \\" for foot in feet
+    ]
     lines = [r"\toprule", *_group_headers(columns), header, r"\midrule", *rows, r"\bottomrule", *below]
     return "\n".join([rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}", *lines, r"\end{tabular}", ""])
+
+
+def _broken(foot: str, room: float) -> str:
+    return foot if FOOTNOTE * latex.width(foot) <= room else rf"\parbox[t]{{{room:.0f}pt}}{{\raggedright {foot}\strut}}"
 
 
 def _breakable(cell: str) -> str:

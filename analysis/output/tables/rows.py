@@ -16,21 +16,28 @@ class Row:
     values: dict[str, Any]  # by their columns, in the order of the CSV file. None does not apply, or is not known
     typed: dict[str, str] = field(default_factory=dict)  # its keys as they were typed, such as {"N": "2*n"}
     variables: dict[str, Any] = field(default_factory=dict)  # the user's own, which may be named like a column
+    doubts: dict[str, str] = field(default_factory=dict)  # the part of its remark that is about each column
 
     def __or__(self, later: Mapping[str, Any]) -> "Row":
-        return Row({**self.values, **later}, self.typed, self.variables)
+        return Row({**self.values, **later}, self.typed, self.variables, self.doubts)
 
     def __ror__(self, earlier: Mapping[str, Any]) -> "Row":
-        return Row({**earlier, **self.values}, self.typed, self.variables)
+        return Row({**earlier, **self.values}, self.typed, self.variables, self.doubts)
 
     def __getitem__(self, column: str) -> Any:
         return self.values[column]
 
     def typed_as(self, typed: dict[str, str]) -> "Row":
-        return Row(self.values, typed, self.variables)
+        return Row(self.values, typed, self.variables, self.doubts)
+
+    def remarked(self, reasons: Mapping[str, str | None]) -> "Row":
+        """Add a `remark` from the reasons to doubt some columns. Any other remark is on the first estimate."""
+        doubts = {column: reason for column, reason in reasons.items() if reason}
+        remark = "; ".join(dict.fromkeys(doubts.values())) or None
+        return Row(self.values | {"remark": remark}, self.typed, self.variables, doubts)
 
     def without(self, *names: str) -> "Row":
-        parts = self.values, self.typed, self.variables
+        parts = self.values, self.typed, self.variables, self.doubts
         return Row(*({name: value for name, value in part.items() if name not in names} for part in parts))
 
 

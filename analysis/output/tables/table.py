@@ -26,6 +26,7 @@ class Table:
     frame: pd.DataFrame  # its index counts the rows from 0
     typed: list[dict[str, str]]  # each row's keys as they were typed. So N = 2*n is one series, though its N varies
     variables: dict[str, str]  # the column of each of the user's variables
+    doubts: list[dict[str, str]]  # of each row, as in `Row`
 
     def __post_init__(self) -> None:
         if undeclared := set(self.frame) - {*self.schema.columns, *self.variables.values()}:
@@ -43,12 +44,12 @@ class Table:
             later = [key for key in DESIGN_KEYS[DESIGN_KEYS.index("k") + 1 :] if key in frame]
             names = _inserted(later, [name for name in names if name not in later])
         frame = pd.concat([frame, own.rename(columns=variables)], axis=1)[_inserted(variables.values(), names)]
-        return Table(schema, frame, [row.typed for row in rows], variables)
+        return Table(schema, frame, [row.typed for row in rows], variables, [row.doubts for row in rows])
 
     @staticmethod
     def of_frame(schema: Schema, frame: pd.DataFrame) -> "Table":
         """Make a table whose rows come from no grid."""
-        return Table(schema, frame, [{}] * len(frame), {})
+        return Table(schema, frame, [{}] * len(frame), {}, [{}] * len(frame))
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -84,16 +85,24 @@ class Table:
 
     def is_setting(self, name: str) -> bool:
         """Say whether a column is named after something that the command line can set."""
-        return name in KEYS or name in self.variables.values()
+        return (name in KEYS and not self.column(name).ends) or name in self.variables.values()
 
     def is_constant(self, name: str) -> bool:
         return bool(self[name].nunique(dropna=False) == 1)
 
-    @property
-    def is_doubtful(self) -> list[bool]:
-        """For each row, whether it has a remark or is not reliable."""
-        has_remark = self.frame[self.with_role(Role.REMARK)].notna().any(axis=1)
-        return list(has_remark | self.frame[self.with_role(Role.RELIABLE)].eq(False).any(axis=1))
+    def estimate_of(self, name: str) -> str | None:
+        """Return the estimate that this column holds, or of whose interval it is an end."""
+        return next((each for each in self.with_role(Role.ESTIMATE) if name in (each, *self.column(each).ends)), None)
+
+    def reasons_to_doubt(self, name: str) -> list[str]:
+        """Say for each row why the number in this column must not be quoted alone. If it may be, the text is empty."""
+        name, general = self.estimate_of(name) or name, [""] * len(self)
+        if [name] == self.with_role(Role.ESTIMATE, Role.EXACT)[:1]:
+            for column in self.with_role(Role.RELIABLE):
+                general = ["" if is_reliable else "not reliable" for is_reliable in self[column].ne(False)]
+            for column in self.with_role(Role.REMARK):
+                general = ["" if pd.isna(remark) else remark for remark in self[column]]
+        return [doubts.get(name, "") if doubts else reason for doubts, reason in zip(self.doubts, general, strict=True)]
 
     # How its keys were typed
 
@@ -122,7 +131,8 @@ class Table:
         """Return the rows at these places, or those at which this mask is true."""
         places = np.arange(len(self))[places]
         frame = self.frame.iloc[places].reset_index(drop=True)
-        return replace(self, frame=frame, typed=[self.typed[place] for place in places])
+        typed, doubts = ([each[place] for place in places] for each in (self.typed, self.doubts))
+        return replace(self, frame=frame, typed=typed, doubts=doubts)
 
     def thinned(self, most: int) -> "Table":
         """Return at most so many rows, evenly spaced."""
@@ -140,7 +150,7 @@ class Table:
         moved = {name: VARIABLE_PREFIX + name for name in self.variables.values() if name in columns}
         variables = {variable: moved.get(name, name) for variable, name in self.variables.items()}
         schema = self.schema.with_details(Column(name, Role.DRAWN) for name in columns)
-        return Table(schema, self.frame.rename(columns=moved).assign(**columns), self.typed, variables)
+        return Table(schema, self.frame.rename(columns=moved).assign(**columns), self.typed, variables, self.doubts)
 
     def blank(self, schema: Schema) -> "Table":
         """Return a table of another schema, with the keys that this one has for it, and with all else empty."""
@@ -148,7 +158,7 @@ class Table:
         keys = [name for name in self if name in schema.columns and name not in own]
         empty = [name for name, column in schema.columns.items() if name not in keys and not column.is_optional]
         kept = self.frame[[name for name in self if name in (*keys, *own)]]
-        return Table(schema, kept, self.typed, self.variables).assign(dict.fromkeys(empty, np.nan))
+        return replace(self, schema=schema, frame=kept).assign(dict.fromkeys(empty, np.nan))
 
     def showing(self, *names: str) -> "Table":
         """Return the table with these as its main columns."""
@@ -172,7 +182,8 @@ def joined(tables: Sequence[Table]) -> Table:
             frame[name] = frame[name].astype("Int64")
     schema = tables[0].schema.with_details(table.column(name) for table in tables for name in table)
     variables = {variable: name for table in tables for variable, name in table.variables.items()}
-    return Table(schema, frame, [typed for table in tables for typed in table.typed], variables)
+    typed = [each for table in tables for each in table.typed]
+    return Table(schema, frame, typed, variables, [each for table in tables for each in table.doubts])
 
 
 def frame_of(records: Sequence[Mapping[str, Any]]) -> pd.DataFrame:

@@ -1,12 +1,11 @@
 """A table as CSV and as short text. A user's text stays text in each."""
 
-from numbers import Integral, Real
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .columns import Role
+from .digits import readable, readable_column
 from .table import Table
 
 THINNED_ROWS = 24
@@ -20,28 +19,6 @@ def as_csv(table: Table) -> str:
 
     texts = {name: table[name].map(inert) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
     return str(table.frame.assign(**texts).rename(columns=inert).to_csv(index=False, lineterminator="\n"))
-
-
-def readable(value: Any) -> str:
-    """Write a number with four significant digits, or with more if it is so near 1 that it would look like 1."""
-    if pd.isna(value):
-        return ""
-    if isinstance(value, Integral) or not isinstance(value, Real):
-        return str(value)
-    number = float(value)
-    gap = abs(1 - abs(number))
-    digits = min(16, 2 - int(np.floor(np.log10(gap)))) if 1e-15 < gap < 0.01 else 4
-    return f"{number:.0f}" if 1e4 <= abs(number) < 1e9 else f"{number:.{digits}g}"
-
-
-def readable_column(table: Table, name: str) -> list[str]:
-    """Write a column's values. A logarithm has its digits after the point, and values of a key never look alike."""
-    values, is_logarithm = table[name].tolist(), table.column(name).is_logarithm
-    texts = [f"{value:.3f}" if is_logarithm and abs(value) >= 1 else readable(value) for value in values]
-    is_real_key = table.is_setting(name) and pd.api.types.is_float_dtype(table[name])
-    if is_real_key and len(set(texts)) < table[name].nunique(dropna=False):
-        return ["" if pd.isna(value) else f"{value:.15g}" for value in values]
-    return texts
 
 
 def as_terminal(title: str, table: Table) -> str:

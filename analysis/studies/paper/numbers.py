@@ -13,10 +13,9 @@ from ....simulate.formulas.formula import parse
 from ...output.outline import Outline
 from ...output.result import named
 from ...output.tables import latex
-from ...output.tables.columns import Role
+from ...output.tables.digits import readable, readable_column, with_intervals
 from ...output.tables.formulas import column_of, in_each_row, numbers_in
 from ...output.tables.table import Table
-from ...output.tables.text import readable, readable_column
 
 UNKNOWN = "??"
 MENTION = re.compile(r"\\([A-Za-z]+)")  # of a number, in `says`
@@ -94,22 +93,20 @@ class Found:
 
     @staticmethod
     def of(name: str, row: Table, column: str) -> "Found":
-        """Typeset a cell. An estimate, or an end of its interval, has the digits that the interval supports."""
-        [value], triples = row[column].tolist(), [(each, *ends) for each in row if (ends := row.column(each).ends)]
-        triple = next((each for each in triples if column in each), None)
-        remark = next((row[each].iloc[0] for each in row.with_role(Role.REMARK)), "not reliable")
-        note = f"its row has a remark: {remark}" if all(row.is_doubtful) else ""
+        """Typeset a cell with the digits that it has in a table."""
+        [value], [reason] = row[column].tolist(), row.reasons_to_doubt(column)
+        note = reason and f"it has a remark: {reason}"
         if pd.isna(value):
             return Found(name, UNKNOWN, "", f"it is not known, and reads {UNKNOWN}; {note}".strip("; "))
         if not pd.api.types.is_numeric_dtype(row[column]) or pd.api.types.is_bool_dtype(row[column]):
             return Found(name, latex.text(str(value)), "", note)
-        if triple is None:
-            return Found(name, _in_mathematics(latex.number(readable_column(row, column)[0])), repr(value), note)
-        values = [row[each].tolist()[0] for each in triple]
-        digits = latex.rounded(*values)
-        is_open = column == triple[0] and not (digits.low and digits.high)
-        body = digits.with_interval if is_open else digits[triple.index(column)] + digits.power
-        return Found(name, _in_mathematics(body), "{} [{}, {}]".format(*values), note)
+        body, comment = latex.number(readable_column(row, column)[0]), repr(value)
+        if estimate := row.estimate_of(column):
+            [digits] = with_intervals(row, estimate)
+            if column == estimate and not (digits.low and digits.high):
+                body = latex.with_interval(digits)
+            comment = "{} [{}, {}]".format(*(row[each].tolist()[0] for each in (estimate, *row.column(estimate).ends)))
+        return Found(name, _in_mathematics(body), comment, note)
 
     @property
     def line(self) -> str:
@@ -132,6 +129,8 @@ def read_numbers(listed: dict[str, Any], says: str, usual_table: str | None, out
         with prefix_errors(f"number {name}"):
             if not re.fullmatch("(?!end)[A-Za-z]+", name):
                 raise InputError("the name of a LaTeX command has letters alone, and does not start with `end`")
+            if name in latex.COMMANDS:
+                raise InputError(f"LaTeX has a command \\{name} already: choose another name")
             if not isinstance(keys, dict) or "column" not in keys or not all(isinstance(x, str) for x in keys.values()):
                 raise InputError("give its column and the values in its row, as in {column: mean, n: 256}")
             where = {key: text for key, text in keys.items() if key not in ("table", "column")}

@@ -13,7 +13,7 @@ from ....simulate.engine.runner import TrialRequest
 from ....simulate.engine.store import Store
 from ....simulate.fields.field import Field
 from ....simulate.quantities.causes import CAUSES, Causes
-from ....simulate.theory.probability import least_rows
+from ....simulate.theory.probability import Probability, least_rows
 from ...config.point import Point
 from ...estimation.histogram import Histogram
 from ...estimation.intervals import Interval, remark_on, share
@@ -36,11 +36,11 @@ CURVE_POINTS = 1_000
 PERCENTS = 50, 95, 99
 
 CELL, ROWS = grid_keys(*DESIGN_KEYS, "field", "seed"), Column("N", Role.KEY, is_formula=True)
-BOUNDS = [Column("euler_bound", Role.BOUND, "Euler bound")]
-BOUNDS += [Column(f"{kind}_bound", Role.BOUND) for kind in ("lower", "union", "upper")]
+BOUNDS = [Column("euler_bound", Role.LOWER_BOUND, "Euler bound"), Column("lower_bound", Role.LOWER_BOUND)]
+BOUNDS += [Column("union_bound", Role.LOWER_BOUND), Column("upper_bound", Role.UPPER_BOUND)]
 QUANTILES = [estimate(f"N{level}", label=f"$N_{{{level}}}$", interval="brackets") for level in PERCENTS]
-PROVED = {level: Column(f"N{level}_bound", Role.BOUND, f"bound on $N_{{{level}}}$") for level in PERCENTS}
-EULERS = [Column(f"N{level}_euler", Role.BOUND, f"Euler's $N_{{{level}}}$") for level in PERCENTS]
+PROVED = {level: Column(f"N{level}_bound", Role.UPPER_BOUND, f"bound on $N_{{{level}}}$") for level in PERCENTS}
+EULERS = [Column(f"N{level}_euler", Role.UPPER_BOUND, f"Euler's $N_{{{level}}}$") for level in PERCENTS]
 NEEDED = [Column("censored", Role.TRIALS), estimate("mean", "ci"), *QUANTILES, PROVED[95]]
 SCHEMAS = {
     "rank": Schema([*CELL, ROWS, TRIALS, MAIN_ESTIMATE, EXACT_VALUE, *BOUNDS], [Column("successes")]),
@@ -118,9 +118,15 @@ def _rank_rows(curve: Curve, needed: Histogram, seen: list[int]) -> Iterator[Row
             | {"field": field.name, "N": N, "trials": trials}
             | {"successes": None if undecided else int(successes)}
             | Interval(None if undecided else successes / trials, low, high).columns("estimate", "ci")
-            | {name: None if value is None else float(value) for name, value in theory.items()}
+            | {name: None if value is None else _as_float(name, value) for name, value in theory.items()}
             | {"seed": first["seed"]}
         )
+
+
+def _as_float(name: str, success: Probability) -> float:
+    """Keep a lower bound from being rounded to 1, which would claim certainty."""
+    is_below_one = SCHEMAS["rank"].columns[name].role is Role.LOWER_BOUND and success.log10_failure > -math.inf
+    return min(float(success), math.nextafter(1, 0)) if is_below_one else float(success)
 
 
 def rows_needed_row(curve: Curve, needed: Histogram) -> Row:
@@ -133,13 +139,12 @@ def rows_needed_row(curve: Curve, needed: Histogram) -> Row:
     sharper, euler = partial(design.lower_bound, curve.field), design.euler_bound
     for name, bound in ("bound", sharper), ("euler", euler):
         found |= {f"N{percent}_{name}": least_rows(bound, design.n, percent / 100) for percent in PERCENTS}
-    remarks = [remark_on({"the mean": mean})]
-    if open_ended := [name for name, each in quantiles.items() if each.value is not None and each.high is None]:
-        remarks.append(f"not known, since these trials set no upper end: {', '.join(open_ended)}")
-    remark = "; ".join(filter(None, remarks)) or None
+    open_ended = [name for name, each in quantiles.items() if each.value is not None and each.high is None]
+    doubts = {"mean": remark_on({"the mean": mean})}
+    doubts |= dict.fromkeys(open_ended, f"not known, since these trials set no upper end: {', '.join(open_ended)}")
     if design.rows:  # it has those rows and no more
-        found, remark = dict.fromkeys(found), None
-    return curve.keys | {"trials": needed.trials, **found, "seed": curve.seed, "remark": remark}
+        found, doubts = dict.fromkeys(found), {}
+    return (curve.keys | {"trials": needed.trials, **found, "seed": curve.seed}).remarked(doubts)
 
 
 def cause_rows(curve: Curve, store: Store, trials: int) -> Iterator[Row]:

@@ -30,7 +30,8 @@ from .function import WorstFunction
 
 AGREEMENT = 1e-3  # relative. Ends that lie farther apart leave the ratio empty
 DESCRIBED = 3  # functions, in the terminal
-FOUND = [Column("ratio", Role.EXACT), Column("low", Role.BOUND), Column("high", Role.BOUND), Column("objective")]
+ENDS = [Column("low", Role.LOWER_BOUND), Column("high", Role.UPPER_BOUND)]
+FOUND = [Column("ratio", Role.EXACT), *ENDS, Column("objective")]
 WORST_CASE = Schema([*grid_keys(*DESIGN_KEYS, "budget", "curvature", "margin"), *FOUND], [REMARK], most_rows=60)
 
 

@@ -17,9 +17,10 @@ from learnopt.analysis.config.layout import TableKeys
 from learnopt.analysis.output.mathtext import mathtext
 from learnopt.analysis.output.tables import latex, printed
 from learnopt.analysis.output.tables.columns import Role, Schema, logarithm, results
+from learnopt.analysis.output.tables.digits import readable, rounded
 from learnopt.analysis.output.tables.rows import Row
 from learnopt.analysis.output.tables.table import Table
-from learnopt.analysis.output.tables.text import as_csv, readable
+from learnopt.analysis.output.tables.text import as_csv
 from learnopt.simulate.formulas.formula import parse
 
 NAMES = [
@@ -88,19 +89,21 @@ def test_small_numbers_and_those_near_one_keep_their_digits():
         ((0.0, 0.0, 0.0369), r"0.00\;[0.00, 0.04]"),
         ((None, 0.41, 0.83), r"[0.41, 0.83]"),
         ((140, 120, None), r"\geq 120"),
+        ((140.0, 120.06, None), r"\geq 120"),
+        ((17.0, 17.0, 18.0), r"17\;[17, 18]"),
+        ((2.0, 2 - 4e-16, 2 + 4e-16), r"2\;[1.999, 2.001]"),
         ((64, 64, 64), "64"),
         ((0.0, 0.0, 5e-324), r"0\;[0, 5] \times 10^{-324}"),
     ],
 )
 def test_an_estimate_has_the_digits_that_its_interval_supports(numbers, text):
-    assert latex.rounded(*numbers).with_interval == text
+    assert latex.with_interval(rounded(*numbers)) == text
 
 
 @given(st.floats(-1, 1), st.floats(1e-9, 1), st.floats(1e-9, 1), st.integers(-40, 40))
 def test_rounding_never_narrows_an_interval(middle, below, above, exponent):
     value, low, high = (x * 10.0**exponent for x in (middle, middle - below, middle + above))
-    *digits, power = latex.rounded(value, low, high)
-    shown, least, most = (float(f"{each}e{''.join(re.findall('{(.*)}', power)) or 0}") for each in digits)
+    shown, least, most = map(float, rounded(value, low, high).texts)
     assert least <= low < high <= most
     assert least <= shown <= most
     assert most - least <= 2 * (high - low)
@@ -149,6 +152,20 @@ def test_a_typeset_formula_reads_as_the_typed_one(typed):
     values = {"a": Fraction(3, 7), "b": Fraction(-11, 5), "c": Fraction(13, 3), "two": Fraction(2)}
     with suppress(ZeroDivisionError):
         assert eval(typeset.replace("2", "two"), values) == eval(typed.replace("2", "two"), values)
+
+
+@pytest.mark.parametrize(
+    ("typed", "typeset"),
+    [
+        ("(a>1)+(b>1)", "(a > 1) + (b > 1)"),
+        ("(a>1) == (b>1)", "(a > 1) = (b > 1)"),
+        ("(-a>1) - b", "(-a > 1) - b"),
+        ("full + 1", "(r = n) + 1"),
+        ("max(a>1, b) + 2**(a<b)", r"\max(a > 1, b) + 2^{a < b}"),
+    ],
+)
+def test_a_comparison_keeps_its_brackets(typed, typeset):
+    assert mathtext(parse(typed), {"full": "r = n"}) == typeset
 
 
 @needs("pdflatex")

@@ -114,6 +114,7 @@ def test_numbers_are_cells_of_the_table_and_what_is_unknown_does_not_read_as_one
         ("tables: {zeroth: }\n  confidence: 0.5", "differs in confidence"),
         ("out: there", "whole paper"),
         ("numbers: {N95: {column: exact}}", "letters alone"),
+        *((f"numbers: {{{name}: {{column: exact}}}}", f"has a command \\{name}") for name in ("Pr", "max", "Big")),
         ("numbers: {A: {column: exat}}", "number A: unknown column"),
         ("numbers: {A: {column: exact, n: 5}}", "no row has n=5"),
         ("numbers: {A: {column: exact, n: 4, N: 4}}", "2 rows fit, and one must: give field"),

@@ -50,9 +50,9 @@ def _limit_shared_pools(limits: Any) -> None:
 
 
 @contextmanager
-def ignoring_warnings(category: type[Warning] = Warning, module: str = "") -> Iterator[None]:
+def ignoring_warnings(category: type[Warning] = Warning, module: str = "", message: str = "") -> Iterator[None]:
     """Add one filter and take it out again. `catch_warnings` would put back a whole list, undoing other threads'."""
-    filters, entry = cast(list[Any], warnings.filters), ("ignore", None, category, re.compile(module), 0)
+    filters, entry = cast(list[Any], warnings.filters), ("ignore", re.compile(message), category, re.compile(module), 0)
     filters.insert(0, entry)
     try:
         yield

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from ...conf.schema import KEYS
+from ...simulate import limits
 from ...simulate.errors import InputError, prefix_errors, unknown
 from ...simulate.formulas.formula import Formula
 from ..config.layout import FigureKeys, TableKeys
 from .result import named
 from .tables.columns import CELLS, Role, Schema
-from .tables.formulas import column_of, evaluated, names_read, numbers_in
+from .tables.formulas import column_of, evaluated, in_each_row, names_read, numbers_in
 from .tables.rows import Row
 from .tables.table import Table
 
@@ -27,6 +28,7 @@ class Outline:
     tables: Mapping[str, Schema]
     figures: Mapping[str, Sequence[str]]  # those that it may draw, each with its kind
     cells: Callable[[], Iterable[Row]] = tuple  # the keys of each cell of the grid. Only a check asks for them
+    figure_for_each: str | None = None  # a column of the cells, if each of its values has a figure of its own
 
     @cached_property
     def _cells(self) -> Table:
@@ -68,12 +70,39 @@ class Outline:
             for key in getattr(keys, name) or ():
                 if key not in swept:
                     raise unknown(f"key in figure.{name}", key, swept)
+        if (count := self._fewest_colours(keys)) > limits.SERIES:
+            raise InputError(f"the figure would have {count:,} colours, past the limit of {limits.SERIES}")
         with prefix_errors("figure.x"):
             if keys.x and keys.x.text not in swept:
                 _try(keys.x, table, [])
+                is_known = all(
+                    name in numbers_in(table) and np.isfinite(column_of(name, table)).all()
+                    for name in names_read(keys.x, table)
+                )
+                if is_known and not np.isfinite(in_each_row(keys.x, table)).any():
+                    raise InputError(f"{keys.x.text} has no value at any point")
         with prefix_errors("figure.overlay"):
             for formula in keys.overlay:
                 _try(formula, table, ["x"])
+
+    def _fewest_colours(self, keys: FigureKeys) -> int:
+        """Count the colours that the user's keys ask for at least, whichever key will run along the axis."""
+        cells = self._cells
+        if self.figure_for_each:
+            values = cells[self.figure_for_each]
+            cells = cells.take(
+                values == named("figure", keys.of, dict(zip(self.figures, values.unique(), strict=True)))
+            )
+        measured = cells["of"] if "of" in cells else [""] * len(cells)
+        rows = [{"of": of, **typed} for of, typed in zip(measured, cells.typed, strict=True)]
+        given = {
+            cells.key_meant_by(key)
+            for key in (keys.series if keys.series is not None else keys.panels or ())
+            if key in (*cells, *cells.typed_keys)
+        }
+        free = {"of", *cells.typed_keys} - given
+        choices = [given] if keys.series is not None or keys.panels is None else [free - {axis} for axis in free]
+        return min((len({tuple(map(row.get, colours)) for row in rows}) for colours in choices), default=0)
 
 
 def _try(formula: Formula, table: Table, besides: list[str]) -> None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 DASHES = {"exact": "-", "bound": "--", "upper": "-.", "reference": ":"}
 STUBS = {"exact": "_", "bound": "$--$", "upper": r"$-\cdot$", "reference": r"$\cdots$"}  # for a value alone
 MOST_MARKERS = 48
+MARKER_ROOM = 0.03  # a share of an axis
 MARKER_SPACING = 0.04  # of more than those: a share of the panel's diagonal, so that steep parts keep their markers
 NESTED_SIZES = 2.8, 5, 7, 8.5  # of the markers of curves that lie on each other, from the top one down
 LOG_STEPS = {2.5: (1,), 1.1: (1, 2, 5), 0.6: (1, 2, 3, 5, 7)}  # of ticks, by the decades of an axis
@@ -87,9 +88,11 @@ def _points(axes: "Axes", chart: Curves, rows: Table, marks: dict[str, Any]) -> 
     spacing = None if len(x) <= MOST_MARKERS else MARKER_SPACING
     axes.plot(x[shown], y[shown], linestyle="", markevery=spacing, gid="points", **marks)
     if chart.hollow and marked.any():
-        hollow: dict[str, Any] = marks | {"ms": marks["ms"] + 1.5, "mfc": "white", "mew": 0.9}
+        hollow: dict[str, Any] = marks | {"ms": marks["ms"] + 1.5, "mfc": style.grey(1), "mew": 0.9}
         axes.plot(x[marked], y[marked], linestyle="", gid="points", **hollow)
-        axes.plot([], [], "o", color="0.3", markerfacecolor="white", markersize=5, label=chart.hollow[1])
+        axes.plot(
+            [], [], "o", color=style.grey(0.3), markerfacecolor=style.grey(1), markersize=5, label=chart.hollow[1]
+        )
 
 
 def _intervals(axes: "Axes", chart: Curves, rows: Table, colour: str) -> None:
@@ -103,16 +106,18 @@ def _intervals(axes: "Axes", chart: Curves, rows: Table, colour: str) -> None:
             low = np.where(reaches_zero, np.finfo(float).tiny, low)
         axes.vlines(x, low, high, color=colour, linewidth=0.8, gid="bars")
         if chart.band_label:
-            axes.plot([], [], "|", color="0.3", markersize=8, label=chart.band_label)
+            axes.plot([], [], "|", color=style.grey(0.3), markersize=8, label=chart.band_label)
     else:
         axes.fill_between(x, low, high, color=colour, alpha=0.22, linewidth=0, gid="band")
         if chart.band_label:
-            axes.plot([], [], color="0.3", alpha=0.22, linewidth=6, solid_capstyle="butt", label=chart.band_label)
+            axes.plot(
+                [], [], color=style.grey(0.3), alpha=0.22, linewidth=6, solid_capstyle="butt", label=chart.band_label
+            )
     zeros = np.flatnonzero((rows[chart.y].to_numpy(float, na_value=np.nan) == 0) & np.isfinite(high))
     if chart.log_y and len(zeros):
         zeros = zeros[:: math.ceil(len(x) / MOST_MARKERS)]
         axes.plot(x[zeros], high[zeros], "v", color=colour, markerfacecolor="none")
-        axes.plot([], [], "v", color="0.3", markerfacecolor="none", label="none seen: upper limit")
+        axes.plot([], [], "v", color=style.grey(0.3), markerfacecolor="none", label="none seen: upper limit")
 
 
 def _theory(axes: "Axes", chart: Curves, series: Series, styles: Styles) -> None:
@@ -121,7 +126,10 @@ def _theory(axes: "Axes", chart: Curves, series: Series, styles: Styles) -> None
         lines = {facet: (rows[PLACE].to_numpy(), _column(rows, name, chart)) for facet, rows in series.items()}
         is_shared = are_equal(list(lines.values()))
         for facet, (x, y) in list(lines.items())[: 1 if is_shared else None]:
-            known, colour = np.isfinite(np.r_[np.nan, y, np.nan]), "0.25" if is_shared else styles[facet]["color"]
+            known, colour = (
+                np.isfinite(np.r_[np.nan, y, np.nan]),
+                style.grey(0.25) if is_shared else styles[facet]["color"],
+            )
             alone = known[1:-1] if chart.ticks else known[1:-1] & ~known[:-2] & ~known[2:]
             has_stubs = alone.any() and (len(x) == 1 or kind == "exact" or bool(chart.ticks))
             if not has_stubs and (alone == known[1:-1]).all():
@@ -130,7 +138,7 @@ def _theory(axes: "Axes", chart: Curves, series: Series, styles: Styles) -> None
                 axes.plot(x, y, DASHES[kind], color=colour, linewidth=1, zorder=1.5, gid=text)
             if has_stubs:
                 axes.plot(x[alone], y[alone], ls="", marker=STUBS[kind], color=colour, markersize=14, mew=0.7)
-            axes.plot([], [], DASHES[kind], color="0.25", linewidth=1, label=text)
+            axes.plot([], [], DASHES[kind], color=style.grey(0.25), linewidth=1, label=text)
 
 
 def _x_ticks(axes: "Axes", chart: Curves, places: Array) -> None:
@@ -183,6 +191,10 @@ def _heights(group: list["Axes"], chart: Curves) -> None:
         every = np.concatenate(seen)
         margin = (np.ptp(every) or reach) / 20
         _set_heights(group[0], chart, every.min() - margin, every.max() + margin)
+    low, high = group[0].get_ylim()
+    if chart.is_probability and high > 0 and low < 1:  # with a little room for markers
+        top = min(1.5, low**-MARKER_ROOM) if group[0].get_yscale() == "log" else 1 + MARKER_ROOM * (1 - max(low, 0))
+        group[0].set_ylim(max(low, -MARKER_ROOM * min(high, 1)), min(high, top))
     group[0].set_ylim(*chart.limits)
 
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from ....simulate import limits
 from ....simulate.designs.registry import OWN_NUMBERS
-from ....simulate.errors import InputError
 from ...config.keys import DENSITIES
 from ...config.layout import FigureKeys
 from ..tables.table import Table
@@ -26,7 +25,7 @@ UNSAID = ("noise", "0"), ("budget", "k"), ("element", "1"), ("margin", "0")  # a
 class Facets:
     panels: dict[Facet, Series]
     shared: dict[str, str]  # the keys that all panels have in common, for the title
-    note: str  # on the panels that are left out
+    note: str  # on the panels and colours that are left out
 
     @property
     def series(self) -> list[Facet]:
@@ -71,13 +70,23 @@ def facets(table: Table, along: str | None, colours: Sequence[str], keys: Figure
     for place, typed in enumerate(table.typed):
         panel, series = (tuple((key, typed[key]) for key in some if key in typed) for some in (others, colours))
         places.setdefault(panel, {}).setdefault(series, []).append(place)
-    if (count := len({series for panel in places.values() for series in panel})) > limits.SERIES:
-        raise InputError(f"the figure would have {count:,} colours, past the limit of {limits.SERIES}")
+    every = list(dict.fromkeys(series for panel in places.values() for series in panel))
+    if len(every) > limits.SERIES:  # only the trials could tell, or it would have been refused before them
+        drawn = set(every[: limits.SERIES])
+        places = {
+            facet: {each: rows for each, rows in panel.items() if each in drawn} for facet, panel in places.items()
+        }
+        places = {facet: panel for facet, panel in places.items() if panel}
 
     shared = [item for item in next(iter(places)) if all(item in facet for facet in places)]
     panels = {
         tuple(item for item in facet if item not in shared): {each: table.take(rows) for each, rows in panel.items()}
         for facet, panel in list(places.items())[: limits.PANELS]
     }
-    note = f"Only the first {len(panels)} of {len(places):,} panels are drawn." if len(panels) < len(places) else ""
+    counts = {"panels": (len(places), limits.PANELS), "colours": (len(every), limits.SERIES)}
+    note = " ".join(
+        f"Only the first {most} of {count:,} {what} are drawn."
+        for what, (count, most) in counts.items()
+        if count > most
+    )
     return Facets(panels, {key: text for key, text in shared if key != "seed" and (key, text) not in UNSAID}, note)

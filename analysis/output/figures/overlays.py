@@ -114,11 +114,11 @@ def draw_overlays(
         lines = {facet: line for facet, rows in series.items() if (line := overlay.line(rows, across, axis))}
         is_shared = len(lines) == len(series) and are_equal(list(lines.values()))
         for facet, (places, heights) in list(lines.items())[: 1 if is_shared else None]:
-            colour = "0.1" if is_shared else styles[facet]["color"]
+            colour = style.grey(0.1) if is_shared else styles[facet]["color"]
             heights = np.where(np.isfinite(heights), heights, np.nan)
             axes.plot(places, heights, ls=dashes, color=colour, linewidth=1, zorder=2.5, gid="overlay")
         if lines:
-            axes.plot([], [], ls=dashes, color="0.1", linewidth=1, label=overlay.label)
+            axes.plot([], [], ls=dashes, color=style.grey(0.1), linewidth=1, label=overlay.label)
 
 
 def are_equal(lines: Sequence[Polyline]) -> bool:

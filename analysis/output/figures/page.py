@@ -17,15 +17,17 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from ....simulate.errors import InputError, unknown
-from ....simulate.process_state import exclusive
+from ....simulate.process_state import exclusive, ignoring_warnings
 from ...config.layout import FigureKeys
 from .chart import Curves
+from .lettering import cause_of, for_latex, in_mathtext, warn_of_missing_letters
 from .plot import Plot
-from .style import PAGE_WIDTH
+from .style import PAGE_WIDTH, grey
 
 LEAST_FONT = 7  # points
 LINE, MARGIN = 0.16, 0.6  # inches: the height of a line of text, and what a vertical axis takes of the width
 WORDS = re.compile(r"(?:\\\$|\$[^$]*\$|\S)+")  # a formula is not broken
+FOR_FIELDS = r" \ifdefined\mathbb\else\usepackage{amsfonts}\fi"  # where LaTeX sets the names of fields
 
 
 class StyledFigure(Figure):
@@ -63,6 +65,8 @@ def figure_of(plot: Plot) -> StyledFigure:
         plot.draw(figure)
         figure.set_size_inches(keys.width or figure.get_figwidth(), keys.height or figure.get_figheight())
         panels = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
+        for text in figure.findobj(Text):
+            text.set_text(for_latex(text.get_text()))
         _apply(keys, figure, panels)
         added_height = _break_texts(figure, panels) + _add_legend(figure, panels)
         figure.set_figheight(keys.height or figure.get_figheight() + added_height)
@@ -70,6 +74,7 @@ def figure_of(plot: Plot) -> StyledFigure:
         slanted = [axes for axes in panels if _part_ticks(axes)]
         if slanted:
             _lay_out(figure, plot.name)
+        warn_of_missing_letters(figure, plot.name)
     return figure
 
 
@@ -83,21 +88,26 @@ def check_look(keys: FigureKeys) -> None:
             try:
                 with _styled(keys.style):
                     figure = Figure()
-                    figure.text(0, 0, "$n$" if key == "style" else value)
+                    figure.text(0, 0, "$n$" if key == "style" else in_mathtext(value))
                     figure.draw_without_rendering()
             except (OSError, RuntimeError, ValueError) as error:
-                raise InputError(f"figure.{key} cannot be drawn: {str(error).strip().splitlines()[-1]}") from None
+                raise InputError(f"figure.{key} cannot be drawn: {cause_of(error)}") from None
 
 
 @contextmanager
 def _styled(styles: Sequence[str]) -> Iterator[None]:
     """Enter our style, with the user's over it. Threads take turns, since the settings belong to the process."""
-    theirs = (str(Path(name).expanduser()) for name in styles)
     exact = {"savefig.bbox": None, "figure.autolayout": False, "figure.constrained_layout.use": False}
-    layers: list[Any] = ["default", Path(__file__).with_name("paper.mplstyle"), *theirs, exact]
-    with exclusive("matplotlib"), matplotlib.style.context(layers), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
+    with exclusive("matplotlib"), ignoring_warnings(UserWarning, message="Glyph .* missing"):
+        # A style that comes with matplotlib is chosen for its look, so it does not decide how files are written.
+        of_files = {"pdf.fonttype": 42, "ps.fonttype": 42, **matplotlib.rcParams.find_all(r"^pgf\.")}
+        layers: list[Any] = ["default", Path(__file__).with_name("paper.mplstyle"), of_files]
+        for name in styles:
+            layers += [path] if (path := Path(name).expanduser()).is_file() else [name, of_files]
+        with matplotlib.style.context([*layers, exact]):
+            for key in "pgf.preamble", "text.latex.preamble":
+                matplotlib.rcParams[key] = matplotlib.rcParams[key].removesuffix(FOR_FIELDS) + FOR_FIELDS
+            yield
 
 
 def _apply(keys: FigureKeys, figure: Figure, panels: list[Axes]) -> None:
@@ -109,11 +119,11 @@ def _apply(keys: FigureKeys, figure: Figure, panels: list[Axes]) -> None:
                 axes.set(**{name: ends})
     if keys.xlabel is not None:
         for axes in panels[-_shape(panels)[1] :]:
-            axes.set_xlabel(keys.xlabel, parse_math=True)
+            axes.set_xlabel(in_mathtext(keys.xlabel), parse_math=True)
     if keys.ylabel is not None:
-        (figure.supylabel if figure.get_supylabel() else panels[0].set_ylabel)(keys.ylabel)
+        (figure.supylabel if figure.get_supylabel() else panels[0].set_ylabel)(in_mathtext(keys.ylabel))
     if keys.title is not None:
-        figure.suptitle(keys.title).set_in_layout(bool(keys.title))
+        figure.suptitle(in_mathtext(keys.title)).set_in_layout(bool(keys.title))
 
 
 def _set_scale(axes: Axes, axis: str, scale: str) -> None:
@@ -121,7 +131,7 @@ def _set_scale(axes: Axes, axis: str, scale: str) -> None:
     if scale == "log" and not any(math.isfinite(getattr(each.dataLim, f"minpos{axis}")) for each in sharing):
         axes.set(**{f"{axis}lim": (1, 10)})  # matplotlib finds no range by itself
         if not axes.texts:
-            axes.text(0.5, 0.5, "no value above 0", transform=axes.transAxes, ha="center", color="0.4")
+            axes.text(0.5, 0.5, "no value above 0", transform=axes.transAxes, ha="center", color=grey(0.4))
     if getattr(axes, f"get_{axis}scale")() != scale:
         axes.set(**{f"{axis}scale": scale})
 
@@ -184,7 +194,7 @@ def _add_legend(figure: Figure, panels: list[Axes]) -> float:
     if list(entries) == [Curves.measured]:  # it would tell nothing apart
         return 0
     for across in sorted({math.ceil(len(entries) / lines) for lines in range(1, len(entries) + 1)}, reverse=True):
-        legend = figure.legend(entries.values(), entries, loc="outside lower center", ncols=across)
+        legend = figure.legend(entries.values(), map(for_latex, entries), loc="outside lower center", ncols=across)
         for text in legend.get_texts() if across == 1 else ():
             _break(text, figure.get_figwidth() - MARGIN)
         if (box := legend.get_window_extent()).width <= 0.98 * figure.bbox.width or across == 1:
@@ -194,10 +204,10 @@ def _add_legend(figure: Figure, panels: list[Axes]) -> float:
 
 
 def _lay_out(figure: Figure, name: str) -> None:
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.filterwarnings("always", "constrained_layout not applied")
+    with ignoring_warnings(UserWarning, message="constrained_layout not applied"):
         figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-    if any("constrained_layout" in str(warning.message) for warning in caught):
+    placed, at_first = figure.axes[0].get_position(original=True), figure.axes[0].get_subplotspec().get_position(figure)  # type: ignore[union-attr]
+    if placed.bounds == at_first.bounds or min(placed.size * figure.get_size_inches()) < LINE:
         warnings.warn(f"the figure {name} is too small for its panels and texts: raise its size", stacklevel=1)
 
 

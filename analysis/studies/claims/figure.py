@@ -110,6 +110,7 @@ def _sides(outcomes: list[PointOutcome], chart: Curves) -> tuple[list[Drawn], Cu
         colour=[side_key] if series else chart.colour,
         theory={name: line for name, line in lines.items() if any(name in values for _, values in drawn)},
         log_y=TINY <= heights.least < LOG_Y_BELOW,
+        is_probability=statement.measured.is_probability and heights.least >= TINY,
         share_y=heights.least > OWN_Y_BELOW,
     )
 

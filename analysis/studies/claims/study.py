@@ -47,7 +47,7 @@ def _outline(claims: list[Claim]) -> Outline:
         ]
 
     figures = dict.fromkeys(file_names([claim.name for claim in claims]), CURVES)
-    return Outline({"claims": CLAIMS, "points": POINTS}, figures, cells)
+    return Outline({"claims": CLAIMS, "points": POINTS}, figures, cells, figure_for_each="claim")
 
 
 def _checks(claim: Claim, alpha: float) -> list[PointCheck]:

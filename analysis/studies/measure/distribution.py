@@ -18,6 +18,7 @@ MOST_INTEGERS = 1000  # with more distinct values they go into bins too
 FEW_VALUES = 20  # up to so many values that are no integers get a row each, if trials repeat them
 MOST_BINS = 60
 OUTLYING = 0.005  # at each end, this share of the values may lie in one wide bin
+EVEN = 0.3  # two steps of a lattice in a row differ by at most about this share
 
 
 def distribution_rows(reading: Reading, store: Store, trials: int) -> Iterator[Row]:
@@ -46,7 +47,11 @@ def _finite_rows(histogram: Histogram) -> list[tuple[float, float, int]]:
 
 
 def _edges(values: Array, repeats: Array, is_whole: bool) -> Array:
-    """Choose round edges for about 2·∛trials bins over all but the outlying values. The last is above every value."""
+    """Choose edges for about 2·∛trials bins over all but the outlying values. The last is above every value.
+
+    The edges are round numbers, unless the values lie on a lattice. Bins with unlike shares of its points would look
+    like a comb, so there a bin is a whole number of steps wide, and its edges lie midway between two points.
+    """
     shares = repeats.cumsum() / repeats.sum()
     low, high = values[np.searchsorted(shares, [OUTLYING, 1 - OUTLYING])]
     if low == high:
@@ -55,11 +60,40 @@ def _edges(values: Array, repeats: Array, is_whole: bool) -> Array:
     rough = max((high - low) / bins, finest)  # the width of a bin, before it is raised to 1, 2 or 5 times 10^exponent
     exponent = math.floor(math.log10(max(rough, 1) if is_whole else rough))
     factor = next(factor for factor in (1, 2, 5, 10) if factor * 10.0**exponent >= rough or factor == 10)
-    step = factor * 10.0**exponent
-    inner = range(math.floor(low / step), math.floor(high / step) + 2)
-    first, last = math.floor(values[0] / step), math.floor(values[-1] / step) + 1
+    step, origin = factor * 10.0**exponent, 0.0
+    points = values[np.diff(values, prepend=-np.inf) > finest]  # values that differ by rounding are one point
+    spacing = _spacing(points[(low - finest <= points) & (points <= high)]) if repeats.max() > 1 else None
+    if is_lattice := spacing and not (is_whole and spacing == 1):
+        step, origin = spacing * math.ceil(rough / spacing), low - spacing / 2
+
+    def place_of(value: float) -> int:
+        return math.floor((value - origin) / step)
+
+    inner, first, last = range(place_of(low), place_of(high) + 2), place_of(values[0]), place_of(values[-1]) + 1
     # An end that lies near is reached by more bins, and a far one by a single wide bin.
-    places = {first, last, *range(max(first, inner[0] - len(inner) // 2), min(last, inner[-1] + len(inner) // 2))}
-    edges = np.array([float(f"{place * factor}e{exponent}") for place in sorted(places)])
+    places = sorted(
+        {first, last, *range(max(first, inner[0] - len(inner) // 2), min(last, inner[-1] + len(inner) // 2))}
+    )
+    if is_lattice:
+        edges = _midway(origin + step * np.array(places, float), points)
+    else:
+        edges = np.array([float(f"{place * factor}e{exponent}") for place in places])
     edges[0], edges[-1] = min(edges[0], values[0]), max(edges[-1], math.nextafter(values[-1], math.inf))
     return edges
+
+
+def _spacing(points: Array) -> float | None:
+    """Return the usual step between these points, if most of them lie on a lattice, which a function may have bent."""
+    steps = np.diff(points)
+    is_even = np.abs(np.diff(np.log(steps))) < EVEN
+    return float(np.sort(steps)[len(steps) // 2]) if len(steps) > 1 and is_even.mean() > 0.5 else None
+
+
+def _midway(edges: Array, points: Array) -> Array:
+    """Move each edge to the middle of its two neighbours, unless a point of the lattice is missing between them."""
+    steps = np.diff(points, prepend=-np.inf, append=np.inf)
+    above = np.searchsorted(points, edges)
+    beside = np.minimum(np.roll(steps, 1), np.roll(steps, -1))
+    is_moved = steps[above] < 1.9 * beside[above]
+    edges[is_moved] = points[above[is_moved]] - steps[above[is_moved]] / 2
+    return np.unique(edges)

@@ -60,6 +60,7 @@ def measure_plot(found: list[tuple[Reading, Estimate]], fits: FittedLaws) -> Plo
         (r"$\log_{10}$ of " if is_tiny else "") + (label or "estimate"),
         theory={"exact height": EXACT},
         log_y=bool(positive) and LOG_Y_SPAN * min(positive) <= max(positive) and not is_tiny,
+        is_probability=all(each.is_probability for each in measured.values()) and not is_tiny,
         share_y=len(measured) == 1,
     )
     caption = f"Measured: {', '.join(measured)}. Points are estimates, with their intervals."
@@ -73,7 +74,8 @@ def distribution_plot(readings: list[Reading], table: Table, keys: FigureKeys = 
     labels = {reading.of.text: expression_label(reading.of.measurements[0]) for reading in readings}
     colours = [key for key in table.typed_keys if 1 < len({each.get(key) for each in table.typed}) <= MOST_OVERLAID][:1]
     if len(labels) > 1:
-        names = (style.Typeset(style.plain(text)) for text in table["of"])
+        are_distinct = len(set(labels.values())) == len(labels)
+        names = (style.Typeset(labels[text] if are_distinct else style.plain(text)) for text in table["of"])
         table = replace(table, typed=[{"of": name, **typed} for name, typed in zip(names, table.typed, strict=True)])
     finite = _finite(table)
     if (finite["low"] == finite["high"]).nunique() > 1:  # shares of single values and densities have no common scale
@@ -133,16 +135,18 @@ def _bars(axes: "Axes", rows: Table, gap: float, turn: tuple[int, int], marks: d
     width = 0.8 * gap / count
     x = value + (place - (count - 1) / 2) * width
     axes.bar(x, share, width, alpha=0.75, linewidth=0, **marks)
-    axes.vlines(x, low, high, color="0.15", linewidth=0.7)
+    axes.vlines(x, low, high, color=style.grey(0.15), linewidth=0.7)
     if np.isfinite(exact).any():
-        axes.plot(x, exact, "o", color="0.15", markerfacecolor="white", markersize=3, mew=0.7, label="exact")
+        axes.plot(
+            x, exact, "o", color=style.grey(0.15), markerfacecolor=style.grey(1), markersize=3, mew=0.7, label="exact"
+        )
 
 
 def _steps(axes: "Axes", rows: Table, marks: dict[str, Any]) -> None:
     """Draw the density of each bin with its interval, except for a wide bin of outlying values."""
     left, right, share, low, high = _numbers(rows, "low", "high", "share", "ci_low", "ci_high")
     widths = right - left
-    kept = widths < 1.5 * np.median(widths)
+    kept = widths < 1.5 * widths[1:-1].max(initial=np.median(widths))
     edges, widths = np.append(left[kept], right[kept][-1]), widths[kept]
     density, low, high = (each[kept] / widths for each in (share, low, high))
     axes.stairs(high, edges, baseline=low, fill=True, color=marks["color"], alpha=0.22, linewidth=0)

@@ -38,10 +38,13 @@ CAUSE_NAMES = {
 }
 
 
-def possible_figures(swept: list[str], has_causes: bool) -> dict[str, tuple[str, ...]]:
-    """Name the figures that a run may draw, if the keys and variables in `swept` take several values."""
-    figures = dict.fromkeys(["full_rank", "failure", *(f"rows_needed_{key}" for key in swept)], CURVES)
-    return figures | ({"phase": MAP} if {"p", "k"} & set(swept) else {}) | ({"causes": PICTURE} if has_causes else {})
+def possible_figures(counts: dict[str, int], has_causes: bool) -> dict[str, tuple[str, ...]]:
+    """Name the figures that a run may draw, given how many values each key and variable takes."""
+    figures = dict.fromkeys(
+        ["full_rank", "failure", *(f"rows_needed_{key}" for key in counts if counts[key] > 1)], CURVES
+    )
+    has_phase = max(counts["p"], counts["k"]) >= PHASE_DENSITIES
+    return figures | ({"phase": MAP} if has_phase else {}) | ({"causes": PICTURE} if has_causes else {})
 
 
 def rank_plots(tables: dict[str, Table], found: list[tuple[Curve, Histogram]], is_uniform: list[bool]) -> list[Plot]:
@@ -66,7 +69,9 @@ def _probabilities(table: Table, is_uniform: list[bool]) -> list[Plot]:
     table = table.assign({"lower": lower, "upper": upper, "euler": euler})
     proved = {"exact": EXACT, "lower": LOWER, "upper": UPPER, "euler": EULER}
     log_x = x == "n" and table["n"].max() >= 16 * table["n"].min()
-    success = Curves(x, "estimate", SUCCESS, RANK_COLOURS, theory=proved, log_x=log_x, limits=SHARES)
+    success = Curves(
+        x, "estimate", SUCCESS, RANK_COLOURS, theory=proved, log_x=log_x, limits=SHARES, is_probability=True
+    )
     # Taking complements swaps the ends of a band, and the lower and upper bounds.
     failures = table.assign({name: 1 - table[name] for name in ["estimate", "ci_low", "ci_high", *proved]})
     failure = replace(success, band=("ci_high", "ci_low"), theory=proved | {"lower": UPPER, "upper": LOWER})

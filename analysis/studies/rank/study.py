@@ -13,7 +13,7 @@ from ....simulate.errors import InputError
 from ....simulate.quantities.causes import Causes
 from ....simulate.quantities.rank import ROWS_NEEDED, cut_off
 from ...config.grid import make_grid, require_fine_precision
-from ...config.point import Point
+from ...config.point import Point, in_each_series
 from ...config.settings import Settings
 from ...estimation.histogram import Histogram
 from ...estimation.look import Look
@@ -53,9 +53,12 @@ def plan(settings: Settings) -> Plan:
 
 def _outline(points: list[Point], has_causes: bool) -> Outline:
     numbers = dict.fromkeys(["n", "p", "k", *OWN_NUMBERS, *sorted(points[0].own)])
-    swept = [key for key in numbers if len({point.typed[key] for point in points if key in point.typed}) > 1]
+    counts = {
+        key: len({text for point in points for typed in in_each_series(point.typed) if (text := typed.get(key))})
+        for key in numbers
+    }
     tables = {name: schema for name, schema in SCHEMAS.items() if name != "causes" or has_causes}
-    return Outline(tables, possible_figures(swept, has_causes), lambda: map(cell_row, points))
+    return Outline(tables, possible_figures(counts, has_causes), lambda: map(cell_row, points))
 
 
 def _require_room_for_tables(groups: list[list[Point]]) -> None:

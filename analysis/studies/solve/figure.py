@@ -22,18 +22,20 @@ def draw_gains(table: pd.DataFrame, value: str, figure: "Figure") -> None:
 
     (axes,) = style.panels(figure, [f"{ELEMENTS} of {len(elements):,} elements" if len(elements) > ELEMENTS else ""])
     figure.set_figheight(0.8 + len(drawn) * (0.13 + 0.05 * len(by_optimizer)))
-    axes.axvline(0, color="0.4", linewidth=0.7)
+    axes.axvline(0, color=style.grey(0.4), linewidth=0.7)
     styles = style.styles([(("optimizer", name),) for name in by_optimizer])
     for order, (optimizer, rows) in enumerate(by_optimizer.items()):
         rows, marks = rows.loc[drawn.index], styles[(("optimizer", optimizer),)]
         heights = places + 0.7 * ((order + 0.5) / len(by_optimizer) - 0.5)
         axes.hlines(heights, rows.ci_low, rows.ci_high, color=marks["color"])
-        for chosen, face in (True, marks["color"]), (False, "white"):
+        for chosen, face in (True, marks["color"]), (False, style.grey(1)):
             if (some := (rows.chosen == chosen) & rows.estimate.notna()).any():
                 label = f"{style.describe({'optimizer': optimizer})}: {'chosen' if chosen else 'left out'}"
                 axes.plot(rows.estimate[some], heights[some], linestyle="", mfc=face, label=label, **marks)
     for place in places[~drawn.identified]:
-        axes.text(0.02, place, "not identified", transform=axes.get_yaxis_transform(), va="center", color="0.4")
+        axes.text(
+            0.02, place, "not identified", transform=axes.get_yaxis_transform(), va="center", color=style.grey(0.4)
+        )
     axes.set_yticks(places, map(_short, drawn.index), parse_math=False)
     axes.set_ylim(len(drawn) - 0.5, -0.5)
     style.label(figure, [axes], "", "")

@@ -5,5 +5,5 @@ sparse: {study: measure, of: [P(full_rank), E(rank)], design: fixed_size, k: 3, 
 fields: {study: measure, of: [P(full_rank), E(rank)], n: 8, N: [4, 8], entries: uniform, field: [F2, F3, F4]}
 optimize: {study: optimize, objective: [uniform, karate], noise: 1, N: 40, optimizer: [average_weight, inversion, coverage_fit]}
 graphs: {study: rank, design: [regular_graph, regular_digraph], n: 6, k: 2}
-stacks: {study: measure, of: [E(sigma_random), E(deviation)], entries: [binary, signs], n: 4, N: 4, trials: 50}
+stacks: {study: measure, of: [E(sigma_random), E(deviation)], entries: [binary, signs, gaussian], n: 4, N: 4, trials: 50}
 others: {study: measure, of: [E(sigma_min), E(rank), E(weight), E(zero_rows), E(rnnsvd_error)], n: 4, k: 2, N: [4, 32]}

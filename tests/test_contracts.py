@@ -34,6 +34,7 @@ from learnopt.simulate.quantities.stack import OfMatrix, OnStacks
 
 TRIALS, ALARM = 4000, 1e-8
 EACH_DESIGN = pytest.mark.parametrize("name", DESIGNS)
+EACH_PATTERN = pytest.mark.parametrize("name", [name for name in DESIGNS if DESIGNS[name].takes_entries()])
 EACH_FIELD = pytest.mark.parametrize(
     "field", [*map(find_field, [*FIELDS, "F3", "F2147483647"])], ids=lambda field: field.name
 )
@@ -72,7 +73,7 @@ def test_a_designs_trial_depends_on_its_seed_and_number_alone(name):
         assert np.array_equal(A[:9], draw(9, trial=3))
 
 
-@EACH_DESIGN
+@EACH_PATTERN
 def test_a_design_has_the_moments_that_it_declares(name):
     design = design_at(name, 6, 6, 2)
     A = matrices(design, 6)
@@ -86,7 +87,7 @@ def test_a_design_has_the_moments_that_it_declares(name):
     assert declared == (1, pytest.approx(products.mean(), abs=6 * stats.sem(products) + 1e-12))
 
 
-@EACH_DESIGN
+@EACH_PATTERN
 @pytest.mark.parametrize(("entries", "field"), KINDS_OF_MATRIX)
 @pytest.mark.parametrize(
     ("n", "k"), [(4, 2), *(pytest.param(*each, marks=pytest.mark.slow) for each in [(4, 3), (6, 1), (6, 3)])]

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...conf.schema import KEYS
 from ...simulate import limits
+from ...simulate.designs.entries import StudentEntries, keys_of
 from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS, design_class
 from ...simulate.errors import EmptyDesignError, FieldError, InputError
 from ...simulate.formulas.formula import Formula, parse
@@ -34,7 +35,7 @@ def make_grid(settings: Settings, also_read: Callable[[Keys], list[str]] = lambd
     """Expand the settings into the points of a study. Unless N is given, a square design has N = n."""
     usual = defaults(settings.study)
     keys = Keys.of(usual, settings.given)
-    others = [key for key in usual if key not in (*DENSITIES, *OWN_KEYS, *keys.variables)]
+    others = [key for key in usual if key not in (*DENSITIES, *OWN_KEYS, "entries", *keys.variables)]
     roots = [*keys.of_designs, *others, *also_read(keys)]
     used = keys.reached(roots)
     require_used(settings.given, used, f"{settings.study} key", usual)
@@ -79,6 +80,8 @@ def expand(
             return [point.with_implied(key, objective.n)]
         if key in n_if_square and design_class(point.values["design"]).is_square:
             return [point.with_axis(key, point["n"], parse("n"))]
+        if _is_idle(point, key, keys):
+            return [point.with_implied(key, None)]
         if key == "p" and not has_density and keys.texts["p"]:
             return [point.with_usual_p()]
         if key in DENSITIES and keys.texts[key] is None:  # it follows from the other, if that has a value
@@ -104,6 +107,15 @@ def expand(
     notes = (note for each in (*objectives, *(point.pattern for point in points)) for note in each.notes)
     named = (each for axis in axes.values() if isinstance(axis, NameAxis) for each in axis.objects)
     return Grid(points, [*dict.fromkeys(notes), *keys.notes_on(named), *_note_on(skipped)])
+
+
+def _is_idle(point: Point, key: str, keys: Keys) -> bool:
+    """Tell whether the key is `entries` or one of theirs, and neither this point nor any formula has a use for it."""
+    if key in keys.variables | keys.read:
+        return False
+    if key == "entries":
+        return not any(design.takes_entries() for design in (design_class(point.values["design"]), *keys.other_designs))
+    return key in StudentEntries.own_keys and key not in keys_of(point.entries)
 
 
 def _axes(keys: Keys) -> dict[str, Axis]:

@@ -9,7 +9,8 @@ from typing import Any, Self
 
 from ...conf.schema import KEYS, VARIABLE, Key
 from ...simulate.designs.design import Design
-from ...simulate.designs.registry import DESIGNS, design_class
+from ...simulate.designs.entries import StudentEntries
+from ...simulate.designs.registry import DESIGNS, OWN_KEYS, design_class
 from ...simulate.errors import InputError, unknown
 from ...simulate.fields.registry import find_field
 from ...simulate.formulas.formula import Formula
@@ -27,6 +28,7 @@ class Keys:
     typed: dict[str, Text]  # those that the user gave
     variables: frozenset[str] = frozenset()
     other_designs: tuple[type[Design], ...] = ()  # those that a measurement names, as in P(…, design=symmetric)
+    read: frozenset[str] = frozenset()  # the names that formulas read, and the keys of the entries that they name
     _axes: dict[tuple[str, str], Axis] = field(default_factory=dict, repr=False)
 
     @classmethod
@@ -34,7 +36,7 @@ class Keys:
         """Tell the user's variables from the study's keys.
 
         A typed name that the study lacks is a variable. So is one of the newer keys, such as `sizes`, where a formula
-        reads it and no design of the run takes it.
+        reads it and no design of the run takes it. `df` is one in every run that has no Student entries.
         """
         texts, read = {**usual, **typed}, {name for formula in question for name in formula.names}
         for key in typed:
@@ -42,16 +44,27 @@ class Keys:
                 with suppress(InputError):  # it may be no formula. If it must be one, its axis says so
                     read.update(name for formula in formulas_in(key, typed[key]) for name in formula.names)
         keywords = [(each, node) for each in question for node in ast.walk(each.node) if isinstance(node, ast.keyword)]
-        others = [each.part(node.value).word.lower() for each, node in keywords if node.arg == "design"]
+        others, entries = (
+            [each.part(node.value).word.lower() for each, node in keywords if node.arg == key]
+            for key in ("design", "entries")
+        )
         names = [*map(str.lower, read_key("design", texts["design"])), *others]
         designs = [DESIGNS[name] for name in names if name in DESIGNS]
         only_read = read - {key for design in designs for key in design.own_keys}
         variables = {key for key in typed if can_name_a_variable(key) and (key not in usual or key in only_read)}
+        other_designs = [DESIGNS[name] for name in others if name in DESIGNS]
+        read |= set(StudentEntries.own_keys if StudentEntries.entries in entries else ())
+        if "entries" not in variables:
+            entries += read_key("entries", texts.get("entries")) or []
+        if StudentEntries.entries in entries:
+            variables, other_designs = variables - StudentEntries.own_keys.keys(), [*other_designs, StudentEntries]
+        else:
+            variables |= typed.keys() & StudentEntries.own_keys.keys()
         if "matrix" in typed.keys() - variables:
             if "design" in typed:
                 raise InputError("give design= or matrix=, but not both")
             texts["design"] = None
-        return cls(texts, dict(typed), frozenset(variables), tuple(DESIGNS[name] for name in others if name in DESIGNS))
+        return cls(texts, dict(typed), frozenset(variables), tuple(other_designs), frozenset(read))
 
     def __getitem__(self, key: str) -> Any:
         """Return the value of a key that is no number, or None where it is unset or a variable has its name."""
@@ -88,7 +101,8 @@ class Keys:
         own = [key for design in self.designs for key in design.own_keys]
         densities = DENSITIES if any(design.takes_a_density() for design in self.designs) else ()
         fields = ["field"] if "uniform" in (self["entries"] or ()) else []
-        shared = [key for key in ("design", "matrix", "n", "entries") if key not in self.variables]
+        entries = ["entries"] if any(design.takes_entries() for design in self.designs) else []
+        shared = [key for key in ("design", "matrix", "n", *entries) if key not in self.variables]
         return [*shared, *densities, *own, *fields]
 
     def reached(self, roots: Iterable[str], without: Collection[str] = ()) -> set[str]:
@@ -136,7 +150,9 @@ def require_used(typed: Mapping[str, Text], used: Collection[str], what: str, kn
             continue
         if key not in KEYS:
             raise unknown(f"{what}, or unused variable,", key, list(dict.fromkeys([*used, *known])))
-        if key in DENSITIES or any(key in design.own_keys for design in DESIGNS.values()):
+        if key in StudentEntries.own_keys:
+            raise InputError(f"{key} is given, but only entries=student takes it")
+        if key in (*DENSITIES, *OWN_KEYS) or (key == "entries" and key in known):
             raise InputError(f"{key} is given, but no design of this run takes it")
         if key not in known:
             raise InputError(f"{key} is given, but this study does not take it")

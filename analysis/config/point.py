@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from ...conf.schema import KEYS
 from ...simulate.designs.design import Design
-from ...simulate.designs.entries import ENTRIES, usual_p
+from ...simulate.designs.entries import ENTRIES, keys_of, usual_p
 from ...simulate.designs.registry import DESIGN_KEYS, OWN_KEYS, design_class, make_design
 from ...simulate.engine.experiment import Labels, name_of
 from ...simulate.formulas.formula import Formula, parse
@@ -83,7 +83,16 @@ class Point:
 
     @cached_property
     def design(self) -> Design:
-        return ENTRIES[self.get("entries") or "binary"](self.pattern, self.get("field"))
+        own = {key: self[key] for key in keys_of(self.entries) if self.get(key) is not None}
+        return ENTRIES[self.entries or "binary"](self.pattern, self.get("field"), **own)
+
+    @property
+    def entries(self) -> str | None:
+        return self.get("entries") if design_class(self.values["design"]).takes_entries() else None
+
+    def takes(self, key: str) -> bool:
+        """Tell whether the design or its entries take this key."""
+        return self.pattern.takes(key) or key in keys_of(self.entries)
 
     @cached_property
     def variables(self) -> dict[str, Any]:
@@ -98,7 +107,7 @@ class Point:
     @property
     def idle_keys(self) -> set[str]:
         """The keys that make no difference here, since the design does not take them."""
-        used = {key for key in (*DENSITIES, *OWN_KEYS) if self.pattern.takes(key)} | self.read_by(*DESIGN_KEYS)
+        used = {key for key in (*DENSITIES, *OWN_KEYS) if self.takes(key)} | self.read_by(*DESIGN_KEYS)
         given = [key for key in DENSITIES if key in self.axes]
         if len(given) == 1 and used & set(DENSITIES):  # the density that it takes follows from that one
             used.update(given)
@@ -108,7 +117,12 @@ class Point:
     def identity(self) -> tuple[Any, ...]:
         """A tuple that is equal for points that ask the same, as p = 0.29 and 0.3 do if they give one k."""
         others = (key for key in self.axes if key not in DESIGN_KEYS or key in self.own)
-        return self.pattern, self.get("entries"), *(name_of(self.values[key]) for key in others)
+        return (
+            self.pattern,
+            self.entries,
+            *map(self.get, keys_of(self.entries)),
+            *(name_of(self.values[key]) for key in others),
+        )
 
     def with_axis(
         self, key: str, value: Any, formula: Formula | None = None, repeats: Sequence[Formula | None] = ()
@@ -169,8 +183,8 @@ class Point:
         keys = [key for key in DESIGN_KEYS if key in ("design", "n", *DENSITIES) or self.values.get(key) is not None]
         columns = {key: None for key in keys if key not in self.own} | self.pattern.labels
         columns |= {key: _in_a_table(self[key]) for key in self._densities_beside_the_design}
-        if entries := self.get("entries"):
-            columns["entries"] = entries
+        if self.entries:
+            columns |= {key: self.design.labels[key] for key in keys_of(self.entries)} | {"entries": self.entries}
         return columns
 
     @property

@@ -1,8 +1,12 @@
-"""study=inspect: the exact ranks of one matrix, a kernel vector where its columns are dependent, and its RNNSVD."""
+"""study=inspect: the exact ranks of one matrix, a kernel vector where its columns are dependent, and its RNNSVD.
+
+A trial of real entries has no exact rank, and shows its extreme singular values instead.
+"""
 
 import io
 from collections.abc import Callable, Iterator
 from decimal import Decimal
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -13,10 +17,14 @@ from ...simulate.designs.registry import DESIGN_KEYS
 from ...simulate.errors import InputError
 from ...simulate.fields.matrix import kernel_vector, rank
 from ...simulate.fields.registry import find_field
+from ...simulate.files import Given
+from ...simulate.quantities.registry import QUANTITIES
+from ...simulate.quantities.stack import OfMatrix, Stack
 from ...simulate.rnnsvd.fit import Factors, fit
 from ...simulate.rnnsvd.trials import Fits
 from ..config.axes import number
 from ..config.grid import make_grid
+from ..config.point import Point
 from ..config.settings import Settings, defaults
 from ..output.figures.factors import factors_plot
 from ..output.outline import PICTURE, Outline
@@ -33,18 +41,19 @@ TRIAL_KEYS = *DESIGN_KEYS, "matrix", "N", "trial"
 TERMS = 12  # of a dependency that is written out
 
 Fitter = Callable[[], Factors]
-Inspected = tuple[Matrix, list[str], Fitter | None]  # a matrix, the names of the fields, and the way to its RNNSVD
+# A matrix, the names of the fields, the way to its RNNSVD, and what is shown in place of ranks.
+Inspected = tuple[Matrix, list[str], Fitter | None, dict[str, float | None]]
 
 
 def plan(settings: Settings) -> Plan:
-    matrix, fields, fitted = _trial(settings) if settings["file"] is None else _file(settings)
-    ranks = results("rows", "columns", *(f"rank_{field}" for field in fields))
+    matrix, fields, fitted, shown = _trial(settings) if settings["file"] is None else _file(settings)
+    ranks = results("rows", "columns", *(f"rank_{field}" for field in fields), *shown)
     schemas = {
         "inspect": Schema([*ranks, Column("rnnsvd_error", label="RNNSVD error")]),
         "kernel": Schema([Column("column", Role.KEY), *results(*fields)]),
     }
     outline = Outline(schemas, {"factors": PICTURE})
-    return Plan([], lambda store, counts: _inspect(matrix, fields, fitted, schemas), outline)
+    return Plan([], lambda store, counts: _inspect((matrix, fields, fitted, shown), schemas), outline)
 
 
 def _file(settings: Settings) -> Inspected:
@@ -54,8 +63,8 @@ def _file(settings: Settings) -> Inspected:
     (N, n), seed = matrix.A.shape, number("seed", settings["seed"])
     read = what_was_read(settings["file"], f"a matrix of {N:,} rows and {n:,} columns", *matrix.notes)
     fields = [find_field(name).name for name in settings["field"]]
-    noted = matrix._replace(notes=(read, *_other_readings(matrix)))
-    return noted, fields, lambda: fit(matrix.A.astype(float), seed=seed)
+    noted = matrix._replace(notes=(read, *(() if isinstance(settings["file"], Given) else _other_readings(matrix))))
+    return noted, fields, lambda: fit(matrix.A.astype(float), seed=seed), {}
 
 
 def _other_readings(matrix: Matrix) -> Iterator[str]:
@@ -84,15 +93,29 @@ def _trial(settings: Settings) -> Inspected:
     note = f"This is trial {trial} of {design.description} seed={seed}."
     matrix = Matrix(design.matrix(seed, trial, N), numbers_to(design.n), (note,))
     is_real = design.entry_kind is not EntryKind.ELEMENTS
-    return matrix, fields, (lambda: Fits(design, N, "projected", seed).fitted(trial)[1]) if is_real else None
+    fitted = (lambda: Fits(design, N, "projected", seed).fitted(trial)[1]) if is_real else None
+    if matrix.A.dtype.kind != "f":
+        return matrix, fields, fitted, {}
+    if "field" in settings.given and any(each["field"].characteristic for each in points):
+        raise InputError(f"this trial of {design.name} has real entries, which have no rank over a finite field")
+    return matrix, [], fitted, dict(_extreme_singular_values(point, Stack.holding(matrix.A[None], design)))
 
 
-def _inspect(matrix: Matrix, fields: list[str], fitted: Fitter | None, schemas: dict[str, Schema]) -> Result:
+def _extreme_singular_values(point: Point, stack: Stack) -> Iterator[tuple[str, float | None]]:
+    for name in "sigma_min", "sigma_max":
+        quantity = cast(OfMatrix, QUANTITIES[name])
+        stored = quantity.columns(stack)
+        is_in_doubt = quantity.is_coarse(point, quantity.rounding(point, stored[name], stored), stored).item()
+        yield name, None if is_in_doubt else stored[name].item()
+
+
+def _inspect(inspected: Inspected, schemas: dict[str, Schema]) -> Result:
+    matrix, fields, fitted, shown = inspected
     A, names, (N, n) = matrix.A, matrix.names, matrix.A.shape
     ranks = {field: rank(A, field) for field in fields}
     vectors = {field: vector for field in fields if ranks[field] < n and (vector := kernel_vector(A, field))}
     notes = [*(_dependency(field, ranks[field] == n, vectors.get(field), names) for field in fields), *matrix.notes]
-    row = Row({"rows": N, "columns": n}) | {f"rank_{field}": ranks[field] for field in fields}
+    row = Row({"rows": N, "columns": n}) | {f"rank_{field}": ranks[field] for field in fields} | shown
 
     factors, plots, files = None, [], {}
     if fitted is None:

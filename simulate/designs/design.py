@@ -129,7 +129,7 @@ class Design:
 
     def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
         """Return the rank of the first N rows of each trial. Zeros and ones are never unpacked for it."""
-        if self.entry_kind is not EntryKind.BINARY:
+        if EntryKind.BINARY not in self.entry_kind:
             return self.ranks_of(self.matrices(seed, trials, N), field)
         if self.sampler is not None and field.peels(self.sampler):
             return field.peeled_ranks(self.sampler, self.key(seed), trials, N)
@@ -137,7 +137,7 @@ class Design:
 
     def rows_needed(self, field: Field, seed: int, trials: Array, N: int) -> Array:
         """Return for each trial the least number of its first N rows that have rank n, or 0 if all N are too few."""
-        if self.entry_kind is EntryKind.BINARY:
+        if EntryKind.BINARY in self.entry_kind:
             return field.rows_needed(self.stack(seed, trials, N), self.n)
         if self.rows:  # the matrix is not the start of a longer one, so only all of its rows count
             return np.where(self.ranks(field, seed, trials, N) == self.n, N, 0)
@@ -146,7 +146,7 @@ class Design:
     @property
     def is_ranked_one_by_one(self) -> bool:
         """Whether no kernel takes its stacks, so that each rank is a call from Python."""
-        return self.entry_kind is EntryKind.INTEGERS
+        return EntryKind.INTEGERS in self.entry_kind
 
     @property
     def pattern(self) -> "Design":
@@ -192,7 +192,7 @@ class Design:
 
     def binary_equivalent(self, N: int) -> "tuple[Design, int] | None":
         """Return a design of zeros and ones, and its rows, whose corank has the same law over every field."""
-        return (self, N) if self.entry_kind is EntryKind.BINARY else None
+        return (self, N) if EntryKind.BINARY in self.entry_kind else None
 
     def why_never_full_rank(self, field: Field) -> str | None:
         if self.density == 0:
@@ -265,6 +265,10 @@ class Design:
     def takes_a_density(cls) -> bool:
         return cls.takes("p") or cls.takes("k")
 
+    @classmethod
+    def takes_entries(cls) -> bool:
+        return cls.entry_kind is not EntryKind.REALS
+
     @cached_property
     def parameters(self) -> dict[str, Any]:
         """The values of its own keys, and of p and k, which are None where the design does not take them."""
@@ -328,14 +332,17 @@ class Design:
         self.check_rows(N)
 
     def check_entries(self, allowed: EntryKind, asker: str) -> None:
-        """Refuse the question called `asker` unless the design's kind of entry is among those allowed."""
-        if self.entry_kind in allowed:
+        """Refuse the question called `asker` unless the design's entries may be of an allowed kind."""
+        if self.entry_kind & allowed:
             return
         if self.entry_kind is EntryKind.REALS:
-            raise InputError(f"{asker} cannot take the real entries of {self.name}: for those, measure sigma_min")
+            raise InputError(f"{asker} cannot take real entries ({self.description}): for those, measure sigma_min")
         if allowed == SETS:
             raise InputError(f"{asker} needs rows of zeros and ones, which is entries=binary")
         raise FieldError(f"entries=uniform are elements of F{self.symbols}, and this is asked of real numbers")
+
+    def require_exact(self, A: Array, trial: int) -> None:
+        """Refuse a trial's matrix that turns out to have no exact rank, as only a plug-in's can."""
 
 
 def packed_sets(A: Array) -> Array:

@@ -1,5 +1,6 @@
 """Matrices whose entries are made from the zeros and ones of another design, trial by trial."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,9 +14,11 @@ from ..fields.field import Field
 from ..kernels import Array
 from ..theory.probability import Probability, euler_product
 from .bernoulli import Bernoulli
-from .design import Design, packed_ranks
+from .design import Design, Parameter, packed_ranks
 from .entry_kind import SETS, EntryKind
 from .symmetric import Symmetric
+
+USUAL_DF = 3
 
 
 @dataclass(frozen=True)
@@ -230,6 +233,60 @@ class UniformEntries(OtherEntries):
         return "every row is zero" if self.density == 0 and not self.is_user_code else None
 
 
+@dataclass(frozen=True)
+class GaussianEntries(OtherEntries):
+    """Each one becomes a standard normal number. A symmetric matrix stays so, and has variance 2 on its diagonal."""
+
+    entries = "gaussian"
+    entry_kind = EntryKind.REALS
+
+    df: Fraction | float = math.inf
+
+    def __post_init__(self) -> None:
+        self.ones.check_entries(SETS, f"entries={self.entries}")
+
+    def matrices(self, seed: int, trials: Array, N: int) -> Array:
+        from ..kernels.bits import unpack
+        from ..kernels.variates import real_matrices
+
+        n, df = self.n, float(self.df)
+        A = real_matrices(self.key(seed, f"reals with df={df}"), trials, N, n, df)
+        if self.ones.is_symmetric:
+            A = np.where(np.tri(n, dtype=bool), A, A.transpose(0, 2, 1)) * np.sqrt(1 + np.eye(n))
+        is_dense = self.density == 1 and not self.is_user_code
+        return A if is_dense else np.where(unpack(self.ones.stack(seed, trials, N), n, np.uint8), A, 0.0)
+
+    @property
+    def second_moment(self) -> tuple[Fraction, Fraction] | None:
+        if self.ones.second_moment is None:
+            return None
+        from_diagonal = self.ones.p / self.n if isinstance(self.ones, Symmetric) and self.ones.diagonal else 0
+        return self.ones.second_moment[0] + from_diagonal, Fraction(0)
+
+
+@dataclass(frozen=True)
+class StudentEntries(GaussianEntries):
+    """The same with Student's law, scaled to variance 1."""
+
+    entries = "student"
+    own_keys: ClassVar = {"df": Parameter("real", "for entries=student: the degrees of freedom", USUAL_DF, 2, 10**9)}
+
+    df: Fraction | float = USUAL_DF
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if float(self.df) <= 2:
+            raise InputError("df must be above 2, or Student's law has no variance to scale to 1")
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return super().content | {"df": float(self.df)}
+
+    @property
+    def labels(self) -> Labels:
+        return self.ones.labels | {"df": float(self.df), "entries": self.entries}
+
+
 def _signs(ones: Design, field: Field | None) -> Design:
     if field and field.characteristic == 2:
         raise FieldError(f"entries=signs has no meaning over {field.name}, where -1 = 1")
@@ -250,14 +307,22 @@ def _uniform(ones: Design, field: Field | None) -> Design:
     return ones if field.size == 2 else UniformEntries(ones.n, ones, field, field.size)
 
 
-# From a design of zeros and ones, and the field if there is one, to the design with those entries.
-ENTRIES: dict[str, Callable[[Design, Field | None], Design]] = {
+# From a design of zeros and ones, the field if there is one, and the entries' keys, to the design with those entries.
+ENTRIES: dict[str, Callable[..., Design]] = {
     "binary": lambda ones, field: ones,
     "signs": _signs,
     "uniform": _uniform,
+    "gaussian": lambda ones, field: GaussianEntries(ones.n, ones),
+    "student": lambda ones, field, **keys: StudentEntries(ones.n, ones, **keys),
 }
 
 
+def keys_of(entries: str | None) -> dict[str, Parameter]:
+    return StudentEntries.own_keys if entries == StudentEntries.entries else {}
+
+
 def usual_p(entries: str | None, field: Field | None) -> Fraction:
-    """Return the density at which Bernoulli entries are uniform."""
+    """Return the density at which Bernoulli entries are uniform, or are all real."""
+    if entries in (GaussianEntries.entries, StudentEntries.entries):
+        return Fraction(1)
     return 1 - Fraction(1, field.size if entries == "uniform" and field and field.size else 2)

@@ -1,6 +1,7 @@
 """Designs from a user's function: independent rows, or a whole matrix. Nothing is known of their law."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -10,14 +11,15 @@ import numpy as np
 
 from .. import limits
 from ..engine.experiment import digest
+from ..errors import PluginError
 from ..fields.field import Field
 from ..kernels import Array
 from ..kernels.keys import generator
 from ..plugins.plugin import Plugin
 from .design import Design, packed_sets
-from .entry_kind import EntryKind
+from .entry_kind import EntryKind, are_integers
 
-LARGEST_ENTRY = 2**53  # a float holds every integer up to this
+REAL_RANGE = 1e-100, 1e100  # of the largest entry, so that sums of squares neither vanish nor overflow
 
 
 @dataclass(frozen=True)
@@ -41,10 +43,22 @@ class PluggedInDesign(Design, is_base=True):
     def why_never_full_rank(self, field: Field) -> None:
         return None
 
+    def require_exact(self, A: Array, trial: int) -> None:
+        if not are_integers(A):
+            reason = "it returned real entries, which are no sets and have no exact rank or det: measure sigma_min"
+            raise PluginError(f"the plug-in {self.name} is refused in trial {trial}: {reason}", trial)
+
+    def _as_sets(self, A: Array, trial: int) -> Array:
+        PluggedInDesign.require_exact(self, A, trial)
+        with self.plugin.blamed(trial):
+            return packed_sets(A)
+
 
 @dataclass(frozen=True)
 class PluggedInRows(PluggedInDesign):
-    """Independent rows, from a function `rows(rng, count, n, p, k)`."""
+    """Independent rows, from a function `rows(rng, count, n, p, k)`. For an exact rank they must be zeros and ones."""
+
+    entry_kind = EntryKind.BINARY | EntryKind.REALS
 
     p: Fraction
     k: int
@@ -61,22 +75,34 @@ class PluggedInRows(PluggedInDesign):
             "That is right only if its rows are independent: for any other law, use matrix=."
         ]
 
+    def _batches(self, seed: int, trial: int, N: int) -> Iterator[Array]:
+        """Batches have one size whatever N is, so that a shorter matrix is the start of a longer one."""
+        count, rng = min(self.n + 16, 1024), generator(self.key(seed), trial)
+        for _ in range(math.ceil(N / count)):
+            with self.plugin.blamed(trial):
+                rows = _checked(self.plugin(rng, count, self.n, float(self.p), self.k), "count", count, self.n)
+            yield rows
+
     def draw(self, seed: int, trial: int, N: int) -> Array:
-        # Batches have one size whatever N is, so that a shorter matrix is the start of a longer one.
-        count = min(self.n + 16, 1024)
-        rng, batches = generator(self.key(seed), trial), []
-        with self.plugin.blamed(trial):
-            for _ in range(math.ceil(N / count)):
-                rows = self.plugin(rng, count, self.n, float(self.p), self.k)
-                batches.append(packed_sets(_shaped(rows, "count", count, self.n)))
-        return np.concatenate(batches)[:N]
+        return np.concatenate([self._as_sets(rows, trial) for rows in self._batches(seed, trial, N)])[:N]
+
+    def matrix(self, seed: int, trial: int, N: int) -> Array:
+        return np.concatenate(list(self._batches(seed, trial, N)))[:N]
+
+    def supports(self, seed: int, trials: Array, N: int) -> Array:
+        from ..kernels.bits import pack
+
+        return np.stack([np.concatenate([*map(pack, self._batches(seed, trial, N))])[:N] for trial in trials.tolist()])
+
+    def require_exact(self, A: Array, trial: int) -> None:
+        self._as_sets(A, trial)
 
 
 @dataclass(frozen=True)
 class PluggedInMatrix(PluggedInDesign):
     """A whole matrix, from a function `matrix(rng, N, n)`. As sets, its rows must be zeros and ones."""
 
-    entry_kind = EntryKind.INTEGERS
+    entry_kind = EntryKind.INTEGERS | EntryKind.REALS
 
     N: int | None
 
@@ -85,31 +111,32 @@ class PluggedInMatrix(PluggedInDesign):
 
     def matrix(self, seed: int, trial: int, N: int) -> Array:
         with self.plugin.blamed(trial):
-            A = _shaped(self.plugin(generator(self.key(seed), trial), N, self.n), "N", N, self.n)
-            if A.dtype.kind not in "biuf" or not _are_exact_integers(A):
-                raise ValueError("it returned entries other than integers from -2^53 to 2^53")
-        return A.astype(np.int64)
+            return _checked(self.plugin(generator(self.key(seed), trial), N, self.n), "N", N, self.n)
 
     def draw(self, seed: int, trial: int, N: int) -> Array:
-        A = self.matrix(seed, trial, N)
-        with self.plugin.blamed(trial):
-            return packed_sets(A)
+        return self._as_sets(self.matrix(seed, trial, N), trial)
 
     def ranks(self, field: Field, seed: int, trials: Array, N: int) -> Array:
         def rank(trial: int) -> int:
             A = self.matrix(seed, trial, N)
+            self.require_exact(A, trial)
             with self.plugin.blamed(trial):  # an entry may stand for no element of the field
                 return field.rank(A if self.n <= N else A.T)
 
         return np.array([rank(trial) for trial in trials.tolist()])
 
 
-def _shaped(returned: Any, rows_name: str, rows: int, n: int) -> Array:
+def _checked(returned: Any, rows_name: str, rows: int, n: int) -> Array:
+    """Return a copy of what a plug-in returned: as integers if all its entries are, and else as floats."""
     A = np.asarray(returned.toarray() if hasattr(returned, "toarray") else returned)
     if A.shape != (rows, n):
         raise ValueError(f"it returned the shape {A.shape}, not ({rows_name}, n) = {rows, n}")
-    return A
-
-
-def _are_exact_integers(A: Array) -> bool:
-    return bool(((A >= -LARGEST_ENTRY) & (A <= LARGEST_ENTRY) & (np.rint(A) == A)).all())
+    if A.dtype.kind in "Oc" and ((A == 0) | (A == 1)).all():
+        A = A == 1
+    if A.dtype.kind in "biuf" and are_integers(A):
+        return A.astype(np.int64)
+    if A.dtype.kind != "f":
+        raise ValueError("it returned entries other than floats, or integers from -2^53 to 2^53")
+    if not REAL_RANGE[0] <= (largest := float(np.abs(A).max())) <= REAL_RANGE[1]:
+        raise ValueError(f"it returned a largest entry of size {largest:g}, which is not from 1e-100 to 1e100")
+    return A.astype(float)

@@ -12,6 +12,7 @@ from ..plugins.plugin import Plugin
 from ..registry import Registry
 from .density import as_meant
 from .design import Design
+from .entries import StudentEntries
 from .plugged_in import PluggedInMatrix, PluggedInRows
 
 DESIGNS: Registry[type[Design]] = Registry(
@@ -26,9 +27,11 @@ DESIGNS: Registry[type[Design]] = Registry(
         "size_law": "size_law:SizeLaw",
         "fixed_column": "fixed_column:FixedColumn",
         "symmetric": "symmetric:Symmetric",
+        "sphere": "sphere:Sphere",
     },
 )
 OWN_KEYS = {key: parameter for design in DESIGNS.values() for key, parameter in design.own_keys.items()}
+OWN_KEYS |= StudentEntries.own_keys
 if any(OWN_KEYS[key] != parameter for design in DESIGNS.values() for key, parameter in design.own_keys.items()):
     raise TypeError("designs that share a key must give it the same meaning, default and range")
 OWN_NUMBERS = [key for key, parameter in OWN_KEYS.items() if parameter.kind in ("whole", "real")]

@@ -15,7 +15,7 @@ from ..plugins.functions import name_function
 from ..plugins.plugin import is_plugin, load_plugin
 from .density import as_meant
 from .design import Parameter
-from .entries import ENTRIES, usual_p
+from .entries import ENTRIES, keys_of, usual_p
 from .registry import design_class, make_design
 from .sizes import Sizes
 
@@ -42,8 +42,10 @@ def sample(
         n, N: The numbers of columns and of rows.
         p, k: The density, or the size of a row. Give one and the other follows. With neither, p = 1/2.
         seed, trial: As in the studies. Trials count from 0.
-        entries, field: "signs", or "uniform" with a finite field. Then p is 1 − 1/q unless it is given.
-        **own: The design's own keys, or a plug-in's variables. `sizes` is a list of n + 1 weights, or a function of j.
+        entries, field: "signs", "gaussian", "student", or "uniform" with a finite field. Unless it is given, p is 1 for
+            real entries, and 1 − 1/q for uniform ones.
+        **own: The design's own keys, `df`, or a plug-in's variables. `sizes` is a list of n + 1 weights, or a function
+            of j.
 
     Returns an N × n array of float64.
     Raises a ValueError if no such matrix exists, or it is too large.
@@ -61,23 +63,23 @@ def sample(
         raise unknown("entries", entries, ENTRIES)
     over = None if field is None else find_field(field)
     density = usual_p(entries, over) if p is None and k is None else p
+    of_entries = {key: _checked(key, own[key], about, n) for key, about in keys_of(entries).items() if key in own}
 
     name = name_function(design, []) if callable(design) else str(design)
     if is_plugin(name):
         plugin = load_plugin(name, "design")
-        _require_known(name, own, plugin.reads(own))
+        _require_known(name, own, [*plugin.reads(own), *of_entries])
         values = {key: _checked(key, own[key], VARIABLE, n) if key in own else None for key in plugin.reads(own)}
         ones = make_design(plugin.bound(values), n, density, k)
     else:
         parameters = design_class(name).own_keys
-        _require_known(name, own, parameters)
-        ones = make_design(
-            name, n, density, k, N=N, **{key: _checked(key, own[key], parameters[key], n) for key in own}
-        )
+        _require_known(name, own, [*parameters, *of_entries])
+        values = {key: _checked(key, own[key], parameters[key], n) for key in own if key in parameters}
+        ones = make_design(name, n, density, k, N=N, **values)
     if (p is not None or k is not None) and not ones.takes_a_density():
         raise InputError(f"{name} takes neither p nor k")
     ones.check_dense(N)
-    return ENTRIES[entries](ones, over).matrix(seed, trial, N).astype(float)
+    return ENTRIES[entries](ones, over, **of_entries).matrix(seed, trial, N).astype(float)
 
 
 def _require_known(design: str, given: Iterable[str], known: Collection[str]) -> None:

@@ -19,6 +19,8 @@ BOUNDED_UP_TO = 8  # for a larger n, Hadamard's bound is too far out to help an 
 
 @once_per_stack
 def _determinants(stack: Stack) -> list[int]:
+    for A, trial in zip(stack.matrices, stack.trials.tolist(), strict=True):
+        stack.design.require_exact(A, trial)
     return [int(flint_matrix(A).det()) for A in stack.matrices]
 
 
@@ -62,9 +64,9 @@ class Det(OfDeterminant):
     def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
         """Return Hadamard's bound. Zeros and ones have that of signs with a row and a column more, over 2ⁿ."""
         design, n = cell.design, cell.design.n
-        if n > BOUNDED_UP_TO or design.entry_kind not in BITS:
+        if n > BOUNDED_UP_TO or not design.entry_kind & BITS:
             return -math.inf, math.inf
-        most = math.isqrt((n + 1) ** (n + 1)) // 2**n if design.entry_kind is EntryKind.BINARY else math.isqrt(n**n)
+        most = math.isqrt((n + 1) ** (n + 1)) // 2**n if EntryKind.BINARY in design.entry_kind else math.isqrt(n**n)
         return -most, most
 
 

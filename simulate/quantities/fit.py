@@ -1,6 +1,6 @@
 """How well RNNSVD fits the matrix."""
 
-from ..designs.entry_kind import EXACT, NUMBERS
+from ..designs.entry_kind import NUMBERS
 from ..engine.experiment import Columns
 from ..engine.store import Store
 from ..kernels import Array
@@ -15,7 +15,7 @@ class OfFit(Quantity):
     def experiment(self, cell: Cell) -> Fits:
         solver = cell["solver"]
         device = cell["device"] if solver == "lbfgs" else "cpu"
-        cell.design.check_entries(NUMBERS & EXACT, self.name)  # a trial also stores the rank
+        cell.design.check_entries(NUMBERS, self.name)
         cell.design.check_dense(cell["N"])
         check_size(cell["N"], cell.design.n)
         check_solver(solver, device)

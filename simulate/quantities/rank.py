@@ -60,7 +60,7 @@ def rank_memory(design: Design, field: Field, N: int) -> float:
     n = design.n
     if design.sampler is not None and field.peels(design.sampler):
         return 2 * n * (n * design.sampler.k / 20) / 8 + 100 * N
-    is_in_words = design.entry_kind not in BITS or design.is_ranked_one_by_one or field.characteristic > 2
+    is_in_words = not design.entry_kind & BITS or design.is_ranked_one_by_one or field.characteristic > 2
     return 8 * n * (N + n) if is_in_words else 3 * N * n / 8
 
 

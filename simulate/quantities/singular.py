@@ -1,7 +1,8 @@
 """Singular values of A: the least, the largest, and one of its min(N, n) that is chosen uniformly.
 
 They are roots of eigenvalues of the Gram matrix, which is the fast way but loses the digits of a small one. So where
-one is small, the exact rank says whether it is 0, and otherwise it is computed again from A itself.
+one is small, the exact rank says whether it is 0, and otherwise it is computed again from A itself. Real entries have
+no exact rank. There a value is 0 only where the zeros of A force that, and any other that may be 0 is left in doubt.
 """
 
 from typing import Any
@@ -19,12 +20,13 @@ from .stack import OfMatrix, Stack, once_per_stack
 
 EPSILON = 1e-14  # the error of an eigenvalue or a singular value, relative to the matrix's norm
 ILL_CONDITIONED = 1e-7  # below this share of the largest, an eigenvalue of AᵀA has too few good digits
+NOT_ZERO = 1e-300  # in place of a 0 that only rounding gave
 APART = 1e-9  # eigenvalues this share of the largest apart have well-determined eigenvectors
 
 
 def gram_matrices(matrices: Array, stack: Stack) -> Array:
     """Return AᵀA for each. For entries up to 1, float32 is exact, since no matrix has 2²⁴ rows."""
-    A = matrices.astype(np.float32 if stack.design.entry_kind in BITS else float)
+    A = matrices.astype(np.float32 if stack.design.entry_kind in BITS else float, copy=False)
     gram: Array = A.transpose(0, 2, 1) @ A
     return gram
 
@@ -39,15 +41,37 @@ def gram_eigenvalues(stack: Stack) -> Eigenvalues:
     return Eigenvalues(gram_matrices(_tall(stack), stack))
 
 
+def structural_ranks(matrices: Array) -> Array:
+    """Bound each rank from above, by the most non-zero entries that share no row or column."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_bipartite_matching
+
+    (count, N, n), (index, row, column) = matrices.shape, np.nonzero(matrices)
+    block_diagonal = csr_array((np.ones(len(row), bool), (index * N + row, index * n + column)), (count * N, count * n))
+    ranks: Array = np.sum(maximum_bipartite_matching(block_diagonal).reshape(count, n) >= 0, axis=1)
+    return ranks
+
+
+def are_surely_zero(stack: Stack, chosen: Array, places: Array) -> Array:
+    """Tell for the chosen matrices whether the singular values at these places in ascending order are exactly 0."""
+    design, matrices, is_exact = stack.design, stack.matrices[chosen], stack.is_exact[chosen]
+    if design.entry_kind in EXACT and design.n <= stack.N and not places.any():  # far cheaper to tell than the rank
+        return ~design.have_full_rank(matrices, R)
+    ranks = np.empty(len(chosen), int)
+    if is_exact.any():
+        exact = matrices[is_exact]
+        ranks[is_exact] = design.ranks_of(exact.astype(np.int64) if exact.dtype.kind == "f" else exact, R)
+    if not is_exact.all():
+        ranks[~is_exact] = structural_ranks(matrices[~is_exact])
+    return np.asarray(places < min(stack.N, design.n) - ranks)
+
+
 def _singular_values(stack: Stack, places: Array, squares: Array) -> Array:
     """Return the singular value at each matrix's place in ascending order, given a rough value of its square."""
-    design, eigenvalues, values = stack.design, gram_eigenvalues(stack), np.sqrt(np.abs(squares))
+    eigenvalues, values = gram_eigenvalues(stack), np.sqrt(np.abs(squares))
     small = np.flatnonzero(squares <= ILL_CONDITIONED * eigenvalues.roughly_largest)
-    if len(small) and design.entry_kind in EXACT:
-        if stack.design.n <= stack.N and not places.any():  # which is far cheaper to tell than the rank
-            is_zero = ~design.have_full_rank(stack.matrices[small], R)
-        else:
-            is_zero = places[small] < min(stack.N, design.n) - design.ranks_of(stack.matrices[small], R)
+    if len(small):
+        is_zero = are_surely_zero(stack, small, places[small])
         values[small[is_zero]], small = 0.0, small[~is_zero]
     for index in small:
         A, largest = _tall(stack)[index].astype(float), eigenvalues.roughly_largest[index]
@@ -57,6 +81,7 @@ def _singular_values(stack: Stack, places: Array, squares: Array) -> Array:
             values[index] = _by_inverse_iteration(A, eigenvalues.matrices[index] - shift)
         else:
             values[index] = np.linalg.svd(A, compute_uv=False)[-1 - places[index]]
+    values[small] = np.maximum(values[small], NOT_ZERO)
     return values
 
 
@@ -80,8 +105,10 @@ def _by_inverse_iteration(A: Array, shifted_gram: Array) -> float:
 class SingularValue(OfMatrix):
     def columns(self, stack: Stack) -> Columns:
         """Where the design does not bound the entries, the largest is stored too, since rounding grows with it."""
-        is_bounded = stack.design.entry_kind in BITS
-        return super().columns(stack) | ({} if is_bounded else {"largest_entry": abs(stack.floats).max(axis=(1, 2))})
+        kind, columns = stack.design.entry_kind, super().columns(stack)
+        if kind not in BITS:
+            columns["largest_entry"] = abs(stack.floats).max(axis=(1, 2))
+        return columns | ({} if kind in EXACT else {"is_exact": stack.is_exact})
 
     def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
         """An eigenvalue of AᵀA is off by about ε·‖A‖², and a singular value of A by ε·‖A‖, with ‖A‖ ≤ ‖A‖_F."""
@@ -90,10 +117,13 @@ class SingularValue(OfMatrix):
             by_eigenvalues = np.fmin(EPSILON * squared_norm / values, EPSILON / ILL_CONDITIONED * values)
         radius: Array = by_eigenvalues + EPSILON * np.sqrt(squared_norm)
         # Where the exact rank says whether the value is 0, the radius must not put that in doubt.
-        return np.minimum(radius, values / 2) if cell.design.entry_kind in EXACT else radius
+        return np.where(stored.get("is_exact", True) | (values == 0), np.minimum(radius, values / 2), radius)
 
     def is_coarse(self, cell: Cell, radius: Any, stored: Columns) -> Any:
-        return "largest_entry" in stored and radius > FINE * stored[self.name]
+        """A real value with few digits is still known, unless it could be taken for an integer, as for 0."""
+        values, is_large = stored[self.name], stored.get("largest_entry", 1) > 1
+        is_near_integer = abs(values - np.rint(values)) <= radius
+        return (radius > FINE * values) & np.where(stored.get("is_exact", True), is_large, is_near_integer)
 
 
 class LeastSingularValue(SingularValue):

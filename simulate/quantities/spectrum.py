@@ -58,10 +58,11 @@ class IsotropicDeviation(Deviation):
         p = math.nan if stack.design.density is None else float(stack.design.density)
         eigenvalues = gram_eigenvalues(stack)
         least = eigenvalues.least if stack.design.n <= stack.N else np.zeros(len(stack.trials))
-        return _spectral_norms(least / stack.N - p * (1 - p), eigenvalues.largest / stack.N - p * (1 - p))
+        norms = _spectral_norms(least / stack.N - p * (1 - p), eigenvalues.largest / stack.N - p * (1 - p))
+        return np.where(stack.is_exact, norms, math.nan)
 
     def why_undefined(self, cell: Cell) -> str | None:
-        return None if cell.design.entry_kind is EntryKind.BINARY else "it is about zeros and ones of a known density"
+        return None if EntryKind.BINARY in cell.design.entry_kind else "it is about zeros and ones of a known density"
 
 
 class LeastCount(OfSpectrum):
@@ -70,7 +71,7 @@ class LeastCount(OfSpectrum):
         return least
 
     def why_undefined(self, cell: Cell) -> str | None:
-        return "it counts sets, which are rows of zeros and ones" if cell.design.entry_kind not in SETS else None
+        return None if cell.design.entry_kind & SETS else "it counts sets, which are rows of zeros and ones"
 
     def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
         return 0, cell["N"]

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from ..designs.design import Design
-from ..designs.entry_kind import NUMBERS, EntryKind
+from ..designs.entry_kind import EXACT, NUMBERS, EntryKind, are_integers
 from ..engine.experiment import NO_COLUMN, Columns, Experiment, Labels, digest
 from ..fields.field import Field
 from ..fields.real import R
@@ -46,6 +46,13 @@ class Stack:
     @cached_property
     def floats(self) -> Array:
         return np.asarray(self.matrices, float)
+
+    @cached_property
+    def is_exact(self) -> Array:
+        """Whether each matrix has an exact rank. For a plug-in that depends on what it returned."""
+        kind = self.design.entry_kind
+        is_open = kind & EXACT and kind not in EXACT
+        return np.full(len(self.trials), are_integers(self.matrices) if is_open else kind in EXACT)
 
     @cached_property
     def support(self) -> Array:

@@ -28,7 +28,7 @@ class OfZeros(OfMatrix):
         return self.stored_as("zeros", OFFERED, cell)
 
     def reads_bits(self, design: Design) -> bool:
-        return design.entry_kind is EntryKind.BINARY
+        return EntryKind.BINARY in design.entry_kind
 
     def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
         return 0, cell["N"] if self.name == "zero_rows" else cell.design.n

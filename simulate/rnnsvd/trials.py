@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ..designs.design import Design
-from ..engine.experiment import Experiment
+from ..designs.entry_kind import EXACT, are_integers
+from ..engine.experiment import Columns, Experiment
 from ..fields.matrix import rank
 from ..kernels import Array
 from ..kernels.keys import generator
@@ -30,6 +31,11 @@ class Fits(Experiment):
         rng = generator(self.design.key(self.seed, "rnnsvd starts"), trial)
         return A, fit(A, solver=self.solver, seed=rng, device=self.device)
 
+    def run(self, trials: range) -> Columns:
+        """The rank is masked for real entries, which have no exact one."""
+        columns = super().run(trials)
+        return columns | {"rank": np.ma.masked_less(columns["rank"], 0)}
+
     def trial(self, trial: int) -> dict[str, Any]:
         A, factors = self.fitted(trial)
         return {
@@ -37,7 +43,7 @@ class Fits(Experiment):
             "error_bound": error_bound(A),
             "entropy": entropy(factors.U),
             "permutation_distance": permutation_distance(factors.U),
-            "rank": rank(A),
+            "rank": rank(A) if self.design.entry_kind & EXACT and are_integers(A) else -1,
             "converged": factors.converged,
         }
 

@@ -47,7 +47,7 @@ def check_indices(sides: Sequence[Combination | Formula], point: Point) -> Itera
 
     Inside a measurement such an index may be meant as a mere number, as k is in `k*(corank == k)`. That gets a note.
     """
-    design_keys = {"n", *(key for key in point.axes if key in DENSITIES or point.pattern.takes(key))}
+    design_keys = {"n", *(key for key in point.axes if key in DENSITIES or point.takes(key))}
     design_keys |= point.read_by("design")
     for side in (side for side in sides if isinstance(side, Combination)):
         for index, term in _sums(side.formula):

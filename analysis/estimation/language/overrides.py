@@ -86,7 +86,9 @@ class Overrides:
                 is_taken = moved.pattern.takes(key) if are_both_given else moved.pattern.takes_a_density()
                 has_effect = key in read or is_taken
             elif key in OWN_KEYS:
-                has_effect = key in read or moved.pattern.takes(key)
+                has_effect = key in read or moved.takes(key)
+            elif key == "entries":
+                has_effect = moved.entries is not None
             else:
                 has_effect = key in (*DESIGN_KEYS, "seed", *read)
             if not has_effect:

@@ -34,6 +34,7 @@ CHOICE_LABELS = {
     "noise": "standard deviation of noise",
 }
 ENTRY_LABELS = {"binary": "0/1 entries", "signs": r"$\pm 1$ entries", "uniform": "uniform entries"}
+ENTRY_LABELS |= {"gaussian": "Gaussian entries", "student": "Student entries"}
 RANK_COLOURS = "field", "design", "n", "k", "p", "N", *OWN_KEYS, "seed"  # the first that varies gets the colours
 PAGE_WIDTH, COLUMN_WIDTH, LEAST_PANEL_WIDTH = 7.0, 4.2, 1.4  # inches
 

@@ -56,4 +56,6 @@ def row_as_used(point: Point, measurements: Sequence[Measurement]) -> Row:
             typed[key] = f"{shown[key]:.12g}"
     if "p" in typed and point.has_usual_p and shown["p"] != row["p"]:  # other entries have a default of their own
         del typed["p"]
+    if shown.get("df") is None:  # no trial has Student entries, or they differ in it
+        typed.pop("df", None)
     return Row(values, typed, variables)

@@ -202,10 +202,9 @@ def test_a_design_of_reals_needs_only_to_draw(tables):
         "study=measure of=E(corank)",
         "study=measure of=E(det)",
         "study=measure of=E(weight)",
-        "study=measure of=E(sigma_min) entries=signs",
     ],
 )
 def test_reals_have_no_exact_rank_and_are_no_sets(cli, keys):
     code, _, said = cli(f"{keys} design=normal n=4 N=4 jobs=1")
     assert (code, said.count("\n")) == (2, 1)
-    assert "real entries of normal: for those, measure sigma_min" in said
+    assert "real entries (normal n=4): for those, measure sigma_min" in said

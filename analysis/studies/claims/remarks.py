@@ -3,10 +3,12 @@
 import math
 from fractions import Fraction
 
-from ....simulate.formulas.printing import show
+from ....simulate.formulas.printing import as_float, show
+from ....simulate.theory.reals import complement
 from ...config.settings import Text, command, defaults
 from ...estimation.intervals import Estimate
 from ...estimation.verdicts import PointVerdict
+from ...output.tables.digits import rounded
 from .check import ANY_CONSTANT
 from .outcome import PointOutcome
 
@@ -66,6 +68,16 @@ def sufficient_constant(outcomes: list[PointOutcome]) -> str:
     return f"{name} = {show(most + abs(most) * ROUND_UP)} suffices on this grid."
 
 
+def _with_interval(side: Estimate, value: str) -> str:
+    """Write an estimate as tables do. One near 1 is written by its distance from 1, and one past floats as `value`."""
+    if side.value is not None and Fraction(999, 1000) < side.low and side.high <= 1:
+        return f"1 - ({_with_interval(side.complement(), show(complement(side.value)))})"
+    if all(each is None or not each or abs(each) == math.inf or 1e-300 < abs(each) < 1e300 for each in side.interval):
+        estimate, low, high = rounded(*side.interval.map(as_float)).texts
+        return f"{estimate or value} [{low}, {high}]"
+    return f"{value} [{show(side.low)}, {show(side.high)}]"
+
+
 def _numbers(judged: PointVerdict) -> str:
     """Write both sides, with as many digits as it takes to tell them apart."""
     measured, bound = judged.measured.value or 0, judged.bound.value or 0
@@ -73,7 +85,7 @@ def _numbers(judged: PointVerdict) -> str:
 
     def told(side: Estimate) -> str:
         value = "unknown" if side.value is None else show(side.value, digits)
-        return value if side.low == side.high else f"{value} [{show(side.low, digits)}, {show(side.high, digits)}]"
+        return value if side.low == side.high else _with_interval(side, value)
 
     tolerance = f" ± {show(judged.within)}" if judged.within else ""
     return f"{told(judged.measured)} against {told(judged.bound)}{tolerance}"

@@ -23,14 +23,16 @@ class Sums(NamedTuple):
     counts: Array  # Aᵀ1
     total: float  # of b
     N: int
+    of_sizes: Array  # Aᵀs, where s holds the samples' sizes. Only centring reads it, and it is 0 unless asked for
 
     @staticmethod
-    def of(A: Sets, b: Array) -> "Sums":
-        return Sums(A.transposed_times(b), A.counts(), float(b.sum()), A.N)
+    def of(A: Sets, b: Array, with_sizes: bool = False) -> "Sums":
+        of_sizes = A.transposed_times(A.times(np.ones(A.n))) if with_sizes else np.zeros(A.n)
+        return Sums(A.transposed_times(b), A.counts(), float(b.sum()), A.N, of_sizes)
 
     def renumbered(self, number: Array) -> "Sums":
         order = number.argsort()
-        return self._replace(of_elements=self.of_elements[order], counts=self.counts[order])
+        return Sums(self.of_elements[order], self.counts[order], self.total, self.N, self.of_sizes[order])
 
     def total_weight(self, design: Design) -> float:
         """Return mean(b)/p, which estimates the total weight w."""
@@ -53,7 +55,16 @@ def by_difference(sums: Sums, design: Design) -> Ranking:
     return difference, None if math.isnan(rho) else weights_from_means(mean, sums.total_weight(design), rho)
 
 
-RANKINGS = {"average_weight": by_mean, "mean_difference": by_difference}
+def by_centred_mean(sums: Sums, design: Design) -> Ranking:
+    """Rank by the means of b − βs, with β = (s·b)/(s·s). For an additive f, those values have the weights w − β."""
+    slope = sums.of_elements.sum() / max(1, sums.of_sizes.sum())
+    of_elements, total = sums.of_elements - slope * sums.of_sizes, sums.total - slope * sums.counts.sum()
+    mean, weights = by_mean(sums._replace(of_elements=of_elements, total=total), design)
+    # Ties are judged relative to the scores, which therefore keep the scale of b and of its rounding errors.
+    return mean + sums.total / sums.N, None if weights is None else weights + slope
+
+
+RANKINGS = {"average_weight": by_mean, "mean_difference": by_difference, "centred_average": by_centred_mean}
 
 
 @lru_cache(maxsize=256)

@@ -22,13 +22,15 @@ BATCH_WORDS = 2**14  # so that a batch of rows stays in the cache
 LEAST_BATCH = 128  # NumPy does not halve a sum of so few terms
 
 
-def sums_at(Ns: Sequence[int], f: SetFunction, design: Design, noise: float, seed: int, trial: int) -> Iterator[Sums]:
+def sums_at(
+    Ns: Sequence[int], f: SetFunction, design: Design, noise: float, seed: int, trial: int, with_sizes: bool
+) -> Iterator[Sums]:
     """Yield the sums of the first N samples for each N. `Ns` must be ascending."""
     sampler, stream = design.sampler, new_stream(design.key(seed), trial)
     if sampler is None:
         raise TypeError("only a sampler gives rows piece by piece")
     noises, batch = draws.noise_stream(seed, trial), max(LEAST_BATCH, BATCH_WORDS // -(-design.n // 64))
-    of_elements, counts, drawn = np.zeros(design.n), np.zeros(design.n), 0
+    (of_elements, counts, of_sizes), drawn = np.zeros((3, design.n)), 0
     totals, recent = {N: _Total(N, batch) for N in Ns}, np.empty(0)
     for N in Ns:
         while drawn < N:
@@ -40,10 +42,12 @@ def sums_at(Ns: Sequence[int], f: SetFunction, design: Design, noise: float, see
             if noise:
                 b = b + noise * draws.next_noise(noises, len(b))
             add_to_elements(rows, b, of_elements, counts)
+            if with_sizes:
+                add_to_elements(rows, weights_of_rows(rows, np.ones(design.n)), of_sizes, np.zeros(design.n))
             drawn, recent = drawn + len(b), np.concatenate([recent[-batch:], b])
             for total in totals.values():
                 total.take(recent, drawn)
-        yield Sums(of_elements.copy(), counts.copy(), totals.pop(N).value, N)
+        yield Sums(of_elements.copy(), counts.copy(), totals.pop(N).value, N, of_sizes.copy())
 
 
 class _Total:

@@ -14,7 +14,7 @@ from ..designs.design import Design
 from ..kernels import Array
 from ..kernels.jit import kernel
 from ..plugins.plugin import Plugin
-from .averages import RANKINGS, Sums, by_difference, by_mean, co_occurrence
+from .averages import RANKINGS, Sums, by_centred_mean, by_difference, by_mean, co_occurrence
 from .coverage_fit import fit_and_maximize
 from .least_squares import least_squares
 from .nonnegative_fits import bracketing_weights, nonnegative_least_squares
@@ -50,6 +50,11 @@ def average_weight(problem: Problem) -> Selection:
 
 def mean_difference(problem: Problem) -> Selection:
     scores, weights = by_difference(Sums.of(problem.A, problem.b), problem.design)
+    return Selection(problem.largest(scores), weights)
+
+
+def centred_average(problem: Problem) -> Selection:
+    scores, weights = by_centred_mean(Sums.of(problem.A, problem.b, with_sizes=True), problem.design)
     return Selection(problem.largest(scores), weights)
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 NAMES = (
     *("average_weight", "inversion", "coverage_fit", "mean_difference", "ridge", "nnls", "inversion_squared"),
-    *("balcan_harvey", "random", "best_sample"),
+    *("balcan_harvey", "random", "best_sample", "centred_average"),
 )
 OPTIMIZERS: Registry[Callable[["Problem"], "Selection"]] = Registry(
     "optimizer", __package__, {name: f"optimizers:{name}" for name in NAMES}

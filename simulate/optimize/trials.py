@@ -88,7 +88,7 @@ class Optimize(Experiment):
         n, outcomes = self.design.n, {}
         f, number = self.objective.draw(n, self.seed, trial), draws.shuffle(n, self.seed, trial)
         best = self._best(f, trial)
-        for sums in sums_at(Ns, f, self.design, self.noise, self.seed, trial):
+        for sums in sums_at(Ns, f, self.design, self.noise, self.seed, trial, self.optimizer == "centred_average"):
             scores, weights = RANKINGS[str(self.optimizer)](sums.renumbered(number), self.design)
             choice = Selection(largest(scores, self.budget, self.tie or TIE), weights)
             outcomes[sums.N] = self._outcome(f, _numbered_back(choice, number), best)

@@ -33,7 +33,7 @@ from .figure import draw_gains
 from .regression import AdditiveFit, fit_additive
 
 # These estimate additive weights with f(∅) = 0, so they see the values less the fitted intercept.
-ADDITIVE = ("average_weight", "mean_difference", "ridge", "nnls")
+ADDITIVE = ("average_weight", "mean_difference", "centred_average", "ridge", "nnls")
 POOR_FIT, INTERACTION_LEVEL = 0.8, 0.001
 ROW_KEYS = [Column("optimizer", Role.KEY), Column("element", Role.KEY, is_kept=True)]
 SOLVE = Schema([*ROW_KEYS, MAIN_ESTIMATE, *results("identified", "chosen")])

@@ -12,7 +12,7 @@ from learnopt.simulate.optimize.trials import Optimize
 Ns = 1, 7, 129, 1000, 16_385, 50_001
 
 
-@pytest.mark.parametrize("optimizer", ["average_weight", "mean_difference"])
+@pytest.mark.parametrize("optimizer", ["average_weight", "mean_difference", "centred_average"])
 @pytest.mark.parametrize("noise", [0.0, 0.3])
 @pytest.mark.parametrize("name", ["uniform", "pareto", "sparse", "square_root", "karate", "les_miserables_facilities"])
 def test_every_N_is_as_if_it_had_been_run_alone(name, noise, optimizer):

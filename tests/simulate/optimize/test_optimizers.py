@@ -52,7 +52,11 @@ def test_a_trial_is_what_plain_numpy_makes_of_the_same_samples(N):
         b = A @ w + 0.3 * draws.noise(100, 3, range(trial, trial + 1))[0, :N]
         mean, fitted = b @ A / A.sum(axis=0), np.linalg.lstsq(A, b)[0]
         difference = mean - b @ (1 - A) / (1 - A).sum(axis=0)
+        slope = np.linalg.lstsq(A.sum(axis=1, keepdims=True), b)[0]
+        rest = b - slope * A.sum(axis=1)
+        centred = rest @ A / A.sum(axis=0)
         expected = {
+            "centred_average": (centred, slope + (centred - rest.mean()) / 0.6),
             "average_weight": (mean, (mean - b.mean()) / 0.6),
             "mean_difference": (difference, difference),
             "inversion": (fitted, fitted),
@@ -66,7 +70,7 @@ def test_a_trial_is_what_plain_numpy_makes_of_the_same_samples(N):
                 assert shown["value"] == pytest.approx(w[np.argsort(scores)[-3:]].sum())
 
 
-@pytest.mark.parametrize("optimizer", ["average_weight", "mean_difference"])
+@pytest.mark.parametrize("optimizer", ["average_weight", "mean_difference", "centred_average"])
 @pytest.mark.parametrize(("name", "sizes"), [("bernoulli", range(7)), ("fixed_size", [3]), ("at_most_k", range(4))])
 def test_averages_over_a_whole_design_give_the_weights(optimizer, name, sizes):
     A = np.array([row for row in product([0, 1], repeat=6) if sum(row) in sizes])
@@ -74,6 +78,24 @@ def test_averages_over_a_whole_design_give_the_weights(optimizer, name, sizes):
     choice = choose(optimizer, from_packed(pack(A), 6), A @ w, 2, make_design(name, 6, k=3), 0, 0)
     assert np.allclose(choice.weights, w)
     assert sorted(choice.elements) == [3, 5]
+
+
+def test_centring_helps_bernoulli_samples_and_changes_nothing_for_one_size():
+    """The means are those of an independent run in NumPy, and may be off by 4 standard errors."""
+    names, fixed = ("average_weight", "centred_average"), make_design("fixed_size", 64, k=8)
+    for name, mean in zip(names, (0.782, 0.895), strict=True):
+        found = ratios(UNIFORM, make_design("bernoulli", 64, k=8), 100, 8, name, 500)
+        assert abs(found.mean() - mean) < 4 * np.hypot(stats.sem(found), 0.001)
+    assert np.array_equal(*(ratios(UNIFORM, fixed, 100, 8, name, 100) for name in names))
+
+
+def test_rounding_breaks_no_tie_where_centring_leaves_nothing():
+    A, design = from_packed(pack(sample("bernoulli", 9, 40)), 9), make_design("bernoulli", 9)
+    for trial in range(10):
+        picks = (
+            choose(name, A, A.times(np.full(9, 0.1)), 3, design, 0, trial) for name in ("centred_average", "random")
+        )
+        assert np.array_equal(*(each.elements for each in picks))
 
 
 def test_inversion_learns_f_when_the_rank_is_full():

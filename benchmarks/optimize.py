@@ -27,6 +27,7 @@ from learnopt.simulate.engine.runner import TrialRequest, collect
 from learnopt.simulate.engine.store import Store
 from learnopt.simulate.kernels.rows import draw_rows
 from learnopt.simulate.kernels.streams import new_stream
+from learnopt.simulate.optimize.fresh_sets import ModelError
 from learnopt.simulate.optimize.optimum import Optimum
 from learnopt.simulate.optimize.registry import OPTIMIZERS
 from learnopt.simulate.optimize.trials import Optimize
@@ -134,6 +135,32 @@ def sweep_row(p: float) -> list[str]:
     return [f"{p:g}", f"{1e3 * own:.2f} ms", f"{1e3 * peer:.2f} ms", f"{peer / own:.1f}", "5"]
 
 
+def own_errors(k: int, trials: int) -> None:
+    """Through the product's runner, into an empty store."""
+    cell = load_objective("uniform"), make_design("bernoulli", 64, k=k), 256, k, 0.1, "inversion", 0
+    with tempfile.TemporaryDirectory() as folder:
+        request = TrialRequest((ModelError(*cell, test_size=1000),), (trials,))
+        collect([request], Store(Path(folder)), jobs=1)
+
+
+def numpy_errors(k: int, trials: int, solve: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> list[float]:
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(trials):
+        w = rng.random(64)
+        A, fresh = ((rng.random((rows, 64)) < k / 64).astype(float) for rows in (256, 1000))
+        fitted, truth = solve(A, A @ w + 0.1 * rng.standard_normal(256)), fresh @ w
+        errors.append(np.linalg.norm(fresh @ fitted - truth) / np.linalg.norm(truth))
+    return errors
+
+
+def error_row(k: int) -> list[str]:
+    own_errors(k, 2)
+    solvers = (lambda A, b: np.linalg.lstsq(A, b)[0]), (lambda A, b: np.linalg.solve(A.T @ A, b @ A))
+    works = [partial(own_errors, k, OWN_TRIALS), *(partial(numpy_errors, k, OWN_TRIALS, each) for each in solvers)]
+    best = np.min([[seconds(work) for work in works] for _ in range(ROUNDS)], axis=0) / OWN_TRIALS
+    return [str(k), *(f"{1e3 * each:.2f} ms" for each in best)]
+
+
 def one_pass_rows() -> list[list[str]]:
     """average_weight at n = 64 and size 8, beside drawing the same rows into one small buffer."""
     design, most = make_design("fixed_size", 64, k=8), 10**7
@@ -175,6 +202,11 @@ def main() -> None:
     else:
         print(f"{DATA} is absent, so the networks are left out.\n")
     show("A row of average_weight", ["values of N", "time", "drawing", "ratio", "peak memory"], one_pass_rows())
+    show(
+        "One trial of inversion with test_error (bernoulli, n = 64, N = 256, 1,000 fresh sets; best of three rounds)",
+        ["k", "learnopt", "NumPy with lstsq", "NumPy with the normal equations"],
+        [error_row(k) for k in (5, 32)],
+    )
     show("Mean ratio of every optimizer", ["optimizer", *CASES], case_rows())
     show(
         "One trial of average_weight and inversion at N = 100, 200, …, 1000 (bernoulli, n = 100; best of three rounds)",

@@ -53,6 +53,8 @@ KEYS = {
     "field": Key("name", f"{', '.join(FIELDS)}, or Fq for a prime q or a prime power up to 256", many=True),
     "budget": Key("whole", "the most elements to choose", many=True, least=1, most=10**9),
     "noise": Key("real", "the standard deviation of Gaussian noise on the values", many=True, least=0, most=1e100),
+    "test_size": Key("whole", "the fresh sets on which a model is tested", True, 1, limits.ROWS, yields=True),
+    "test_share": Key("real", "the share of the fresh sets that pmac_factor must cover", True, 0, 1, yields=True),
     "curvature": Key("real", "the most total curvature that f may have", many=True, least=0, most=1, yields=True),
     "margin": Key(
         "real", "by how much a chosen element must outscore any other", many=True, least=0, most=1, yields=True

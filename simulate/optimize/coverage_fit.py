@@ -16,6 +16,8 @@ import numpy as np
 
 from ..kernels import Array
 from ..kernels.jit import float_kernel
+from .models import additive, in_batches
+from .objectives import SetFunction
 from .sets import Sets
 
 CANDIDATES, HIDDEN_ITEMS, FITS = 400, 64, 4
@@ -27,16 +29,27 @@ EXCHANGE_ROUNDS = 3
 Single = np.float32  # twice as many to a vector instruction
 
 
-def fit_and_maximize(A: Sets, b: Array, additive: Array, budget: int, rng: np.random.Generator) -> Array:
-    order = np.argsort(-additive, kind="stable")
+def fit_and_maximize(
+    A: Sets, b: Array, weights: Array, budget: int, rng: np.random.Generator
+) -> tuple[Array, SetFunction]:
+    """Return the chosen set and the model, which is the mean of the fits. `weights` are those of an additive fit."""
+    order = np.argsort(-weights, kind="stable")
     m = min(A.n, max(CANDIDATES, 3 * budget))
-    a = additive[order].clip(0)
+    a = weights[order].clip(0)
     unit = a[:m].mean()
     if unit <= 1e-12 * np.abs(b).max():
-        return order[:budget]
-    by_rank = A.renumbered(order.argsort().astype(np.int32))
-    w, c, q = zip(*(fit(by_rank, b / unit, a / unit, m, rng) for _ in range(FITS)), strict=True)
-    return order[maximize(np.sum(w, axis=0)[:m], np.concatenate(c), np.hstack(q), budget)]
+        return order[:budget], additive(weights.clip(0))
+    rank = order.argsort().astype(np.int32)
+    ws, cs, qs = zip(*(fit(A.renumbered(rank), b / unit, a / unit, m, rng) for _ in range(FITS)), strict=True)
+    w, c, q = np.sum(ws, axis=0), np.concatenate(cs), np.hstack(qs)
+
+    def model(sets: Sets) -> Array:
+        by_rank = sets.renumbered(rank)
+        covered = -np.expm1(by_rank.sparse()[:, :m] @ np.log1p(-q))
+        values: Array = (by_rank.times(w) + covered @ c) * unit / FITS
+        return values
+
+    return order[maximize(w[:m], c, q, budget)], in_batches(model, len(c))
 
 
 def fit(A: Sets, b: Array, a: Array, m: int, rng: np.random.Generator) -> tuple[Array, Array, Array]:

@@ -261,18 +261,23 @@ class PluggedIn(Objective):
             function = self.plugin(generator(draws.key("objective", seed, n), trial), n)
             if not callable(function):
                 raise TypeError(f"it returned {type(function).__name__}, not a function f(A)")
+        return checked_function(function, "f(A)", self.plugin, trial)
 
-        def f(A: Sets) -> Array:
-            dense = A.dense()
-            with self.plugin.blamed(trial):
-                values = np.array(function(dense), np.float64)
-                if values.shape != (A.N,):
-                    raise ValueError(f"f(A) returned the shape {values.shape}, not one value for each row: {(A.N,)}")
-                if not np.isfinite(values).all():
-                    raise ValueError("f(A) returned a value that is not finite")
-            return values
 
-        return f
+def checked_function(function: Callable[[Array], Any], name: str, plugin: Plugin, trial: int) -> SetFunction:
+    """Wrap a function of a dense matrix that a plug-in returned. The plug-in is blamed for its failures."""
+
+    def checked(A: Sets) -> Array:
+        dense = A.dense()
+        with plugin.blamed(trial):
+            values = np.array(function(dense), np.float64)
+            if values.shape != (A.N,):
+                raise ValueError(f"{name} returned the shape {values.shape}, not one value for each row: {(A.N,)}")
+            if not np.isfinite(values).all():
+                raise ValueError(f"{name} returned a value that is not finite")
+        return values
+
+    return checked
 
 
 def _resolution(weights: Array) -> float:

@@ -17,7 +17,9 @@ from ..plugins.plugin import Plugin
 from .averages import RANKINGS, Sums, by_centred_mean, by_difference, by_mean, co_occurrence
 from .coverage_fit import fit_and_maximize
 from .least_squares import least_squares
+from .models import root_of_additive
 from .nonnegative_fits import bracketing_weights, nonnegative_least_squares
+from .objectives import SetFunction
 from .sets import Sets
 
 TIE = 1e-9  # scores this close, relative to the largest, differ by rounding alone
@@ -41,6 +43,7 @@ class Problem(NamedTuple):
 class Selection(NamedTuple):
     elements: Array
     weights: Array | None = None  # the estimate of an additive f's weights, with NaN for an element that has none
+    model: SetFunction | None = None  # where it is not A·weights
 
 
 def average_weight(problem: Problem) -> Selection:
@@ -64,7 +67,8 @@ def inversion(problem: Problem) -> Selection:
 
 
 def inversion_squared(problem: Problem) -> Selection:
-    return Selection(problem.largest(least_squares(problem.A, problem.b**2)))
+    w = least_squares(problem.A, problem.b**2)
+    return Selection(problem.largest(w), model=root_of_additive(w))
 
 
 def ridge(problem: Problem) -> Selection:
@@ -83,12 +87,14 @@ def nnls(problem: Problem) -> Selection:
 
 
 def balcan_harvey(problem: Problem) -> Selection:
-    return Selection(problem.largest(bracketing_weights(problem.A, problem.b**2)))
+    w = bracketing_weights(problem.A, problem.b**2)
+    return Selection(problem.largest(w), model=root_of_additive(w / (problem.A.n + 1)))
 
 
 def coverage_fit(problem: Problem) -> Selection:
     A, b, budget, rng = problem.A, problem.b, problem.budget, problem.rng
-    return Selection(fit_and_maximize(A, b, _shrunk(A, b, 0.1), budget, rng()))
+    elements, model = fit_and_maximize(A, b, _shrunk(A, b, 0.1), budget, rng())
+    return Selection(elements, model=model)
 
 
 def best_sample(problem: Problem) -> Selection:
@@ -131,3 +137,9 @@ def estimates_weights(optimizer: str | Plugin, design: Design) -> bool:
     if optimizer in RANKINGS:
         return not math.isnan(co_occurrence(design))
     return optimizer in ("inversion", "ridge", "nnls")
+
+
+def has_model(optimizer: str | Plugin, design: Design) -> bool:
+    """Tell whether it fits a function of sets. A plug-in may, and only a call can tell."""
+    fits_more_than_weights = optimizer in ("inversion_squared", "balcan_harvey", "coverage_fit")
+    return isinstance(optimizer, Plugin) or fits_more_than_weights or estimates_weights(optimizer, design)

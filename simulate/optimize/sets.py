@@ -24,6 +24,10 @@ class Sets(NamedTuple):
     def row(self, j: int) -> Array:
         return self.members[self.starts[j] : self.starts[j + 1]]
 
+    def rows(self, start: int, stop: int) -> "Sets":
+        starts = self.starts[start : stop + 1]
+        return Sets(starts - starts[0], self.members[starts[0] : starts[-1]], self.n)
+
     def times(self, w: Array) -> Array:
         """Return Aw."""
         return row_sums(self.starts, self.members, w)

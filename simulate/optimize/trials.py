@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, lru_cache, partial
 from typing import Any, ClassVar
 
@@ -11,13 +11,14 @@ import numpy as np
 from .. import limits
 from ..designs.design import Design
 from ..designs.entry_kind import SETS
-from ..engine.experiment import NO_COLUMN, Columns, Experiment, as_columns
+from ..engine.experiment import NO_COLUMN, Columns, Experiment, as_columns, digest
 from ..errors import InputError
 from ..kernels import Array
 from ..kernels.keys import generator
 from ..plugins.plugin import Plugin
 from . import draws
 from .averages import RANKINGS
+from .models import additive, learned_model, maximize_model
 from .objectives import Objective, PluggedIn, SetFunction, Weighted
 from .one_pass import sums_at
 from .optimizers import TIE, Problem, Selection, largest
@@ -67,7 +68,10 @@ class Optimize(Experiment):
 
     @cached_property
     def pass_identity(self) -> str:
-        return replace(self, N=1).identity if self.takes_one_pass else self.identity
+        """All that is asked of one fit shares a pass, and so do all N of an average."""
+        if self.takes_one_pass:
+            return replace(self, N=1).identity
+        return digest([getattr(self, each.name) for each in fields(Optimize)])
 
     @property
     def memory(self) -> float:
@@ -79,7 +83,9 @@ class Optimize(Experiment):
 
     def run_with(self, others: Sequence[Any], trials: range) -> list[Columns]:
         if not self.takes_one_pass:
-            return super().run_with(others, trials)
+            played = (Trial(self, trial) for trial in trials)
+            rows = [[each.outcome(trial) for each in (self, *others)] for trial in played]
+            return [as_columns(list(column)) for column in zip(*rows, strict=True)]
         Ns = [each.N for each in (self, *others)]
         outcomes = [self._at_each(sorted(Ns), trial) for trial in trials]
         return [as_columns([outcome[N] for outcome in outcomes]) for N in Ns]
@@ -96,14 +102,10 @@ class Optimize(Experiment):
 
     def trial(self, trial: int) -> dict[str, Any]:
         """Run one trial with all its rows at once."""
-        n = self.design.n
-        f = self.objective.draw(n, self.seed, trial)
-        A = from_packed(self.design.draw(self.seed, trial, self.N), n)
-        b = f(A)
-        if self.noise:
-            b = b + self.noise * draws.noise(self.N, self.seed, range(trial, trial + 1))[0]
-        choice = choose(self.optimizer, A, b, self.budget, self.design, self.seed, trial, self.tie or TIE)
-        return self._outcome(f, choice, self._best(f, trial))
+        return self.outcome(Trial(self, trial))
+
+    def outcome(self, trial: "Trial") -> dict[str, Any]:
+        return self._outcome(trial.f, trial.choice, self._best(trial.f, trial.number))
 
     def _outcome(self, f: SetFunction, choice: Selection, best: Best | None) -> dict[str, Any]:
         max_error = learned = math.nan
@@ -133,21 +135,93 @@ class Optimize(Experiment):
         return best
 
 
-def choose(
+@dataclass(frozen=True)
+class OnWholeTrial(Optimize):
+    """Asks something else of the same trial, with all its samples at hand. A subclass defines `outcome`."""
+
+    kind = ""
+
+    @property
+    def takes_one_pass(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The parts of one trial. Each is computed when it is first read, and serves every experiment that asks."""
+
+    cell: Optimize
+    number: int
+    predictions: dict[int, tuple[Array, Array]] = field(default_factory=dict)  # by the number of fresh sets
+
+    @cached_property
+    def f(self) -> SetFunction:
+        return self.cell.objective.draw(self.cell.design.n, self.cell.seed, self.number)
+
+    @cached_property
+    def A(self) -> Sets:
+        return from_packed(self.cell.design.draw(self.cell.seed, self.number, self.cell.N), self.cell.design.n)
+
+    @cached_property
+    def b(self) -> Array:
+        cell, values = self.cell, self.f(self.A)
+        if cell.noise:
+            values = values + cell.noise * draws.noise(cell.N, cell.seed, range(self.number, self.number + 1))[0]
+        return values
+
+    @cached_property
+    def _fitted(self) -> Selection | SetFunction:
+        cell = self.cell
+        return fit(cell.optimizer, self.A, self.b, cell.budget, cell.design, cell.seed, self.number, cell.tie or TIE)
+
+    @cached_property
+    def choice(self) -> Selection:
+        cell = self.cell
+        return selection_of(self._fitted, cell.design.n, cell.budget, cell.seed, self.number, cell.tie or TIE)
+
+    @property
+    def model(self) -> SetFunction:
+        fitted, optimizer = self._fitted, self.cell.optimizer
+        if not isinstance(fitted, Selection):
+            return fitted
+        if isinstance(optimizer, Plugin):
+            with optimizer.blamed(self.number):
+                raise TypeError("it returned elements, but a model is asked for: return a function of sets")
+        return fitted.model or additive(np.asarray(fitted.weights))
+
+
+def fit(
     optimizer: str | Plugin, A: Sets, b: Array, budget: int, design: Design, seed: int, trial: int, tie: float = TIE
-) -> Selection:
-    """Return what an optimizer makes of these samples, with the trial's streams for its ties and its random starts."""
+) -> Selection | SetFunction:
+    """Return an optimizer's choice, or a learner's model, with the trial's streams for ties and random starts."""
     rng = partial(generator, draws.key("optimizer", seed), trial)
     if isinstance(optimizer, Plugin):
         dense = A.dense()
         with optimizer.blamed(trial):
-            return Selection(checked_choice(optimizer(dense, b.copy(), budget, rng()), A.n, budget))
+            returned = optimizer(dense, b.copy(), budget, rng())
+            if callable(returned):
+                return learned_model(returned, optimizer, A.n, trial)
+            return Selection(_checked_choice(returned, A.n, budget))
     number = draws.shuffle(A.n, seed, trial)  # element i goes by number[i], which breaks all ties at random
     return _numbered_back(OPTIMIZERS[optimizer](Problem(A.renumbered(number), b, budget, design, rng, tie)), number)
 
 
+def selection_of(
+    fitted: Selection | SetFunction, n: int, budget: int, seed: int, trial: int, tie: float = TIE
+) -> Selection:
+    """Return the choice. A learner's model is maximised, with ties falling as for the built-in optimizers."""
+    if isinstance(fitted, Selection):
+        return fitted
+    return Selection(maximize_model(fitted, draws.shuffle(n, seed, trial).argsort(), budget, tie))
+
+
 def _numbered_back(choice: Selection, number: Array) -> Selection:
-    return Selection(number.argsort()[choice.elements], None if choice.weights is None else choice.weights[number])
+    elements, weights, model = choice
+    return Selection(
+        number.argsort()[elements],
+        None if weights is None else weights[number],
+        None if model is None else lambda sets: model(sets.renumbered(number)),
+    )
 
 
 def finer_tie(objective: Objective, budget: int) -> float | None:
@@ -177,7 +251,7 @@ def _plugin_best(objective: PluggedIn, n: int, budget: int, seed: int, trial: in
     return best._replace(elements=best.elements.copy())  # a view would keep the whole table of sets alive
 
 
-def checked_choice(picked: Any, n: int, budget: int) -> Array:
+def _checked_choice(picked: Any, n: int, budget: int) -> Array:
     elements = np.asarray(list(picked) if isinstance(picked, set | frozenset) else picked)
     if elements.ndim != 1:
         raise ValueError(f"it returned the shape {elements.shape}, not a list of indices")

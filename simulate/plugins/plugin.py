@@ -26,6 +26,7 @@ SIGNATURES = {
     "optimizer": ("A", "b", "budget", "rng"),
     "quantity": ("A", "rng"),
 }
+OF_THE_TRIAL = "b", "f", "chosen"  # a quantity's further parameter of such a name receives that part of the trial
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,8 @@ class Plugin:
         function: Callable[..., Any] = getattr(load_module(self.path, self.source, self.neighbours), self.function_name)
         return function
 
-    def __call__(self, *leading: Any) -> Any:
-        return self.function(*leading, **dict(self.arguments or ()))
+    def __call__(self, *leading: Any, **of_the_trial: Any) -> Any:
+        return self.function(*leading, **dict(self.arguments or ()), **of_the_trial)
 
     @property
     def for_streams(self) -> object:
@@ -58,8 +59,13 @@ class Plugin:
 
     def reads(self, variables: Collection[str]) -> list[str]:
         """Return the names that it receives. A built-in key reaches only a parameter without a default."""
-        further = _further_parameters(self, self.role)
+        further = (each for each in _further_parameters(self, self.role) if each.name not in self.sees(variables))
         return [each.name for each in further if each.name in variables or each.default is each.empty]
+
+    def sees(self, variables: Collection[str]) -> list[str]:
+        """Return the parts of the trial that it receives. A variable or a default of that name comes first."""
+        required = [each.name for each in _further_parameters(self, self.role) if each.default is each.empty]
+        return [name for name in OF_THE_TRIAL if self.role == "quantity" and name in required and name not in variables]
 
     def may_use(self, parameter: str) -> bool:
         """Tell whether its code mentions this parameter of its signature. Any callable but a plain function may."""
@@ -72,7 +78,8 @@ class Plugin:
 
     def keeps_defaults(self, variables: Collection[str]) -> list[str]:
         """Return the further parameters that receive nothing."""
-        return [each.name for each in _further_parameters(self, self.role) if each.name not in self.reads(variables)]
+        received = [*self.reads(variables), *self.sees(variables)]
+        return [each.name for each in _further_parameters(self, self.role) if each.name not in received]
 
     def bound(self, values: Mapping[str, Any]) -> Self:
         """Return the plug-in with these values for the names that it reads."""

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ..engine.experiment import Columns, Experiment, name_of
 from ..engine.store import Store
 from ..fields.real import R
 from ..kernels import Array
+from ..optimize.models import SOLVER_ROUNDING
 from ..optimize.objectives import PluggedIn
 from ..optimize.optimizers import estimates_weights
 from ..optimize.optimum import Optimum, may_be_proved
@@ -18,19 +19,21 @@ from ..theory.probability import NEVER
 from .quantity import ROUNDING, Cell, Quantity
 
 GREEDY_GUARANTEE = 0.632  # 1 − 1/e: the least share of the optimum that greedy reaches on a monotone submodular f
-SOLVER_ROUNDING = 1e-11  # of a weight from least squares, relative to the optimum
 PLUGIN_ROUNDING = 1e-13  # a shortfall up to this may be real, or may be rounding in a user's long sum
 SLOW_OPTIMIZERS = {"coverage_fit": 1000, "balcan_harvey": 100}  # their cost against least squares
 
 
+def trial_fields(cell: Cell) -> tuple[Any, ...]:
+    """Return the fields of `Optimize` at this cell."""
+    f, budget, noise = cell["objective"], cell["budget"], float(cell["noise"])
+    return f, cell.design, cell["N"], budget, noise, cell["optimizer"], cell["seed"], finer_tie(f, budget)
+
+
 class OfChoice(Quantity):
-    keys = "objective", "format", "optimizer", "budget", "noise", "N"
+    keys: ClassVar[tuple[str, ...]] = "objective", "format", "optimizer", "budget", "noise", "N"
 
     def experiment(self, cell: Cell) -> Optimize:
-        f, N, noise = cell["objective"], cell["N"], float(cell["noise"])
-        return Optimize(
-            f, cell.design, N, cell["budget"], noise, cell["optimizer"], cell["seed"], finer_tie(f, cell["budget"])
-        )
+        return Optimize(*trial_fields(cell))
 
     def references(self, cell: Cell) -> list[Experiment]:
         return [Optimum.of(cell["objective"], cell["budget"])] if cell["objective"].is_fixed else []

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -11,15 +11,23 @@ import numpy as np
 from ..designs.design import Design
 from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
+from ..errors import InputError
 from ..kernels import Array
-from ..kernels.keys import generators
+from ..kernels.bits import pack
+from ..kernels.keys import generator, generators
+from ..optimize.objectives import SetFunction
+from ..optimize.sets import from_packed
+from ..optimize.trials import OnWholeTrial, Trial
 from ..plugins.plugin import Plugin
+from .choice import OfChoice, trial_fields
 from .quantity import Cell, Quantity
 from .stack import OfMatrix, Stack, joined, stacks
 
 KINDS: tuple[Literal["event", "integer", "float"], ...] = "event", "integer", "float"  # each holds those before it
 EVENT, INTEGER, FLOAT = range(3)
 WIDEST_ROUNDING = 1e-9  # so that a large value is not taken for the nearest integer
+# The keys that decide each part of a trial that a plug-in may see.
+DECIDED_BY = {"f": ("objective", "format"), "b": ("objective", "format", "noise"), "chosen": OfChoice.keys}
 
 
 @dataclass(frozen=True)
@@ -38,8 +46,49 @@ class PluginValues(Experiment):
         return joined([_returned(self.quantity, stack) for stack in drawn])
 
 
+@dataclass(frozen=True)
+class PluginOnSamples(OnWholeTrial):
+    """Stores the same for a plug-in that also sees b, f or the chosen elements."""
+
+    kind = "quantity_on_samples"
+
+    quantity: Plugin = field(kw_only=True)
+
+    def outcome(self, trial: Trial) -> dict[str, Any]:
+        parts: dict[str, Callable[[], Any]] = {
+            "b": lambda: trial.b.copy(),
+            "f": lambda: _of_rows(trial.f, self.design.n),
+            "chosen": lambda: np.sort(trial.choice.elements).astype(int),
+        }
+        seen = {name: parts[name]() for name in _seen_by(self.quantity)}
+        A, rng = trial.A.dense(), generator(_key(self.quantity, self.design, self.seed), trial.number)
+        with self.quantity.blamed(trial.number):
+            value, kind = _checked(self.quantity(A, rng, **seen))
+        return {"value": value, "type": np.int8(kind)}
+
+
+def _seen_by(bound: Plugin) -> list[str]:
+    return bound.sees(dict(bound.arguments or ()))
+
+
+def _of_rows(f: SetFunction, n: int) -> Callable[[Any], Array]:
+    def of_rows(sets: Any) -> Array:
+        rows = np.asarray(sets)
+        if rows.ndim != 2 or rows.shape[1] != n or not ((rows == 0) | (rows == 1)).all():
+            raise ValueError(f"f takes a matrix of zeros and ones, with a row for each set and n = {n} columns")
+        return f(from_packed(pack(rows), n))
+
+    return of_rows
+
+
+def _key(plugin: Plugin, design: Design, seed: int) -> Array:
+    return design.key(seed, f"quantity {plugin.function_name}")
+
+
 def _returned(plugin: Plugin, stack: Stack) -> Columns:
-    key = stack.design.key(stack.seed, f"quantity {plugin.function_name}")
+    if seen := _seen_by(plugin):
+        raise InputError(f"{plugin.name} sees {seen[0]}, so it is no function of the matrix alone")
+    key = _key(plugin, stack.design, stack.seed)
     trials = stack.trials.tolist()
     values, kinds = np.empty(len(trials)), np.empty(len(trials), np.int8)
     for index, (A, rng) in enumerate(zip(stack.matrices, generators(key, trials), strict=True)):
@@ -72,7 +121,8 @@ class PluggedInQuantity(OfMatrix):
         return PluggedInQuantity(plugin.function_name, None, plugin.function_name.replace("_", " "), plugin=plugin)
 
     def reads(self, variables: Collection[str]) -> list[str]:
-        return [*self.keys, *self.plugin.reads(variables)]
+        deciding = (key for name in self.plugin.sees(variables) for key in DECIDED_BY[name])
+        return [*self.keys, *deciding, *self.plugin.reads(variables)]
 
     @property
     def draws_from_rng(self) -> bool:
@@ -85,9 +135,15 @@ class PluggedInQuantity(OfMatrix):
         """A plug-in with further parameters must have been bound to a cell."""
         return _returned(self.plugin, stack)["value"]
 
-    def experiment(self, cell: Cell) -> PluginValues:
-        cell.design.check_dense(cell["N"])
-        return PluginValues(cell.bound(self.plugin), cell.design, cell["N"], cell["seed"])
+    def experiment(self, cell: Cell) -> Experiment:
+        design, N, seed, plugin = cell.design, cell["N"], cell["seed"], cell.bound(self.plugin)
+        design.check_dense(N)
+        if not (seen := _seen_by(plugin)):
+            return PluginValues(plugin, design, N, seed)
+        if "chosen" in seen:
+            return PluginOnSamples(*trial_fields(cell), quantity=plugin)
+        noise = float(cell["noise"]) if "b" in seen else 0.0
+        return PluginOnSamples(cell["objective"], design, N, 1, noise, "random", seed, quantity=plugin)  # none chooses
 
     def values(self, cell: Cell, stored: Columns, store: Store) -> Array:
         return stored["value"]

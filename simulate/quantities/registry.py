@@ -11,6 +11,7 @@ MODULES = (
     "zeros",
     "determinant",
     "singular",
+    "learning",
     "curvature",
 )
 

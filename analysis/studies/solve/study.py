@@ -11,12 +11,9 @@ import pandas as pd
 from ....simulate.designs.registry import design_for
 from ....simulate.errors import InputError
 from ....simulate.kernels import Array
-from ....simulate.kernels.keys import generator
-from ....simulate.optimize import draws
-from ....simulate.optimize.optimizers import Problem
-from ....simulate.optimize.registry import OPTIMIZERS, load_optimizer
+from ....simulate.optimize import trials
+from ....simulate.optimize.registry import load_optimizer
 from ....simulate.optimize.sets import Sets
-from ....simulate.optimize.trials import checked_choice
 from ....simulate.plugins.plugin import Plugin
 from ...config.axes import number
 from ...config.settings import Settings
@@ -97,19 +94,15 @@ def _run(
     """Return an optimizer's choice, and its weights or NaN, under the design that is nearest to the data."""
     N, n = data.A.shape
     design = design_for(n, np.diff(data.A.indptr))
-    rng, none = partial(generator, draws.key("optimizer", seed), 0), np.full(n, np.nan)
     if optimizer in ADDITIVE:
         b = sign * (data.b - np.nan_to_num(fit.baseline))
     else:  # some need values that are not negative, so to minimise they get the saving on the largest
         b = data.b.copy() if sign > 0 else data.b.max() - data.b
     if isinstance(optimizer, Plugin):
         design.check_dense(N)
-        with optimizer.blamed(0):
-            return checked_choice(optimizer.function(data.A.toarray(), b, budget, rng()), n, budget), none
-    place = draws.shuffle(n, seed, 0)  # the optimizers take the first among equals, which is then a random one
-    A = Sets(data.A.indptr.astype(np.int64), place[data.A.indices], n)
-    places, weights = OPTIMIZERS[optimizer](Problem(A, b, budget, design, rng))
-    return place.argsort()[places], none if weights is None else sign * weights[place] + 0.0  # no −0.0
+    A = Sets(data.A.indptr.astype(np.int64), data.A.indices.astype(np.int32), n)
+    picked, weights, _ = trials.selection_of(trials.fit(optimizer, A, b, budget, design, seed, 0), n, budget, seed, 0)
+    return picked, np.full(n, np.nan) if weights is None else sign * weights + 0.0  # no −0.0
 
 
 def _choices(table: pd.DataFrame, budget: int, sign: int) -> Iterator[str]:

@@ -120,7 +120,7 @@ def test_bad_keys(saved, keys, cause):
 
 def test_centring_sees_past_the_sizes_of_the_sets(tmp_path):
     """The weights are 10, 11, 10, 10, 13. The first element is only in large sets, so its plain average is highest."""
-    rows = "11110,11101,10111,01000,00100,00010,00001,00001,01001,00110,00011,00000".split(",")
+    rows = ["11110", "11101", "10111", "01000", "00100", "00010", "00001", "00001", "01001", "00110", "00011", "00000"]
     lines = [",".join([*row, str(np.dot(list(map(int, row)), [10, 11, 10, 10, 13]))]) for row in rows]
     (tmp_path / "sets.csv").write_text("\n".join(["a,b,c,d,e,value", *lines]))
     for optimizer, best in ("average_weight", "a"), ("centred_average", "e"):

@@ -15,7 +15,7 @@ from learnopt.simulate.optimize.optimizers import largest
 from learnopt.simulate.optimize.optimum import Optimum
 from learnopt.simulate.optimize.registry import OPTIMIZERS
 from learnopt.simulate.optimize.sets import from_packed
-from learnopt.simulate.optimize.trials import Optimize, choose
+from learnopt.simulate.optimize.trials import Optimize, fit
 
 UNIFORM = load_objective("uniform")
 
@@ -75,7 +75,7 @@ def test_a_trial_is_what_plain_numpy_makes_of_the_same_samples(N):
 def test_averages_over_a_whole_design_give_the_weights(optimizer, name, sizes):
     A = np.array([row for row in product([0, 1], repeat=6) if sum(row) in sizes])
     w = np.array([3, 0, 1, 4, 1.5, 9])
-    choice = choose(optimizer, from_packed(pack(A), 6), A @ w, 2, make_design(name, 6, k=3), 0, 0)
+    choice = fit(optimizer, from_packed(pack(A), 6), A @ w, 2, make_design(name, 6, k=3), 0, 0)
     assert np.allclose(choice.weights, w)
     assert sorted(choice.elements) == [3, 5]
 
@@ -92,9 +92,7 @@ def test_centring_helps_bernoulli_samples_and_changes_nothing_for_one_size():
 def test_rounding_breaks_no_tie_where_centring_leaves_nothing():
     A, design = from_packed(pack(sample("bernoulli", 9, 40)), 9), make_design("bernoulli", 9)
     for trial in range(10):
-        picks = (
-            choose(name, A, A.times(np.full(9, 0.1)), 3, design, 0, trial) for name in ("centred_average", "random")
-        )
+        picks = (fit(name, A, A.times(np.full(9, 0.1)), 3, design, 0, trial) for name in ("centred_average", "random"))
         assert np.array_equal(*(each.elements for each in picks))
 
 
@@ -115,7 +113,7 @@ def test_ties_fall_at_random(optimizer):
     A = from_packed(pack(np.array([[0, 1, 1, 1, 1], [1, 0, 0, 0, 0], [1, 1, 1, 1, 1]])), 5)
     b, design = np.array([0.7, 0.01, 0.69]), make_design("bernoulli", 5)
     trials = 60 if optimizer == "coverage_fit" else 400
-    picks = [choose(optimizer, A, b, 1, design, 0, trial).elements[0] for trial in range(trials)]
+    picks = [fit(optimizer, A, b, 1, design, 0, trial).elements[0] for trial in range(trials)]
     assert stats.chisquare(np.bincount(picks, minlength=5)[1:]).pvalue > 0.0001
 
 

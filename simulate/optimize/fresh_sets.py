@@ -1,0 +1,115 @@
+"""How well an optimizer's model predicts f, on fresh sets that the design draws in a stream of their own.
+
+The trial is that of `Optimize`: the same f, samples, noise and fit. Its fresh sets are the same for every optimizer
+and every N.
+"""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..designs.design import Design
+from ..errors import InputError
+from ..formulas.printing import show
+from ..kernels import Array
+from .models import SOLVER_ROUNDING
+from .objectives import PluggedIn
+from .sets import Sets, from_packed
+from .trials import ONES, OnWholeTrial, Trial, expected_ones
+
+TEST_SIZE, TEST_SHARE = 1000, Fraction(95, 100)
+BRACKET_ROUNDING = 1e-9  # relative. A linear program puts many sets exactly on the ends of its bracket
+OTHER_SEEDS = 2**63  # no user's seed is as large
+
+
+@dataclass(frozen=True)
+class FreshKeys:
+    """Holds the keys of the fresh sets. It checks them itself, since a user's variable may stand for one."""
+
+    test_size: int = TEST_SIZE
+    test_share: Fraction = TEST_SHARE
+
+    def reads(self, variables: Collection[str]) -> list[str]:
+        return ["test_size", "test_share"]
+
+    def bound(self, values: Mapping[str, Any]) -> "FreshKeys":
+        size, share = (getattr(self, key) if values[key] is None else values[key] for key in self.reads(()))
+        if size.denominator != 1 or not 1 <= size <= limits.ROWS:
+            raise InputError(f"test_size must be a whole number from 1 to {limits.ROWS:,}, not {show(size)}")
+        if not 0 < share <= 1:
+            raise InputError(f"test_share must be above 0 and at most 1, not {show(share)}")
+        return FreshKeys(int(size), Fraction(share))
+
+
+@dataclass(frozen=True)
+class ModelError(OnWholeTrial):
+    """Stores ‖prediction − truth‖/‖truth‖, which is 0 where the two are equal."""
+
+    kind = "test_error"
+
+    test_size: int = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        n, size = self.design.n, self.test_size
+        limits.require_at_most("test_size·n·p", expected_ones(self.design, size), ONES)
+        most = limits.DENSE_ENTRIES if isinstance(self.objective, PluggedIn) else limits.PACKED_ENTRIES
+        limits.require_at_most("test_size·n", size * n, most)
+
+    @property
+    def memory(self) -> float:
+        return super().memory * (1 + self.test_size / self.N)
+
+    def on_fresh_sets(self, trial: Trial) -> tuple[Array, Array]:
+        """Return f without noise, and the model. Where f is 0, a prediction that is only rounding becomes 0 too."""
+        if self.test_size not in trial.predictions:
+            sets = fresh_sets(self.design, self.seed, trial.number, self.test_size)
+            truth, prediction = trial.f(sets), trial.model(sets)
+            is_zero = (truth == 0) & (np.abs(prediction) <= SOLVER_ROUNDING * np.abs(prediction).max())
+            trial.predictions[self.test_size] = truth, np.where(is_zero, 0.0, prediction)
+        return trial.predictions[self.test_size]
+
+    def outcome(self, trial: Trial) -> dict[str, Any]:
+        from scipy.linalg import norm  # unlike NumPy's, it does not overflow
+
+        truth, prediction = self.on_fresh_sets(trial)
+        error, size = (norm(each, check_finite=False) for each in (prediction - truth, truth))
+        return {"test_error": error / size if size else math.inf if error else 0.0}
+
+
+@dataclass(frozen=True)
+class PmacFactor(ModelError):
+    kind = "pmac_factor"
+
+    test_share: Fraction = field(kw_only=True)
+
+    def outcome(self, trial: Trial) -> dict[str, Any]:
+        return {"pmac_factor": pmac_factor(*self.on_fresh_sets(trial), self.test_share)}
+
+
+def fresh_sets(design: Design, seed: int, trial: int, count: int) -> Sets:
+    """Draw further rows. Where a design gives whole matrices, they are the rows of further matrices."""
+    step = design.rows or count
+    parts = [design.draw(seed + (1 + part) * OTHER_SEEDS, trial, step) for part in range(math.ceil(count / step))]
+    return from_packed(np.concatenate(parts)[:count], design.n)
+
+
+def pmac_factor(truth: Array, prediction: Array, share: Fraction) -> float:
+    """Return the least α ≥ 1 such that g ≤ truth ≤ α·g on this share of the sets, for some g = c·prediction, c > 0.
+
+    A set on which both are 0 always counts. Any other counts only if both are positive, and its quotient
+    truth/prediction lies between c and αc. So α is the narrowest window of enough quotients in a row.
+    """
+    needed = math.ceil(share * len(truth)) - np.count_nonzero((truth == 0) & (prediction == 0))
+    if needed <= 0:
+        return 1.0
+    are_positive = (truth > 0) & (prediction > 0)
+    quotients = np.sort(truth[are_positive] / prediction[are_positive])
+    if needed > len(quotients):
+        return math.inf
+    return float((quotients[needed - 1 :] / quotients[: len(quotients) - needed + 1]).min())

@@ -2,9 +2,9 @@
 
 Run `.venv/bin/python benchmarks/stacks.py`. It prints Markdown tables.
 
-The peer draws the same law from raw random bytes, in stacks that fit the cache, and stores nothing. For a singular
-value it is the faster of `svd` and of `eigvalsh` on AᵀA, though the latter loses a small value's digits and neither
-tells a singular matrix exactly. Every time is CPU time, the best of three rounds, with kernels already compiled.
+The peer draws the same law, bits from raw random bytes, in stacks that fit the cache, and stores nothing. For a
+singular value it is the faster of `svd` and of `eigvalsh` on AᵀA, though the latter loses a small value's digits and
+neither tells a singular matrix exactly. Every time is CPU time, the best of three rounds, with kernels compiled.
 """
 
 import math
@@ -28,16 +28,25 @@ PEER_ENTRIES = 2**18  # in one stack
 SIZES = (4, 8, 16, 32, 64, 128, 256)
 ROWS_PER_COLUMN = (1, 2, 8)
 PLUGIN_TARGET = 25e-6
+# A quantity, its entries, N and n, and how many times as fast as its first peer it is meant to be.
+TARGETS = [
+    ("sigma_min", "binary", 32, 16, 5),
+    ("sigma_min", "gaussian", 32, 16, 3),
+    *(("sigma_min", entries, N, n, 1) for N, n in ((4, 4), (512, 256)) for entries in ("binary", "gaussian")),
+    ("log_det", "binary", 64, 64, 0.5),
+    ("log_det", "gaussian", 64, 64, 0.5),
+    ("zero_columns", "binary", 4, 4, 1),
+]
 
 Peer = Callable[[np.ndarray], np.ndarray]
 
 
 def by_svd(place: int, A: np.ndarray) -> np.ndarray:
-    return np.linalg.svd(A.astype(float), compute_uv=False)[:, -1 - place]
+    return np.linalg.svd(np.asarray(A, float), compute_uv=False)[:, -1 - place]
 
 
 def by_gram(place: int, A: np.ndarray) -> np.ndarray:
-    A = A.astype(float)
+    A = np.asarray(A, float)
     return np.sqrt(np.abs(np.linalg.eigvalsh(A.transpose(0, 2, 1) @ A)[:, place]))
 
 
@@ -45,15 +54,18 @@ PEERS: dict[str, list[Peer]] = {
     "sigma_min": [partial(by_svd, 0), partial(by_gram, 0)],
     "sigma_max": [partial(by_svd, -1), partial(by_gram, -1)],
     "zero_columns": [lambda A: (~A.any(axis=1)).sum(axis=1)],
+    "log_det": [lambda A: np.linalg.slogdet(np.asarray(A, float))[1]],
 }
 
 
 def peer_seconds(peer: Peer, entries: str, N: int, n: int) -> float:
     rng, count = np.random.default_rng(0), math.ceil(PEER_ENTRIES / (N * n))
 
-    def one_stack() -> None:
+    def one_stack() -> np.ndarray:
+        if entries == "gaussian":
+            return peer(rng.standard_normal((count, N, n)))
         bits = np.unpackbits(np.frombuffer(rng.bytes(count * N * n // 8), np.uint8)).reshape(count, N, n)
-        peer(2 * bits.view(np.int8) - 1 if entries == "signs" else bits)
+        return peer(2 * bits.view(np.int8) - 1 if entries == "signs" else bits)
 
     repeats = math.ceil(TRIAL_SECONDS / 3 / seconds(one_stack))
     return seconds(lambda: [one_stack() for _ in range(repeats)]) / (count * repeats)
@@ -80,18 +92,32 @@ def timer(**keys: object) -> Callable[[], float]:
     return partial(block_seconds, experiment, math.ceil(count * TRIAL_SECONDS / spent))
 
 
-def beside_numpy(name: str, entries: str, N: int, n: int) -> str:
+def best_times(name: str, entries: str, N: int, n: int) -> np.ndarray:
+    """Return the time of a trial, and then that of each peer."""
     timers = [timer(of=f"E({name})", entries=entries, N=N, n=n)]
     timers += [partial(peer_seconds, peer, entries, N, n) for peer in PEERS[name]]
-    ours, *peers = np.min([[each() for each in timers] for _ in range(ROUNDS)], axis=0)
+    return np.min([[each() for each in timers] for _ in range(ROUNDS)], axis=0)
+
+
+def beside_numpy(name: str, entries: str, N: int, n: int) -> str:
+    ours, *peers = best_times(name, entries, N, n)
     return f"{duration(ours)}, {min(peers) / ours:.1f}×"
+
+
+def against_targets() -> str:
+    rows = []
+    for name, entries, N, n, target in TARGETS:
+        ours, peer, *_ = best_times(name, entries, N, n)
+        verdict = f"{target}×, {'met' if peer / ours >= target else 'missed'}"
+        rows.append([name, entries, f"{N} × {n}", duration(ours), duration(peer), f"{peer / ours:.1f}×", verdict])
+    return markdown(rows, ["quantity", "entries", "N × n", "trial", "NumPy", "faster", "target"])
 
 
 def against_peers(name: str) -> str:
     rows = [
         [entries, f"{factor}n", *(beside_numpy(name, entries, factor * n, n) for n in SIZES)]
-        for entries in ("binary", "signs")
-        for factor in ROWS_PER_COLUMN
+        for entries in ("binary", "signs", "gaussian")
+        for factor in ((1,) if name == "log_det" else ROWS_PER_COLUMN)
     ]
     return markdown(rows, ["entries", "N", *(f"n = {n}" for n in SIZES)])
 
@@ -111,6 +137,7 @@ def trivial_plugin() -> str:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
+        print("Against svd, slogdet and any\n", against_targets(), "", sep="\n")
         for name in PEERS:
             print(f"{name}: a trial, and how many times faster it is than NumPy\n", against_peers(name), "", sep="\n")
         print(trivial_plugin())

@@ -20,12 +20,18 @@ NEGLIGIBLE = 1e-200  # a row of this squared length needs no reflection
 HALVINGS, ROUGH_HALVINGS = 62, 16  # of the interval from −n to n
 
 
+def largest_entries(matrices: Array) -> Array:
+    """Return the largest absolute value in each matrix, without a copy of the stack."""
+    largest: Array = np.maximum(matrices.max(axis=(1, 2)), np.abs(matrices.min(axis=(1, 2)), dtype=float))
+    return largest
+
+
 class Eigenvalues:
     def __init__(self, matrices: Array) -> None:
         self.matrices, (count, n, _) = matrices, matrices.shape
-        largest_entries = np.abs(matrices).reshape(count, -1).max(axis=1).astype(float)
-        exponents = np.frexp(largest_entries)[1]
-        self._scales = np.ldexp(np.sign(largest_entries), exponents)  # powers of two, so that scaling is exact
+        largest = largest_entries(matrices)
+        exponents = np.frexp(largest)[1]
+        self._scales = np.ldexp(np.sign(largest), exponents)  # powers of two, so that scaling is exact
         scaled = matrices * np.ldexp(1.0, -exponents)[:, None, None]
         # Column t holds the diagonal of matrix t, and from row 1 on the squares of the entries beside it.
         self._diagonals, self._squares = np.empty((n, count)), np.zeros((n, count))

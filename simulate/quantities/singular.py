@@ -13,7 +13,7 @@ from ..designs.entry_kind import BITS, EXACT
 from ..engine.experiment import Columns, Experiment
 from ..fields.real import R
 from ..kernels import Array
-from ..kernels.eigenvalues import Eigenvalues
+from ..kernels.eigenvalues import Eigenvalues, largest_entries
 from ..kernels.streams import first_integers
 from .quantity import FINE, Cell
 from .stack import OfMatrix, Stack, once_per_stack
@@ -57,12 +57,12 @@ def are_surely_zero(stack: Stack, chosen: Array, places: Array) -> Array:
     design, matrices, is_exact = stack.design, stack.matrices[chosen], stack.is_exact[chosen]
     if design.entry_kind in EXACT and design.n <= stack.N and not places.any():  # far cheaper to tell than the rank
         return ~design.have_full_rank(matrices, R)
-    ranks = np.empty(len(chosen), int)
+    ranks, has_zeros = np.full(len(chosen), min(stack.N, design.n)), ~matrices.all(axis=(1, 2))
     if is_exact.any():
         exact = matrices[is_exact]
         ranks[is_exact] = design.ranks_of(exact.astype(np.int64) if exact.dtype.kind == "f" else exact, R)
-    if not is_exact.all():
-        ranks[~is_exact] = structural_ranks(matrices[~is_exact])
+    if (is_sparse := has_zeros & ~is_exact).any():
+        ranks[is_sparse] = structural_ranks(matrices[is_sparse])
     return np.asarray(places < min(stack.N, design.n) - ranks)
 
 
@@ -78,7 +78,7 @@ def _singular_values(stack: Stack, places: Array, squares: Array) -> Array:
         is_positive = squares[index] > EPSILON * largest
         if places[index] == 0 and is_positive and eigenvalues.second[index] - squares[index] > APART * largest:
             shift = (squares[index] - EPSILON * largest) * np.eye(A.shape[1])
-            values[index] = _by_inverse_iteration(A, eigenvalues.matrices[index] - shift)
+            values[index] = _by_inverse_iteration(A, (eigenvalues.matrices[index] - shift) / largest)
         else:
             values[index] = np.linalg.svd(A, compute_uv=False)[-1 - places[index]]
     values[small] = np.maximum(values[small], NOT_ZERO)
@@ -107,13 +107,13 @@ class SingularValue(OfMatrix):
         """Where the design does not bound the entries, the largest is stored too, since rounding grows with it."""
         kind, columns = stack.design.entry_kind, super().columns(stack)
         if kind not in BITS:
-            columns["largest_entry"] = abs(stack.floats).max(axis=(1, 2))
+            columns["largest_entry"] = largest_entries(stack.floats)
         return columns | ({} if kind in EXACT else {"is_exact": stack.is_exact})
 
     def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
         """An eigenvalue of AᵀA is off by about ε·‖A‖², and a singular value of A by ε·‖A‖, with ‖A‖ ≤ ‖A‖_F."""
         squared_norm = cell["N"] * cell.design.n * stored.get("largest_entry", 1) ** 2
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
             by_eigenvalues = np.fmin(EPSILON * squared_norm / values, EPSILON / ILL_CONDITIONED * values)
         radius: Array = by_eigenvalues + EPSILON * np.sqrt(squared_norm)
         # Where the exact rank says whether the value is 0, the radius must not put that in doubt.

@@ -3,7 +3,19 @@
 concentration:
   says: With probability 1 - 2·exp(-c·t²), the deviation is at most max(δ, δ²), δ = C·√(n/N) + t/√N, for some C. Here c = 1
   over: {n: [8, 16, 32, 64], p: [0.1, 0.25, 0.5], N: 8*n, t: 2, trials: 2000}
-  check: P(deviation <= max(C*sqrt(n/N) + t/sqrt(N), (C*sqrt(n/N) + t/sqrt(N))**2)) >= 1 - 2*exp(-t**2)
+  check: &concentration P(deviation <= max(C*sqrt(n/N) + t/sqrt(N), (C*sqrt(n/N) + t/sqrt(N))**2)) >= 1 - 2*exp(-t**2)
+  smallest: C
+
+concentration_gaussian:
+  says: The same holds for any independent sub-gaussian rows, such as standard normal ones
+  over: {entries: gaussian, n: [8, 16, 32, 64], N: 8*n, t: 2, trials: 2000}
+  check: *concentration
+  smallest: C
+
+concentration_sphere:
+  says: The same holds for rows that are uniform on the sphere of radius √n
+  over: {design: sphere, n: [8, 16, 32, 64], N: 8*n, t: 2, trials: 2000}
+  check: *concentration
   smallest: C
 
 second_moment:

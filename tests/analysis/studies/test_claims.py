@@ -52,7 +52,7 @@ def test_the_ledgers_verdicts_are_the_audits(store):
 
 
 STRONGER = {
-    "concentration": ("C*", "0.1*"),
+    **dict.fromkeys(["concentration", "concentration_gaussian", "concentration_sphere"], ("C*", "0.1*")),
     "second_moment_corrected": ("(C+1)", "(C+1)/20"),
     "rows_suffice": ("-c*n", "-5*c*n"),
     "rows_suffice_corrected": ("- delta", "- delta/10"),

@@ -33,8 +33,8 @@ CHOICE_LABELS = {
     "k": "sample size $k$",
     "noise": "standard deviation of noise",
 }
-ENTRY_LABELS = {"binary": "0/1 entries", "signs": r"$\pm 1$ entries", "uniform": "uniform entries"}
-ENTRY_LABELS |= {"gaussian": "Gaussian entries", "student": "Student entries"}
+REAL_LABELS = {"gaussian": "Gaussian entries", "student": "Student entries"}
+ENTRY_LABELS = {"binary": "0/1 entries", "signs": r"$\pm 1$ entries", "uniform": "uniform entries", **REAL_LABELS}
 RANK_COLOURS = "field", "design", "n", "k", "p", "N", *OWN_KEYS, "seed"  # the first that varies gets the colours
 PAGE_WIDTH, COLUMN_WIDTH, LEAST_PANEL_WIDTH = 7.0, 4.2, 1.4  # inches
 
@@ -79,6 +79,8 @@ def describe(typed: Mapping[str, str]) -> str:
     design = DESIGNS.get(typed.get("design", ""))
     if design and design.takes("p") and "p" not in typed and typed.get("k", "").isdigit():  # it is given p = k/n
         typed = dict(("p", f"{text}/n") if key == "k" else (key, text) for key, text in typed.items())
+    if design and design.has_independent_entries and typed.get("p") == "1" and typed.get("entries") in REAL_LABELS:
+        typed = {key: text for key, text in typed.items() if key not in ("design", "p")}  # no entry is left out
     return ", ".join(text if isinstance(text, Typeset) else _words(key, text) for key, text in typed.items())
 
 

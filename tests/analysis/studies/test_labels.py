@@ -45,6 +45,36 @@ def test_rows_are_labelled_as_the_stored_cells_are(tables, tmp_path, seed):
     assert cells(table) == stored_cells(tmp_path / "out")
 
 
+@pytest.mark.parametrize(
+    ("run", "override", "expected"),
+    [
+        ({"entries": "gaussian"}, "entries=student", ("bernoulli", 1, "student", 3)),
+        ({"entries": "student", "df": 5}, "entries=gaussian", ("bernoulli", 1, "gaussian", 0)),
+        ({"entries": "student", "df": 5}, "df=df+1, p=1/4", ("bernoulli", 0.25, "student", 6)),
+        ({"entries": "gaussian", "df": 5}, "entries=student", ("bernoulli", 1, "student", 5)),
+        ({"entries": "gaussian"}, "entries=signs", ("bernoulli", 0.5, "signs", 0)),
+        ({"entries": "student"}, "design=sphere", ("sphere", 0, 0, 0)),
+        ({"design": "sphere"}, "design=symmetric, entries=gaussian", ("symmetric", 1, "gaussian", 0)),
+        ({"p": 0.3}, "entries=student, df=4", ("bernoulli", 0.3, "student", 4)),
+    ],
+)
+def test_rows_of_real_entries_are_labelled_as_the_stored_cells_are(tables, tmp_path, run, override, expected):
+    table = tables("measure", of=f"E(sigma_max, {override})", n=4, trials=2, **run)["measure"]
+    for frame in table, pd.read_parquet(tmp_path / "out/trials/sigma_max"):
+        first = frame.reindex(columns=["design", "p", "entries", "df"]).iloc[0]
+        assert tuple(0 if pd.isna(value) else value for value in first) == expected
+
+
+@pytest.mark.parametrize(("study", "keys"), [("measure", {"of": "E(deviation)"}), ("spectrum", {})])
+def test_a_list_of_df_or_entries_multiplies_only_the_designs_that_take_it(tables, study, keys):
+    lists = {"design": ["bernoulli", "sphere"], "entries": ["gaussian", "student"], "df": [3, 8]}
+    table = tables(study, n=2, N=4, trials=2, **lists, **keys)[study]
+    rows = table[table["quantity"] == "deviation"] if study == "spectrum" else table
+    assert list(zip(rows["entries"].fillna(""), rows["df"].fillna(0), strict=True)) == [
+        *(("gaussian", 0), ("student", 3), ("student", 8), ("", 0))
+    ]
+
+
 def test_one_command_has_the_objectives_n_and_density(tables):
     of = "P(full_rank),P(full_rank and ratio>=0)"
     keys = {"objective": "hidden_prize", "design": "fixed_size", "N": 25, "field": "R", "trials": 50}

@@ -134,16 +134,19 @@ def _keys(options: argparse.Namespace) -> dict[str, Any]:
 
 def _run(settings: Settings) -> int:
     from .execute import execute
+    from .output.result import Result
     from .output.tables.text import as_terminal
 
-    result = execute(settings)
-    parts = [as_terminal(name, table) for name, table in result.in_terminal.items()]
-    parts.append("\n".join(result.notes))
+    def show(result: Result) -> None:
+        parts = [*(as_terminal(name, table) for name, table in result.in_terminal.items()), "\n".join(result.notes)]
+        if text := "\n\n".join(filter(None, parts)):
+            _show(text)
+
+    result = execute(settings, show)
     if result.folder and result.tables:
-        parts.append(f"Tables, figures and report.html are in {result.folder}")
+        _show(f"\nTables, figures and report.html are in {result.folder}")
     elif result.folder:
-        parts.append(f"The trials are in {result.folder / 'trials'}")
-    _show("\n\n".join(filter(None, parts)))
+        _show(f"\nThe trials are in {result.folder / 'trials'}")
     return result.exit_code
 
 

@@ -2,9 +2,8 @@
 
 import re
 import time
+from collections.abc import Callable
 from dataclasses import replace
-
-from joblib import cpu_count
 
 from ..simulate.engine.backends import local_workers
 from ..simulate.engine.blocks import run_on_one_thread
@@ -12,6 +11,7 @@ from ..simulate.engine.memory import workers_that_fit
 from ..simulate.engine.runner import collect
 from ..simulate.engine.store import Store
 from ..simulate.errors import InputError, PluginError
+from ..simulate.libraries import joblib
 from ..simulate.plugins.plugin import Named
 from ..simulate.process_state import one_thread
 from .config.axes import number
@@ -26,34 +26,39 @@ from .output.tables.table import Table
 from .plan import Plan, make_plan
 
 
-@one_thread()  # fits and sums use BLAS too, and must not round differently from one run to the next
-def execute(settings: Settings) -> Result:
+def execute(settings: Settings, show: Callable[[Result], None] = lambda result: None) -> Result:
+    """Run a study. `show` gets the result as soon as it is known, since drawing may take longer than the trials."""
     began = time.perf_counter()
-    jobs, shard = number("jobs", settings["jobs"]) or cpu_count(), _shard(settings["shard"])
+    jobs, shard = number("jobs", settings["jobs"]), _shard(settings["shard"])
     if settings["scheduler"] and settings["backend"] != "dask":
         raise InputError("scheduler= needs backend=dask")
     plan = make_plan(settings)
     if plan.requests and settings["trial"] is not None:
-        return _one_trial(plan, number("trial", settings["trial"]))
-    store = Store(settings.out / "trials")
+        show(result := _one_trial(plan, number("trial", settings["trial"])))
+        return result
     folder.prepare(settings.out)
-    try:
-        counts = collect(
-            plan.requests, store, jobs=jobs, backend=settings["backend"], scheduler=settings["scheduler"], shard=shard
-        )
-    except PluginError as error:
-        repeat = f"Finished trials are kept. To repeat this one: {_how_to_repeat(settings, error.trial)}"
-        raise PluginError(f"{error}\n{repeat}", error.trial) from None
-    if settings["shard"]:
-        store.folder.mkdir(exist_ok=True)  # a shard may have had nothing to do
-        result = Result({}, notes=["This shard is done. Copy the stores together, and run the command without shard=."])
-    else:
-        result = _finished(plan.summarise(store, counts))
+    jobs = jobs or joblib.cpu_count()
+    show(result := _result(plan, settings, jobs, shard))
+    if not settings["shard"]:
         jobs = min(jobs, workers_that_fit(0))
-        with local_workers(jobs):
+        with one_thread(), local_workers(jobs):
             folder.write_results(settings, result, jobs)
     folder.log_run(settings, time.perf_counter() - began)
     return replace(result, folder=settings.out)
+
+
+@one_thread()  # fits and sums use BLAS too, and must not round differently from one run to the next
+def _result(plan: Plan, settings: Settings, jobs: int, shard: tuple[int, int]) -> Result:
+    store, where = Store(settings.out / "trials"), {key: settings[key] for key in ("backend", "scheduler")}
+    try:
+        counts = collect(plan.requests, store, jobs=jobs, shard=shard, entries=plan.entries, **where)
+    except PluginError as error:
+        repeat = f"Finished trials are kept. To repeat this one: {_how_to_repeat(settings, error.trial)}"
+        raise PluginError(f"{error}\n{repeat}", error.trial) from None
+    if not settings["shard"]:
+        return _finished(plan.summarise(store, counts))
+    store.folder.mkdir(exist_ok=True)  # a shard may have had nothing to do
+    return Result({}, notes=["This shard is done. Copy the stores together, and run the command without shard=."])
 
 
 def _how_to_repeat(settings: Settings, trial: int) -> str:
@@ -85,7 +90,7 @@ def _one_trial(plan: Plan, trial: int) -> Result:
     """Compute one trial of each cell afresh, in this process, and write nothing."""
     rows: dict[str, list[Row]] = {}
     results: dict[str, list[str]] = {}
-    asked = (each.wider or each for request in plan.requests for each in request.experiments)  # to show all it has
+    asked = (each.in_full() for request in plan.requests for each in request.experiments)
     experiments = {experiment.identity: experiment for experiment in asked}
     for experiment in experiments.values():
         [stored] = run_on_one_thread((experiment,), range(trial, trial + 1))

@@ -5,6 +5,7 @@ goes on in a child, and the parent does nothing but wait. Every file is written 
 be ended at any moment.
 """
 
+import gc
 import mmap
 import os
 import signal
@@ -15,6 +16,7 @@ from ..simulate.errors import STOPPED, say
 
 STOPS = {signal.SIGINT, signal.SIGTERM}
 UNFINISHED = 255
+COLLECT_AFTER = 100_000  # new objects. With Python's own 700, a fifth of the time of all imports goes to the collector
 
 
 def main() -> int:
@@ -36,9 +38,12 @@ def main() -> int:
 
 
 def _run() -> int:
+    gc.set_threshold(COLLECT_AFTER)
     from .cli import main
 
-    return main()
+    exit_code = main()
+    gc.freeze()  # or Python would search all the libraries for garbage once more as it exits
+    return exit_code
 
 
 def _wait_for(child: int, exit_code: mmap.mmap) -> int:

@@ -1,6 +1,6 @@
 """What a study is: a function `plan(settings)` that says which trials it needs, and how to make sense of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 
@@ -25,6 +25,7 @@ class Plan:
     requests: Sequence[Request]
     summarise: Callable[[Store, Counts], Result]
     outline: Outline | None = None  # with none, the study lays out its figures and tables itself
+    entries: Mapping[Request, str] | None = None  # the entry of a paper that each request belongs to
 
 
 def fixed_plan(

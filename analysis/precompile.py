@@ -1,5 +1,6 @@
 """`python -m learnopt.analysis.precompile` compiles the kernels, by running a few trials of each kind."""
 
+from compileall import compile_dir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,6 +20,8 @@ def _run(keys: dict[str, object]) -> None:
 
 
 if __name__ == "__main__":
+    for package in "analysis", "conf", "simulate":  # pip leaves an editable install without bytecode
+        compile_dir(FOLDER.parent / package, quiet=2)
     first, *others = read_yaml(FOLDER / "precompile.yaml").values()
     _run(first)  # most others call its kernels
     Parallel(min(4, cpu_count()))(map(delayed(_run), others))

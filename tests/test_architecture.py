@@ -22,7 +22,7 @@ SOURCES = {
 }
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    *("simulate.errors", "simulate.limits", "simulate.process_state", "simulate.files"),
+    *("simulate.errors", "simulate.limits", "simulate.libraries", "simulate.process_state", "simulate.files"),
     *("simulate.plugins", "simulate.registry"),
     *(
         "simulate.kernels",

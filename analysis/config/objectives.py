@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ...conf import FOLDER
 from ...simulate import limits
@@ -22,6 +21,7 @@ from ...simulate.formulas.arithmetic import CONSTANTS
 from ...simulate.formulas.formula import Formula, parse
 from ...simulate.formulas.printing import show
 from ...simulate.kernels import Array
+from ...simulate.libraries import sparse
 from ...simulate.optimize.draws import LAWS
 from ...simulate.optimize.objectives import Additive, Facilities, Groups, Objective, PluggedIn
 from ...simulate.plugins.plugin import is_plugin, load_plugin
@@ -37,7 +37,9 @@ PARAMETERS = {"pareto": ("shape", "3/2", 0.5, 100.0), "sparse": ("share", "1/10"
 NUMBERS = "weights", "similarity", "shape", "share", "power", "cap"  # the keys whose values are numbers
 
 ObjectiveKeys = dict[str, Any]
-Coverage = tuple[tuple[str, ...], csr_array]  # the elements, and the elements × items matrix of what each covers
+Coverage = tuple[
+    tuple[str, ...], "sparse.csr_array"
+]  # the elements, and the elements × items matrix of what each covers
 
 
 def load_objective(text: str, format: str | None = None) -> "Objective | ObjectiveFormula":
@@ -180,7 +182,7 @@ def _coverage(name: str, entry: ObjectiveKeys) -> Facilities:
         weights[index[item]] = _weight(f"the weight of {item}", text)
     pairs = {(element, index[item]) for element, own in enumerate(lists) for item in own}
     elements, items = np.array(sorted(pairs), int).reshape(-1, 2).T
-    gains = csr_array((weights[items], (elements, items)), (len(lists), len(index)))
+    gains = sparse.csr_array((weights[items], (elements, items)), (len(lists), len(index)))
     return Facilities.from_matrix(name, tuple(covers), gains)
 
 

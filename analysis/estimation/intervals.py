@@ -6,10 +6,10 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from ...simulate.formulas.printing import Number
 from ...simulate.kernels import Array
+from ...simulate.libraries import special
 from ...simulate.theory.reals import complement
 
 Limits = tuple[Number, Number]

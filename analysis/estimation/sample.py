@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from ...simulate.kernels import Array
+from ...simulate.libraries import special
 from .intervals import Interval, Limits, binomial_interval, share
 
 LARGEST, SMALLEST = 1e140, 1e-140  # past these a square may overflow or underflow

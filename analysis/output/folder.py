@@ -13,11 +13,10 @@ from datetime import UTC, datetime
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-import joblib
-
 from ...simulate import formulas
 from ...simulate.engine.writing import sweep_temporaries, write_atomically
 from ...simulate.errors import InputError
+from ...simulate.libraries import joblib
 from ..config.settings import HEADING, Settings
 from .figures.plot import Plot
 from .report import report

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader
-
 from .tables.columns import Role
 from .tables.digits import readable, readable_column
 from .tables.table import Table
@@ -14,6 +12,8 @@ LEAST_RESULTS = 3  # that are shown, however many keys vary
 
 
 def page(template: str, **values: Any) -> str:
+    from jinja2 import Environment, FileSystemLoader  # here, so that a table is printed sooner
+
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     return templates.get_template(f"{template}.html.jinja").render(**values).lstrip()
 

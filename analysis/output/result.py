@@ -1,5 +1,7 @@
 """What a study gives: tables, figures and notes, and how to show them."""
 
+from __future__ import annotations
+
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,9 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from ...simulate.errors import InputError
+from ...simulate.libraries import pd
 from ..config.layout import TableKeys
 from . import html
 from .figures.plot import Plot
@@ -66,7 +67,7 @@ class Result:
     def in_terminal(self) -> dict[str, Table]:
         return self.declared if self.shown is None else self.shown
 
-    def figure(self, name: str | None = None) -> "StyledFigure":
+    def figure(self, name: str | None = None) -> StyledFigure:
         """Return the figure of this name, or the first, as a new matplotlib Figure to edit and save.
 
         >>> from tempfile import mkdtemp

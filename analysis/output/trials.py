@@ -1,12 +1,13 @@
 """The trials behind a row of a table, read from the store when a user asks for them."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pandas as pd
-
 from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.store import Store
+from ...simulate.libraries import pd
 from ...simulate.quantities.rank import ROWS_NEEDED
 from ..estimation.methods.method import Method
 from .tables.rows import Row

@@ -1,16 +1,18 @@
 """What the readers share."""
 
+from __future__ import annotations
+
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ...simulate import limits
 from ...simulate.errors import InputError, unknown
 from ...simulate.files import read_text
+from ...simulate.libraries import sparse
 from ...simulate.process_state import ignoring_warnings
 
 LINES = 2 * 10**6
@@ -59,8 +61,8 @@ def damage_reported(path: str, kind: str) -> Iterator[None]:
         raise InputError(f"{path} is damaged, or is not {kind}: {cause}") from None
 
 
-def incidence(pairs: list[tuple[int, int]], shape: tuple[int, int]) -> csr_array:
-    return csr_array((np.ones(len(pairs), bool), np.array(pairs, np.int32).reshape(-1, 2).T), shape)
+def incidence(pairs: list[tuple[int, int]], shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(pairs), bool), np.array(pairs, np.int32).reshape(-1, 2).T), shape)
 
 
 def numbers_to(n: int) -> tuple[str, ...]:

@@ -1,12 +1,14 @@
 """Formats that are one list of counts, whatever the line breaks."""
 
+from __future__ import annotations
+
 from itertools import islice
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ...simulate.errors import InputError
 from ...simulate.kernels import Array
+from ...simulate.libraries import sparse
 from .cells import is_count, quoted
 from .common import incidence, require_shape, words_by_line
 
@@ -29,7 +31,7 @@ class _Counts:
             raise InputError(f"{self.path}, line {line}: {quoted(word)} comes after all that the header announces")
 
 
-def read_set_cover(path: str, lines: list[str]) -> csr_array:
+def read_set_cover(path: str, lines: list[str]) -> sparse.csr_array:
     """Read OR-Library's format, as the matrix of columns × the rows that they cover."""
     counts = _Counts(path, lines)
     N, n = counts.take(2, "the numbers of rows and columns")

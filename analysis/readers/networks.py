@@ -1,13 +1,14 @@
 """A network or a set cover, as a matrix of what each element covers."""
 
+from __future__ import annotations
+
 import re
 from itertools import islice
 from typing import Any
 
-from scipy.sparse import csr_array, eye_array
-
 from ...simulate import limits
 from ...simulate.errors import InputError
+from ...simulate.libraries import sparse
 from .cells import natural, number, plain, quoted
 from .common import damage_reported, format_or_extension, incidence, numbers_to, read_lines, words_by_line
 from .counts import read_set_cover
@@ -21,7 +22,7 @@ SIGNATURES = {"gml": r"graph\s*\[", "graphml": r"(<.*)?<graphml", "pajek": r"\*v
 Graph = tuple[set[str], list[tuple[str, str]]]
 
 
-def read_coverage(path: str, format: str | None = None) -> tuple[tuple[str, ...], csr_array, list[str]]:
+def read_coverage(path: str, format: str | None = None) -> tuple[tuple[str, ...], sparse.csr_array, list[str]]:
     """Return the elements, the elements × items matrix, and notes on what was read."""
     if (stated := format_or_extension(path, format, FORMATS)) in UNREAD:
         raise InputError(f"{path}: .{stated} is not read: save the network as GraphML, or its edges as CSV")
@@ -42,7 +43,7 @@ def read_coverage(path: str, format: str | None = None) -> tuple[tuple[str, ...]
     return names, neighbourhoods(names, edges), [f"{len(nodes):,} nodes, from {notes[0]}", *notes[1:]]
 
 
-def graph_coverage(graph: Any) -> tuple[tuple[str, ...], csr_array]:
+def graph_coverage(graph: Any) -> tuple[tuple[str, ...], sparse.csr_array]:
     """Return the nodes of a networkx graph, sorted as those of a file are, and what each covers."""
     names = tuple(sorted(set(map(str, graph)), key=natural))
     if not 0 < len(names) == len(graph):
@@ -51,11 +52,11 @@ def graph_coverage(graph: Any) -> tuple[tuple[str, ...], csr_array]:
     return names, neighbourhoods(names, [(str(u), str(v)) for u, v in graph.edges()])
 
 
-def neighbourhoods(nodes: tuple[str, ...], edges: list[tuple[str, str]]) -> csr_array:
+def neighbourhoods(nodes: tuple[str, ...], edges: list[tuple[str, str]]) -> sparse.csr_array:
     """Return the matrix in which each node covers itself and its neighbours."""
     n, index = len(nodes), {name: place for place, name in enumerate(nodes)}
     arcs = incidence([(index[u], index[v]) for u, v in edges], (n, n))
-    return arcs + arcs.T + eye_array(n, dtype=bool)
+    return arcs + arcs.T + sparse.eye_array(n, dtype=bool)
 
 
 def _format_by_content(path: str, lines: list[str], format: str) -> str:

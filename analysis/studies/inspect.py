@@ -18,6 +18,7 @@ from ...simulate.errors import InputError
 from ...simulate.fields.matrix import kernel_vector, rank
 from ...simulate.fields.registry import find_field
 from ...simulate.files import Given
+from ...simulate.process_state import one_thread
 from ...simulate.quantities.registry import QUANTITIES
 from ...simulate.quantities.stack import OfMatrix, Stack
 from ...simulate.rnnsvd.fit import Factors, fit
@@ -45,6 +46,7 @@ Fitter = Callable[[], Factors]
 Inspected = tuple[Matrix, list[str], Fitter | None, dict[str, float | None]]
 
 
+@one_thread()  # it computes as it plans
 def plan(settings: Settings) -> Plan:
     matrix, fields, fitted, shown = _trial(settings) if settings["file"] is None else _file(settings)
     ranks = results("rows", "columns", *(f"rank_{field}" for field in fields), *shown)

@@ -7,9 +7,8 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from dataclasses import dataclass
 from typing import Protocol
 
-from joblib import Parallel, delayed, parallel_config
-
 from ..errors import InputError
+from ..libraries import joblib
 from ..process_state import exclusive, ignoring_warnings
 from .blocks import Block, Outcome, run_block
 from .lifeline import end_with
@@ -42,8 +41,8 @@ class _Processes:
     def run(self, blocks: Iterator[Block], most_workers: int | None) -> Generator[Outcome, None, None]:
         # joblib would warn of the blocks that are dropped after an error.
         with local_workers(min(self.workers, most_workers or self.workers)), ignoring_warnings(module="joblib"):
-            parallel = Parallel(return_as="generator_unordered", batch_size=1)
-            with closing(parallel(delayed(run_block)(block) for block in blocks)) as outcomes:
+            parallel = joblib.Parallel(return_as="generator_unordered", batch_size=1)
+            with closing(parallel(joblib.delayed(run_block)(block) for block in blocks)) as outcomes:
                 yield from outcomes
 
 
@@ -52,7 +51,7 @@ def local_workers(count: int) -> Iterator[None]:
     """Make `joblib.Parallel` run on this many processes. All threads share them, and an error in one ends them all."""
     start = {"initializer": _start_worker, "initargs": (os.getpid(),)}
     own_turn = exclusive("joblib") if count > 1 else nullcontext()
-    with own_turn, parallel_config("loky", n_jobs=count, inner_max_num_threads=1, max_nbytes=None, **start):
+    with own_turn, joblib.parallel_config("loky", n_jobs=count, inner_max_num_threads=1, max_nbytes=None, **start):
         yield
 
 

@@ -42,6 +42,10 @@ class Experiment:
         """Run these trials of itself and of others that have its `pass_identity`, in one pass if that can be done."""
         return [each.run(trials) for each in (self, *others)]
 
+    def in_full(self) -> "Experiment":
+        """Return the experiment that shows the most of one of these trials. What it gives is not stored."""
+        return self.wider or self
+
     @property
     def pass_identity(self) -> str:
         return self.identity

@@ -23,6 +23,7 @@ class Progress:
         self.seconds_left = 0.0  # of one worker
         self.is_last_round = False  # whether no more trials can be requested after these
         self.expected: dict[str, int] = {}  # the likely trials of each untimed experiment that runs to a precision
+        self.entries: dict[str, str] = {}  # the entry of a paper that wants each experiment
         self._seconds_expected = 0.0  # of those that are timed
         self._units: dict[Identities, float] = {}  # the rates by which the work left is counted
         self._trials_left: dict[Identities, int] = {}
@@ -72,8 +73,10 @@ class Progress:
         self._ticker.join()
 
     def line(self, now: float) -> str:
-        words = [f"{self._trials_done:,} trials in {_clock(now - self._began)}"]
-        if now - self._latest > SILENT_SECONDS and (running := self._running[:1]):
+        words, running = [f"{self._trials_done:,} trials in {_clock(now - self._began)}"], self._running[:1]
+        if running and (entry := self.entries.get(running[0].first.identity)):
+            words.append(f"entry {entry}")
+        if now - self._latest > SILENT_SECONDS and running:
             words.append(f"at work on {running[0].first.description}")
         elif self.is_last_round and (timed := self._timed_from) and now - timed[0] > TIMED_SECONDS:
             since, left_then = timed

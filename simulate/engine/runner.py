@@ -1,6 +1,6 @@
 """The one runner: requests for trials, and the loop that meets them round by round."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -51,10 +51,12 @@ def collect(
     backend: str = "loky",
     scheduler: str | None = None,
     shard: tuple[int, int] = (1, 1),
+    entries: Mapping[Request, str] | None = None,
 ) -> Counts:
     """Fill the store, and return the number of trials at which each request stopped.
 
     Shard i of m takes its slice of each fixed number of trials, and every m-th of the requests that decide their own.
+    The line of progress calls a request by its name in `entries`.
     """
     i, m = shard
     counts: Counts = {}
@@ -81,6 +83,10 @@ def collect(
         for request in requests:
             if isinstance(request, TrialRequest):
                 runner.progress.expected |= {each.identity: request.expected for each in request.experiments}
-        while wanted := [gap for walk in walks for gap in next(walk, [])]:
-            runner.compute(wanted, is_last=not deciding)
+        while wanted := [
+            (request, gap) for request, walk in zip(requests, walks, strict=True) for gap in next(walk, [])
+        ]:
+            if entries:  # where several want one cell, the first gives the name
+                runner.progress.entries = {each.identity: entries[request] for request, (each, _) in reversed(wanted)}
+            runner.compute([gap for _, gap in wanted], is_last=not deciding)
     return counts

@@ -11,8 +11,8 @@ from functools import cached_property
 from itertools import chain
 
 import cloudpickle
-from joblib import cpu_count
 
+from ..libraries import joblib
 from .backends import Pool, open_pool
 from .blocks import Block, Identities, Outcome, run_block
 from .experiment import Experiment
@@ -31,7 +31,7 @@ Gap = tuple[Experiment, range]
 class Scheduler:
     def __init__(self, store: Store, backend: str, jobs: int | None, address: str | None) -> None:
         """`address` is that of a Dask cluster. Its workers have their own memory, and compile their own kernels."""
-        self.store, self.backend, self.jobs, self.address = store, backend, jobs or cpu_count(), address
+        self.store, self.backend, self.jobs, self.address = store, backend, jobs or joblib.cpu_count(), address
         self.resources = ExitStack()
         self.progress = self.resources.enter_context(closing(Progress()))
         self.parent_seconds = PARENT_SECONDS

@@ -12,11 +12,11 @@ zero it stays in the row space of A, and so has the least norm too.
 import math
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ..kernels import Array
 from ..kernels.bits import bit, popcount, words_for
 from ..kernels.jit import kernel
+from ..libraries import lapack
 from .sets import Sets
 
 SMALL_n = 1024

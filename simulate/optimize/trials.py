@@ -49,6 +49,7 @@ class Optimize(Experiment):
     optimizer: str | Plugin
     seed: int
     tie: float | None = field(default=None, metadata=NO_COLUMN)  # in place of TIE, where weights are closer than that
+    shows_choice: bool = field(default=False, compare=False, metadata=NO_COLUMN)
 
     def __post_init__(self) -> None:
         check_samples(self.objective, self.design, 1 if self.takes_one_pass else self.N, self.noise)
@@ -58,6 +59,9 @@ class Optimize(Experiment):
             raise InputError(f"budget must be from 1 to n = {self.design.n}, not {self.budget}")
         if self.optimizer == "balcan_harvey":
             limits.require_at_most("for balcan_harvey, N·n·p", expected_ones(self.design, self.N), PROGRAM_ONES)
+
+    def in_full(self) -> "Optimize":
+        return replace(self, shows_choice=True)
 
     @property
     def takes_one_pass(self) -> bool:
@@ -113,12 +117,14 @@ class Optimize(Experiment):
             max_error = float(np.abs(choice.weights - f.w).max())
             max_error = math.inf if math.isnan(max_error) else max_error  # an element has no estimate
             learned = float(max_error <= LEARNED * f.w.max())
+        chosen = map(self.objective.element_name, sorted(choice.elements)) if self.shows_choice else None
         return {
             "value": value_of(f, self.design.n, choice.elements),
             "optimum": best.value if best else math.nan,
             "proved": bool(best and best.proved),
             "max_error": max_error,
             "learned": learned,
+            **({"chosen": "; ".join(chosen)} if chosen else {}),
         }
 
     def _best(self, f: SetFunction, trial: int) -> Best | None:

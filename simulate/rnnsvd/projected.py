@@ -12,10 +12,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dgesv
 
 from ..kernels import Array
 from ..kernels.jit import float_kernel
+from ..libraries import lapack
 from .polytope import project
 from .quasi_newton import Memory
 from .stopping import EXACT, WINDOW, Solution, stalled
@@ -117,7 +117,7 @@ def _line_search(X: Array, point: Iterate, step: Array) -> tuple[Iterate, Array]
     tolerance = min(1e-6, max(1e-3 * point.error, 1e-11))  # the value's error is about the square of this
     for attempt in range(BACKTRACKS):
         cayley, S = _shorten(step, 0.3 if attempt else 1.0, point.S)
-        Q = 2 * dgesv(cayley, point.Q)[2] - point.Q
+        Q = 2 * lapack.dgesv(cayley, point.Q)[2] - point.Q
         following = _evaluate(X, Q, S, point.multipliers, tolerance)
         if following.value < point.value + 1e-4 * (point.gradient @ step):
             return following, step

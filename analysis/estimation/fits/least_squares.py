@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from ....simulate.kernels import Array
+from ....simulate.libraries import special
 from ..intervals import Interval, unit_vector
 from .problem import UNDEFINED, FitProblem
 from .search import ParameterSearch

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
-import pandas as pd
 
 from ....simulate.engine.experiment import Columns, Experiment
 from ....simulate.engine.store import Store
 from ....simulate.formulas.floats import NARROW, TINY
 from ....simulate.kernels import Array
+from ....simulate.libraries import pd
 from ..intervals import UNIT_RANGE, Estimate, Interval, Limits
 from ..look import Look
 from ..notes import why_too_few, why_unknown

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from ....simulate.kernels import Array
+from ....simulate.libraries import special
 from ..intervals import binomial_interval
 from ..sample import Sample
 

@@ -10,8 +10,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 from numbers import Integral, Real
 from typing import Any
 
-import pandas as pd
-
+from ....simulate.libraries import pd
 from .columns import Role
 from .table import Table
 

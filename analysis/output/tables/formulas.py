@@ -5,7 +5,6 @@ from contextlib import suppress
 from fractions import Fraction
 
 import numpy as np
-import pandas as pd
 
 from ....simulate.errors import InputError, unknown
 from ....simulate.fields.registry import find_field
@@ -13,6 +12,7 @@ from ....simulate.formulas.arithmetic import CONSTANTS
 from ....simulate.formulas.formula import Formula
 from ....simulate.formulas.vectors import exact_if_constant, in_floats
 from ....simulate.kernels import Array
+from ....simulate.libraries import pd
 from .columns import Role
 from .table import Table
 

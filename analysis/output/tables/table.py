@@ -1,16 +1,18 @@
 """A frame that knows what its columns mean, and how the keys of its rows were typed."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ....conf.schema import KEYS
 from ....simulate.designs.registry import DESIGN_KEYS
 from ....simulate.errors import unknown
+from ....simulate.libraries import pd
 from ...config.point import Repeated, in_each_series
 from .columns import QUESTION_KEYS, Column, Role, Schema
 from .rows import Row
@@ -33,7 +35,7 @@ class Table:
             raise LookupError(f"the table's schema does not declare {', '.join(sorted(undeclared))}")
 
     @staticmethod
-    def of(schema: Schema, rows: Iterable[Row]) -> "Table":
+    def of(schema: Schema, rows: Iterable[Row]) -> Table:
         """Make a table with the columns in the order of the rows, except that the variables follow the design."""
         rows = list(rows)
         frame, own = frame_of([row.values for row in rows]), frame_of([row.variables for row in rows])
@@ -47,7 +49,7 @@ class Table:
         return Table(schema, frame, [row.typed for row in rows], variables, [row.doubts for row in rows])
 
     @staticmethod
-    def of_frame(schema: Schema, frame: pd.DataFrame) -> "Table":
+    def of_frame(schema: Schema, frame: pd.DataFrame) -> Table:
         """Make a table whose rows come from no grid."""
         return Table(schema, frame, [{}] * len(frame), {}, [{}] * len(frame))
 
@@ -127,32 +129,32 @@ class Table:
 
     # Other tables from it
 
-    def take(self, places: Any) -> "Table":
+    def take(self, places: Any) -> Table:
         """Return the rows at these places, or those at which this mask is true."""
         places = np.arange(len(self))[places]
         frame = self.frame.iloc[places].reset_index(drop=True)
         typed, doubts = ([each[place] for place in places] for each in (self.typed, self.doubts))
         return replace(self, frame=frame, typed=typed, doubts=doubts)
 
-    def thinned(self, most: int) -> "Table":
+    def thinned(self, most: int) -> Table:
         """Return at most so many rows, evenly spaced."""
         return self if len(self) <= most else self.take(np.linspace(0, len(self) - 1, most).round().astype(int))
 
-    def once_in_each_series(self, apart_from: Collection[str] = ()) -> "Table":
+    def once_in_each_series(self, apart_from: Collection[str] = ()) -> Table:
         """Repeat a row for each item of a list that gave its value, as both of k=5,ceil(log(n)) do at n = 64."""
         if not any(isinstance(text, Repeated) for typed in self.typed for text in typed.values()):
             return self
         pairs = [(place, each) for place, typed in enumerate(self.typed) for each in in_each_series(typed, apart_from)]
         return replace(self.take([place for place, _ in pairs]), typed=[typed for _, typed in pairs])
 
-    def assign(self, columns: Mapping[str, Any]) -> "Table":
+    def assign(self, columns: Mapping[str, Any]) -> Table:
         """Set these columns, and move any variable out of their way. One that is not declared is only drawn."""
         moved = {name: VARIABLE_PREFIX + name for name in self.variables.values() if name in columns}
         variables = {variable: moved.get(name, name) for variable, name in self.variables.items()}
         schema = self.schema.with_details(Column(name, Role.DRAWN) for name in columns)
         return Table(schema, self.frame.rename(columns=moved).assign(**columns), self.typed, variables, self.doubts)
 
-    def blank(self, schema: Schema) -> "Table":
+    def blank(self, schema: Schema) -> Table:
         """Return a table of another schema, with the keys that this one has for it, and with all else empty."""
         own = list(self.variables.values())
         keys = [name for name in self if name in schema.columns and name not in own]
@@ -160,7 +162,7 @@ class Table:
         kept = self.frame[[name for name in self if name in (*keys, *own)]]
         return replace(self, schema=schema, frame=kept).assign(dict.fromkeys(empty, np.nan))
 
-    def showing(self, *names: str) -> "Table":
+    def showing(self, *names: str) -> Table:
         """Return the table with these as its main columns."""
         shown = replace(self.schema, main=[self.schema.columns[name] for name in names], details=())
         return replace(self, schema=shown.with_details(self.schema.columns.values()))

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import pandas as pd
-
+from ....simulate.libraries import pd
 from .columns import Role
 from .digits import readable, readable_column
 from .table import Table

@@ -1,15 +1,17 @@
 """The numbers of a paper's text. Each is one cell of a table, and becomes a LaTeX command."""
 
+from __future__ import annotations
+
 import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ....simulate.errors import InputError, prefix_errors, unknown
 from ....simulate.formulas.formula import parse
+from ....simulate.libraries import pd
 from ...output.outline import Outline
 from ...output.result import named
 from ...output.tables import latex
@@ -61,7 +63,7 @@ class QuotedNumber:
         if cells.empty or (keys_decide and len(cells) > 1):
             raise self.not_one(cells, known)
 
-    def found(self, tables: dict[str, Table]) -> "Found":
+    def found(self, tables: dict[str, Table]) -> Found:
         with prefix_errors(f"number {self.name}"):
             table = named("table", self.table, tables)
             self.require_columns(table)
@@ -92,7 +94,7 @@ class Found:
     note: str  # why it must not be quoted as it is
 
     @staticmethod
-    def of(name: str, row: Table, column: str) -> "Found":
+    def of(name: str, row: Table, column: str) -> Found:
         """Typeset a cell with the digits that it has in a table."""
         [value], [reason] = row[column].tolist(), row.reasons_to_doubt(column)
         note = reason and f"it has a remark: {reason}"

@@ -18,8 +18,8 @@ from .numbers import MENTION, Found
 def plan(settings: Settings) -> Plan:
     entries = read_entries(settings)
     heading = "% Made with preset=quick: these numbers are rough.\n" if settings["preset"] == "quick" else ""
-    requests = [request for entry in entries for request in entry.plan.requests]
-    return Plan(requests, partial(_summarise, entries, heading))
+    requests = [(request, entry.name) for entry in entries for request in entry.plan.requests]
+    return Plan([request for request, _ in requests], partial(_summarise, entries, heading), entries=dict(requests))
 
 
 def _summarise(entries: list[Entry], heading: str, store: Store, counts: Counts) -> Result:

@@ -15,6 +15,7 @@ from ....simulate.optimize import trials
 from ....simulate.optimize.registry import load_optimizer
 from ....simulate.optimize.sets import Sets
 from ....simulate.plugins.plugin import Plugin
+from ....simulate.process_state import one_thread
 from ...config.axes import number
 from ...config.settings import Settings
 from ...output.figures.plot import Plot
@@ -36,6 +37,7 @@ ROW_KEYS = [Column("optimizer", Role.KEY), Column("element", Role.KEY, is_kept=T
 SOLVE = Schema([*ROW_KEYS, MAIN_ESTIMATE, *results("identified", "chosen")])
 
 
+@one_thread()  # it computes as it plans
 def plan(settings: Settings) -> Plan:
     if settings["file"] is None:
         raise InputError("study=solve needs file=, a table of observations")

@@ -4,9 +4,9 @@ import math
 from fractions import Fraction
 
 import numpy as np
-from scipy import optimize, special
 
 from ....simulate.formulas.printing import Number, show
+from ....simulate.libraries import optimize, special
 from ...estimation.fits.correlations import Sampled
 from ...estimation.fits.datum import Datum
 from ...estimation.intervals import Interval

@@ -66,7 +66,12 @@ KEYS = {
     "device": Key("text", "where lbfgs runs: cpu or cuda"),
     "seed": Key("whole", "decides the random numbers", many=True, least=0, most=2**63 - 1),
     "trials": Key("whole", "the trials of each cell, or the most where a study decides", least=1, most=limits.TRIALS),
-    "trial": Key("whole", "show only this trial, counted from 0, and write nothing", least=0, most=limits.TRIALS),
+    "trial": Key(
+        "whole",
+        "show only this trial, counted from 0, with any chosen set, and write nothing",
+        least=0,
+        most=limits.TRIALS,
+    ),
     "confidence": Key("real", "the confidence level of each interval", least=0, most=1 - 1e-12, exclusive=True),
     "precision": Key("real", "the half-width at which to stop; relative in threshold and tail", least=1e-9),
     "max_rows": Key("whole", "the most rows that a trial draws", least=1, most=limits.ROWS),
@@ -117,6 +122,7 @@ LAYOUT_KEYS = {
     "figure.xlabel": "the label of the horizontal axis, with mathematics between dollar signs",
     "figure.ylabel": "the label of the vertical axis",
     "figure.title": "the title. An empty one leaves it out",
+    "figure.labels": "the legend's texts, in order: the series, and then the overlays. An empty one is left out",
     "figure.log": "the logarithmic axes: x, y, xy or none",
     "figure.width": "the exact width in inches",
     "figure.height": "the exact height in inches",
@@ -124,4 +130,5 @@ LAYOUT_KEYS = {
     "table.of": "which of the study's tables to shape, if not its first",
     "table.columns": "the columns of its .tex file. The CSV file stays whole",
     "table.pivot": "a key whose values become columns",
+    "table.width": "the inches that the .tex table must fit",
 }

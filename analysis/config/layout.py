@@ -1,5 +1,6 @@
 """The keys that start with `figure.` or `table.`."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
@@ -30,6 +31,7 @@ class FigureKeys:
     xlabel: str | None = None
     ylabel: str | None = None
     title: str | None = None
+    labels: tuple[str, ...] = ()
     log: str | None = None  # the letters of the logarithmic axes
     width: float | None = None
     height: float | None = None
@@ -40,6 +42,7 @@ class FigureKeys:
         readers: dict[str, Callable[[Any], Any]] = {
             "x": lambda text: _only(_formulas(text)),
             "overlay": _formulas,
+            "labels": _labels,
             "bounds": lambda text: _choice(text, FLAGS),
             "log": lambda text: _choice(text, LOG_AXES),
             "style": lambda text: (text,) if isinstance(text, str) else tuple(text),
@@ -62,10 +65,16 @@ class TableKeys:
     of: str | None = None
     columns: tuple[str, ...] | None = None
     pivot: str | None = None
+    width: float | None = None
 
     @staticmethod
     def read(layout: Mapping[str, Text]) -> "TableKeys":
-        return TableKeys(**_read("table", layout, {"columns": _names, "pivot": lambda text: _only(_names(text))}))
+        readers: dict[str, Callable[[Any], Any]] = {
+            "columns": _names,
+            "pivot": lambda text: _only(_names(text)),
+            "width": _inches,
+        }
+        return TableKeys(**_read("table", layout, readers))
 
 
 def _read(group: str, layout: Mapping[str, Text], readers: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:
@@ -96,6 +105,14 @@ def _choice(text: str | list[str], choices: Mapping[str, Any]) -> Any:
 def _names(text: str | list[str]) -> tuple[str, ...]:
     names = text.strip("[]").split(",") if isinstance(text, str) else text
     return tuple(dict.fromkeys(as_in_formulas(name.strip()) for name in names if name.strip()))
+
+
+def _labels(text: str | list[str]) -> tuple[str, ...]:
+    """Split a text at its commas, but not at those in mathematics or in brackets."""
+    if isinstance(text, str):
+        inside = text[1:-1] if re.fullmatch(r"\[[^][]*(\[[^][]*\][^][]*)*\]", text) else text
+        text = re.findall(r"((?:\\\$|\$[^$]*\$|\([^()]*\)|\[[^][]*\]|[^,])*),", f"{inside},")
+    return tuple(label.strip() for label in text)
 
 
 def _formulas(text: str | list[str]) -> tuple[Formula, ...]:

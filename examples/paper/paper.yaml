@@ -7,7 +7,7 @@ collapse:
   n: [64, 256]
   field: R
   figure: {x: k*N/n - log(n), series: n, overlay: exp(-exp(-x)), bounds: false, xlim: [-2.5, 6], width: 3.3}
-  table: {of: rows_needed, columns: [n, mean, N95]}
+  table: {of: rows_needed, columns: [n, mean, N95, N95_bound], width: 3.3}
   numbers:
     MeanRows: {column: mean, n: 256}
     MeanRowsLow: {column: ci_low, n: 256}
@@ -21,4 +21,10 @@ growth:
   k: 3
   n: [16, 32, 64, 128, 256]
   field: R
-  figure: {overlay: (log(n) + 0.5772)/k, ylabel: mean rows needed per column, title: "", width: 3.3, height: 2.4}
+  figure:
+    overlay: (log(n) + 0.5772)/k
+    labels: [trials, limit law]
+    ylabel: mean rows needed per column
+    title: ""
+    width: 3.3
+    height: 2.4

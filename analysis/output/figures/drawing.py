@@ -34,7 +34,7 @@ def draw_curves(chart: Curves, split: Facets, keys: FigureKeys, figure: "Figure"
     styles = _with_none_hidden(style.styles(split.series), panels, chart)
     for facet, marks in styles.items():
         name = style.describe(dict(facet)) or chart.measured  # matplotlib would skip one that starts with _
-        grid[0].plot([], [], linestyle="", label=f" {name}" if name.startswith("_") else name, **marks)
+        grid[0].plot([], [], linestyle="", label=f" {name}" if name.startswith("_") else name, gid="series", **marks)
     every = [rows for series in panels for rows in series.values()]
     taken = [DASHES[kind] for name, (kind, _) in chart.theory.items() if any(rows[name].count() for rows in every)]
     for axes, series in zip(grid, panels, strict=True):

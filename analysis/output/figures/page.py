@@ -22,7 +22,7 @@ from ...config.layout import FigureKeys
 from .chart import Curves
 from .lettering import cause_of, for_latex, in_mathtext, warn_of_missing_letters
 from .plot import Plot
-from .style import PAGE_WIDTH, grey
+from .style import PAGE_WIDTH, formula, grey
 
 LEAST_FONT = 7  # points
 LINE, MARGIN = 0.16, 0.6  # inches: the height of a line of text, and what a vertical axis takes of the width
@@ -68,7 +68,7 @@ def figure_of(plot: Plot) -> StyledFigure:
         for text in figure.findobj(Text):
             text.set_text(for_latex(text.get_text()))
         _apply(keys, figure, panels)
-        added_height = _break_texts(figure, panels) + _add_legend(figure, panels)
+        added_height = _break_texts(figure, panels) + _add_legend(figure, _legend_entries(panels, plot))
         figure.set_figheight(keys.height or figure.get_figheight() + added_height)
         _lay_out(figure, plot.name)
         slanted = [axes for axes in panels if _part_ticks(axes)]
@@ -83,12 +83,13 @@ def check_look(keys: FigureKeys) -> None:
     for name in keys.style:
         if name not in (*matplotlib.style.available, "default") and not Path(name).expanduser().is_file():
             raise unknown("style or file in figure.style", name, matplotlib.style.available)
-    for key in "style", "title", "xlabel", "ylabel":
+    for key in "style", "title", "xlabel", "ylabel", "labels":
         if value := getattr(keys, key):
             try:
                 with _styled(keys.style):
                     figure = Figure()
-                    figure.text(0, 0, "$n$" if key == "style" else in_mathtext(value))
+                    for text in {"style": ["$n$"], "labels": value}.get(key, [value]):
+                        figure.text(0, 0, in_mathtext(text))
                     figure.draw_without_rendering()
             except (OSError, RuntimeError, ValueError) as error:
                 raise InputError(f"figure.{key} cannot be drawn: {cause_of(error)}") from None
@@ -188,13 +189,29 @@ def _phrases(text: str) -> Iterator[str]:
     yield from [" ".join(words)] if words else []
 
 
-def _add_legend(figure: Figure, panels: list[Axes]) -> float:
+def _legend_entries(panels: list[Axes], plot: Plot) -> list[tuple[Any, str]]:
+    """Return the legend's marks and texts. The user's labels go to the series, the overlays, and then to any others."""
+    marks = {text: mark for axes in panels for mark, text in zip(*axes.get_legend_handles_labels(), strict=True)}
+    labels = plot.keys.labels
+    if list(marks) == [Curves.measured] and not labels:  # it would tell nothing apart
+        return []
+    if len(labels) > len(marks):
+        warnings.warn(
+            f"figure.labels has {len(labels)} texts, and the legend of {plot.name} only {len(marks)}", stacklevel=1
+        )
+    series = [
+        text for text, mark in marks.items() if (mark[0] if isinstance(mark, tuple) else mark).get_gid() == "series"
+    ]
+    # An overlay that has no line keeps its place, so that the later ones get their own labels.
+    order = dict.fromkeys([*series, *map(formula, plot.keys.overlay), *marks])
+    given = dict(zip(order, map(in_mathtext, labels), strict=False))
+    return [(mark, shown) for text, mark in marks.items() if (shown := given.get(text, for_latex(text)))]
+
+
+def _add_legend(figure: Figure, entries: list[tuple[Any, str]]) -> float:
     """Put one legend below all panels, in as few lines as fit, and return its height in inches."""
-    entries = {text: handle for axes in panels for handle, text in zip(*axes.get_legend_handles_labels(), strict=True)}
-    if list(entries) == [Curves.measured]:  # it would tell nothing apart
-        return 0
     for across in sorted({math.ceil(len(entries) / lines) for lines in range(1, len(entries) + 1)}, reverse=True):
-        legend = figure.legend(entries.values(), map(for_latex, entries), loc="outside lower center", ncols=across)
+        legend = figure.legend(*zip(*entries, strict=True), loc="outside lower center", ncols=across)
         for text in legend.get_texts() if across == 1 else ():
             _break(text, figure.get_figwidth() - MARGIN)
         if (box := legend.get_window_extent()).width <= 0.98 * figure.bbox.width or across == 1:

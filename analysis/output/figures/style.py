@@ -20,10 +20,22 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Okabe and Ito's colour-blind safe palette, without its yellow, and three of Paul Tol's muted colours.
-PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#882255", "#777777", "#999933")
-MARKERS = "os^DP*X<h>"
-SIZES = 4.6, 2.6, 4, 3, 4, 5, 4, 4, 4, 4  # the second fits inside the first, where two curves agree
+# Okabe and Ito's colour-blind safe palette, without its yellow, and four of Paul Tol's muted colours.
+PALETTE = (
+    "#0072B2",
+    "#D55E00",
+    "#009E73",
+    "#CC79A7",
+    "#E69F00",
+    "#56B4E9",
+    "#332288",
+    "#882255",
+    "#777777",
+    "#999933",
+    "#AA4499",
+)
+MARKERS = "os^DP*X<h>p"
+SIZES = 4.6, 2.6, 4, 3, 4, 5, 4, 4, 4, 4, 4  # the second fits inside the first, where two curves agree
 # The keys whose values are names, and the built-in names in the order of their colours.
 KNOWN: dict[str, Collection[str]] = {"field": FIELDS, "design": DESIGNS, "solver": SOLVERS, "optimizer": OPTIMIZERS}
 AXIS_LABELS = {"N": "rows $N$", "n": "columns $n$", "p": "density $p$", "k": "ones in a row $k$"}

@@ -89,8 +89,16 @@ def with_interval(digits: Digits) -> str:
     return rf"{value}\;[{low}, {high}]{power}".removeprefix(r"\;")
 
 
+def on_two_lines(cell: str) -> str:
+    """Put the interval that `with_interval` wrote in a cell below its estimate. Each gets their power of ten."""
+    estimate_and_interval = r"\$(.+)\\;(\[.*\])((?: \\times 10\^\{-?\d+\})?)(.*)\$"
+    return re.sub(estimate_and_interval, r"\\begin{tabular}[t]{@{}r@{}}$\1\3\4$\\\\$\2\3$\\end{tabular}", cell)
+
+
 def width(latex: str) -> float:
     """Estimate the width of a typeset text, in points."""
+    if lines := re.fullmatch(r"\\begin\{tabular\}.*?(\$.*)\\\\(.*)\\end\{tabular\}", latex):
+        return max(map(width, lines.groups()))
     plain = re.sub(r"\\(math..|text..|ensuremath|allowbreak)\b|[${}^]", "", latex)  # these take no room
     plain = re.sub(r"\\(times|geq|leq|neq)\b", "=", plain)
     plain = re.sub(r"\\(log|exp|max|min)\b", r"\1", plain).replace(r"\;", " ").replace(r"\,", " ")

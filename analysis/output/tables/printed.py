@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import starmap, zip_longest
 
 import numpy as np
-import pandas as pd
 
 from ....simulate.errors import InputError, prefix_errors
 from ....simulate.formulas.formula import parse
+from ....simulate.libraries import pd
 from ...config.keys import DENSITIES
 from ...config.layout import TableKeys
 from ..mathtext import is_symbol, mathtext, symbol
@@ -21,8 +21,10 @@ from .table import Table
 
 TEXT_WIDTH, GAP = 345, 9  # points: the text of LaTeX's article class, and the space between two columns
 LONG_TEXT, NARROWEST = 110, 48  # a column of text is broken into lines where it is wider, down to this width
+INCH = 72.27  # points
+SIZES = {10: 1, 9: 0.925, 8: 0.85}  # of Computer Modern in points, each with the relative width of its letters
 PAGE_LINES = 40
-NARROWEST_FOOT, FOOTNOTE = 120, 0.85  # the least width of a line below the table, and the relative width of its letters
+NARROWEST_FOOT = 100  # points: the least width at which a line below the table is broken
 RAGGED = 1.3  # how much more room a text takes once it is broken into lines
 MARKS = r"\dagger", r"\ddagger", r"\S", r"\P"  # of doubtful numbers, one for each reason
 
@@ -50,22 +52,26 @@ def as_latex(name: str, table: Table, keys: TableKeys) -> tuple[str, list[str]]:
         pivot = table.key_meant_by(pivot)
         table = _as_typed(table, pivot, keys.columns or ())
     constant = [key for key in table.keys if table.is_constant(key) and not table.column(key).is_kept]
-    feet = []
+    feet, room = [], INCH * keys.width if keys.width else TEXT_WIDTH
     if pivot:
         with prefix_errors(f"table {name}"):
             columns = _pivoted(table, keys, pivot, constant)
     elif keys.columns:
         columns = [_column(table, each) for each in _without_ends(table, keys.columns)]
     else:
-        columns, left_out = _fitted(table, constant)
+        columns, left_out = _fitted(table, constant, room)
         feet = [latex.text(f"{'; '.join(left_out)}; see {name}.csv.")] if left_out else []
     columns, reasons = _marked(columns, name)
-    widths = _widths(columns)
-    total = sum(widths) + GAP * (len(widths) - 1)
+    columns, size = _shrunk(columns, room) if keys.width else (columns, 10)
+    tabular, total = _tabular(columns, room, SIZES[size], feet + reasons), _total(columns, room, SIZES[size])
+    if keys.width:  # it fits whatever the size of the article's text
+        sizes = rf"\fontsize{{{size}}}{{{size + 2}}}\selectfont\def\footnotesize{{\fontsize{{8}}{{10}}\selectfont}}"
+        tabular = f"{{{sizes}%\n{tabular.rstrip()}}}\n"
     said = ", ".join(f"{key}={readable(table[key].iloc[0])}" for key in constant if table[key].notna().all())
     comment = f"% In every row: {' '.join(said.split())}\n" if said else ""
-    note = f"tables/{name}.tex is about {total:.0f} pt wide, and a page has {TEXT_WIDTH}: choose fewer table.columns."
-    return _tabular(columns, widths, feet + reasons) + comment, [note] if total > TEXT_WIDTH + 1 else []
+    limit = f"table.width allows {room:.0f}" if keys.width else f"a page has {room}"
+    note = f"tables/{name}.tex is about {total:.0f} pt wide, and {limit}: choose fewer table.columns."
+    return tabular + comment, [note] if total > room + 1 else []
 
 
 # Which columns and rows
@@ -96,7 +102,7 @@ def _is_redundant(table: Table, key: str, keys: list[str]) -> bool:
     return bool(others) and len(table.frame[others].drop_duplicates()) == len(table.frame[keys].drop_duplicates())
 
 
-def _fitted(table: Table, constant: list[str]) -> tuple[list[PrintedColumn], list[str]]:
+def _fitted(table: Table, constant: list[str], room: float) -> tuple[list[PrintedColumn], list[str]]:
     """Return the columns that fit the page, and words for the rows and keys that they leave out."""
     keys, results = _usual(table, constant)
     if not keys and not results:
@@ -109,7 +115,7 @@ def _fitted(table: Table, constant: list[str]) -> tuple[list[PrintedColumn], lis
     def is_too_wide() -> bool:
         widths = (made[name].width for name in (*keys, *results) if not made[name].is_text)
         texts = (min(made[name].width, LONG_TEXT) for name in (*keys, *results) if made[name].is_text)
-        return sum(widths) + sum(texts) + GAP * (len(keys) + len(results) - 1) > TEXT_WIDTH
+        return sum(widths) + sum(texts) + GAP * (len(keys) + len(results) - 1) > room
 
     while is_too_wide() and results and results[-1] not in essential:
         results.pop()
@@ -119,7 +125,7 @@ def _fitted(table: Table, constant: list[str]) -> tuple[list[PrintedColumn], lis
             keys.remove(key)
             dropped.append(key)
     columns = [made[name] for name in (*keys, *results)]
-    if (height := _count_lines(columns)) > PAGE_LINES:
+    if (height := _count_lines(columns, room)) > PAGE_LINES:
         rows = table.thinned(max(1, int(0.9 * len(rows) * PAGE_LINES / height)))
         columns = [_column(rows, name) for name in (*keys, *results)]
     left_out = [f"{len(rows)} of {len(table):,} rows"] if len(rows) < len(table) else []
@@ -128,11 +134,11 @@ def _fitted(table: Table, constant: list[str]) -> tuple[list[PrintedColumn], lis
     return columns, left_out
 
 
-def _count_lines(columns: list[PrintedColumn]) -> float:
+def _count_lines(columns: list[PrintedColumn], room: float) -> float:
     """Estimate how many lines the rows take. Each is as high as its most broken text."""
     lines = [
         np.ceil([RAGGED * latex.width(cell) / width if width < each.width else 1 for cell in each.cells])
-        for each, width in zip(columns, _widths(columns), strict=True)
+        for each, width in zip(columns, _widths(columns, room), strict=True)
     ]
     return float(np.max(lines, axis=0, initial=1).sum())
 
@@ -246,26 +252,39 @@ def _words(column: Column, words: str) -> str:
     return latex.text(words)
 
 
-def _widths(columns: list[PrintedColumn]) -> list[float]:
-    """Return each column's width. Those of text share the room that the others leave."""
+def _shrunk(columns: list[PrintedColumn], room: float) -> tuple[list[PrintedColumn], int]:
+    """Find the largest size at which the columns fit. If none does, put the intervals below their estimates."""
+    stacked = [
+        each if each.is_text else replace(each, cells=list(map(latex.on_two_lines, each.cells))) for each in columns
+    ]
+    choices = [(some, size) for some in (columns, stacked) for size in SIZES]
+    return next(((some, size) for some, size in choices if _total(some, room, SIZES[size]) <= room), choices[-1])
+
+
+def _total(columns: list[PrintedColumn], room: float, scale: float) -> float:
+    return scale * (sum(_widths(columns, room / scale)) + GAP * (len(columns) - 1))
+
+
+def _widths(columns: list[PrintedColumn], room: float) -> list[float]:
+    """Return each column's width at 10 pt. Those of text share the room that the others leave."""
     widths = [column.width for column in columns]
-    room = TEXT_WIDTH - GAP * (len(columns) - 1)
+    room -= GAP * (len(columns) - 1)
 
     def capped(cap: float) -> list[float]:
         return [min(width, cap) if each.is_text else width for each, width in zip(columns, widths, strict=True)]
 
-    return capped(next((cap for cap in range(TEXT_WIDTH, NARROWEST, -1) if sum(capped(cap)) <= room), NARROWEST))
+    return capped(next((cap for cap in range(int(room), NARROWEST, -1) if sum(capped(cap)) <= room), NARROWEST))
 
 
-def _tabular(columns: list[PrintedColumn], widths: list[float], feet: list[str]) -> str:
+def _tabular(columns: list[PrintedColumn], room: float, scale: float, feet: list[str]) -> str:
     kinds, texts = [], []
-    for column, width in zip(columns, widths, strict=True):
+    for column, width in zip(columns, _widths(columns, room / scale), strict=True):
         is_broken = width < column.width
-        kinds.append(f"p{{{width:.0f}pt}}" if is_broken else "l" if column.is_text else "r")
+        kinds.append(f"p{{{int(scale * width)}pt}}" if is_broken else "l" if column.is_text else "r")
         texts.append([_breakable(cell) if is_broken else cell for cell in (column.header, *column.cells)])
     header, *rows = (" & ".join(row) + r" \\" for row in zip(*texts, strict=True))
-    alignment = rf"@{{\hspace{{{GAP}pt}}}}".join(kinds)
-    room = max(sum(widths) + GAP * (len(widths) - 1), NARROWEST_FOOT)
+    alignment = rf"@{{\hspace{{{scale * GAP:g}pt}}}}".join(kinds)
+    room = max(_total(columns, room, scale), NARROWEST_FOOT)
     below = [
         rf"\multicolumn{{{len(columns)}}}{{@{{}}l@{{}}}}{{\footnotesize {_broken(foot, room)}}} \\" for foot in feet
     ]
@@ -274,7 +293,7 @@ def _tabular(columns: list[PrintedColumn], widths: list[float], feet: list[str])
 
 
 def _broken(foot: str, room: float) -> str:
-    return foot if FOOTNOTE * latex.width(foot) <= room else rf"\parbox[t]{{{room:.0f}pt}}{{\raggedright {foot}\strut}}"
+    return foot if SIZES[8] * latex.width(foot) <= room else rf"\parbox[t]{{{room:.0f}pt}}{{\raggedright {foot}\strut}}"
 
 
 def _breakable(cell: str) -> str:

@@ -1,14 +1,16 @@
 """The figures of study=measure: the estimates along the key that varies most, and the histograms."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from ....simulate.formulas.printing import Number, as_float, log10
+from ....simulate.libraries import pd
 from ...config.layout import FigureKeys
 from ...estimation.intervals import Estimate
 from ...output.figures import style
@@ -92,7 +94,7 @@ def _finite(table: Table) -> Table:
     return table.take(np.isfinite(table["low"].astype(float)))
 
 
-def _draw_histograms(xlabel: str, split: Facets, overlays: list[Overlay], keys: FigureKeys, figure: "Figure") -> None:
+def _draw_histograms(xlabel: str, split: Facets, overlays: list[Overlay], keys: FigureKeys, figure: Figure) -> None:
     grid, styles, kinds = split.grid(figure), style.styles(split.series), set()
     for axes, series in zip(grid, split.panels.values(), strict=True):
         panel = pd.concat(rows.frame for rows in series.values())
@@ -105,7 +107,11 @@ def _draw_histograms(xlabel: str, split: Facets, overlays: list[Overlay], keys: 
         kinds.add("share of trials" if is_by_value else "density")
         drawn = {facet: finite for facet, rows in series.items() if len(finite := _finite(rows))}
         for facet, rows in drawn.items():
-            marks = {"color": styles[facet]["color"], "label": style.describe(dict(facet)) or "measured"}
+            marks = {
+                "color": styles[facet]["color"],
+                "label": style.describe(dict(facet)) or "measured",
+                "gid": "series",
+            }
             if is_by_value:
                 _bars(axes, rows, _gap(panel), (split.series.index(facet), len(styles)), marks)
             else:
@@ -129,7 +135,7 @@ def _numbers(rows: Table, *columns: str) -> list[Any]:
     return [rows[column].to_numpy(float, na_value=np.nan) for column in columns]
 
 
-def _bars(axes: "Axes", rows: Table, gap: float, turn: tuple[int, int], marks: dict[str, Any]) -> None:
+def _bars(axes: Axes, rows: Table, gap: float, turn: tuple[int, int], marks: dict[str, Any]) -> None:
     place, count = turn
     value, share, low, high, exact = _numbers(rows, "low", "share", "ci_low", "ci_high", "exact")
     width = 0.8 * gap / count
@@ -142,7 +148,7 @@ def _bars(axes: "Axes", rows: Table, gap: float, turn: tuple[int, int], marks: d
         )
 
 
-def _steps(axes: "Axes", rows: Table, marks: dict[str, Any]) -> None:
+def _steps(axes: Axes, rows: Table, marks: dict[str, Any]) -> None:
     """Draw the density of each bin with its interval, except for a wide bin of outlying values."""
     left, right, share, low, high = _numbers(rows, "low", "high", "share", "ci_low", "ci_high")
     widths = right - left

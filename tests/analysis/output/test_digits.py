@@ -136,6 +136,32 @@ def test_each_reason_has_a_mark_of_its_own_while_they_last():
 
 
 @needs_latex
+def test_tables_fit_the_width_that_is_asked_for_in_an_article_of_any_size(tmp_path):
+    needed = run("rank", n=[16, 256], k=[3, 4], N="n", field="R", trials=200, out=tmp_path, jobs=1).declared[
+        "rows_needed"
+    ]
+    tiny = Table.of(SCHEMA, [Row({"mean": 3.14e-9, "ci_low": 3.1e-9, "ci_high": 3.2e-9, "remark": "a reason " * 20})])
+    asked = [
+        (needed, TableKeys(width=3.3)),
+        (needed, TableKeys(width=3.3, columns=("n", "p", "mean", "N95"))),
+        (needed, TableKeys(width=3.3, columns=("n", "p", "mean", "N50", "N95"))),
+        (needed, TableKeys(width=3.3, columns=("mean", "N50"), pivot="k")),
+        (tiny, TableKeys(width=1.5, columns=("mean",))),
+    ]
+    made = [as_latex("t", table, keys) for table, keys in asked]
+    assert [notes for _, notes in made] == [[]] * len(asked)
+    assert all(text.count("[") >= 2 * len(needed) for text, _ in made[1:4])
+    boxes = (rf"\parbox{{{keys.width}in}}{{{text}}}" for (text, _), (_, keys) in zip(made, asked, strict=True))
+    assert "Overfull" not in compiled("\\large " + "\n\n".join(boxes), tmp_path)
+    assert "table.width allows 108" in as_latex("t", needed, TableKeys(width=1.5, columns=("mean", "N50", "N95")))[1][0]
+
+
+def test_an_interval_below_its_estimate_leaves_each_its_power_of_ten():
+    lines = re.findall(r"\$(.*?)\$", latex.on_two_lines(r"$3.1\;[3.0, 3.2] \times 10^{-9}{}^\dagger$"))
+    assert lines == [r"3.1 \times 10^{-9}{}^\dagger", r"[3.0, 3.2] \times 10^{-9}"]
+
+
+@needs_latex
 def test_every_character_compiles_and_every_listed_command_exists(tmp_path):
     letters = [*map(chr, get_builtin_uni2latex_dict()), *latex.SYMBOLS]
     checks = "".join(

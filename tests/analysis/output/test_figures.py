@@ -255,6 +255,8 @@ def test_the_keys_reach_the_figure_and_cause_no_trial(ran, tmp_path):
         ("figure.xlim=1", "two different ends"),
         ("figure.log=y figure.ylim=0,1", "must be positive"),
         ("'figure.title=$\\frac$'", "figure.title cannot be drawn"),
+        ("'figure.labels=a,$\\frac$'", "figure.labels cannot be drawn"),
+        ("table.width=240", "inches"),
         ("figure.style=absent.mplstyle", "unknown style"),
         ("study=inspect figure.overlay=x", "does not take figure.overlay"),
         ("table.of=causes", "no table called"),

@@ -45,6 +45,26 @@ def test_the_usual_commands_of_latex_are_drawn(figure):
     matplotlib.mathtext.MathTextParser("path").parse(lettering.in_mathtext(f"${every}$"))
 
 
+@pytest.mark.parametrize(
+    ("keys", "legend"),
+    [
+        ({"labels": r"$F(a, b)$,P(1, 2),$\le 1$"}, ["$F(a, b)$", "P(1, 2)", "exact", r"$\leq 1$"]),
+        ({"labels": ["a, b", "", "c", "d"]}, ["a, b", "d", "c"]),
+        ({"labels": "[a]"}, ["a", r"over $\mathbb{R}$", "exact", "$0.3$"]),
+        ({"labels": "a,b,c", "of": "distribution"}, ["exact", "c", "a", "b"]),
+    ],
+)
+def test_labels_go_to_the_series_and_then_to_the_overlays(keys, legend, tmp_path):
+    sizes = {"n": 3} if "of" in keys else {"n": [3, 4, 5], "p": 0.5}
+    result = run("measure", of="rank", **sizes, field="F2,R", trials=9, figure=keys | {"overlay": 0.3}, out=tmp_path)
+    assert [text.get_text() for text in result.figure(keys.get("of")).legends[0].get_texts()] == legend
+
+
+def test_a_label_too_many_is_told(figure):
+    with pytest.warns(UserWarning, match="has 3 texts, and the legend of measure only 2"):
+        figure(labels="a,b,c")
+
+
 def test_a_built_in_style_brings_no_type_3_font_and_hides_no_line(figure):
     assert b"/Type3" not in figure(style="classic").as_bytes("pdf")
     [axes] = figure(style="dark_background", overlay="0.3").axes

@@ -136,6 +136,8 @@ def test_the_example_article_is_built_by_one_command(root, tmp_path):
     subprocess.run(["make", f"LEARNOPT={learnopt}"], cwd=tmp_path, check=True, capture_output=True)
     log = (tmp_path / "article.log").read_text(errors="replace")
     assert not re.search("Overfull|undefined", log)
+    table = (tmp_path / "results" / "tables" / "collapse.tex").read_text()
+    assert [line.count("[") for line in table.splitlines() if line.startswith("$256$")] == [2]
     widths = [float(width) for width in re.findall(r"Requested size: ([\d.]+)pt", log)]
     assert widths == pytest.approx([3.3 * 72.27] * 2, abs=0.01)
 

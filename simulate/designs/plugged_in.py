@@ -49,7 +49,8 @@ class PluggedInDesign(Design, is_base=True):
             raise PluginError(f"the plug-in {self.name} is refused in trial {trial}: {reason}", trial)
 
     def _as_sets(self, A: Array, trial: int) -> Array:
-        PluggedInDesign.require_exact(self, A, trial)
+        if A.dtype.kind == "f":
+            PluggedInDesign.require_exact(self, A, trial)
         with self.plugin.blamed(trial):
             return packed_sets(A)
 
@@ -111,7 +112,8 @@ class PluggedInMatrix(PluggedInDesign):
 
     def matrix(self, seed: int, trial: int, N: int) -> Array:
         with self.plugin.blamed(trial):
-            return _checked(self.plugin(generator(self.key(seed), trial), N, self.n), "N", N, self.n)
+            A = _checked(self.plugin(generator(self.key(seed), trial), N, self.n), "N", N, self.n)
+        return A if A.dtype.kind == "f" else A.astype(np.int64, copy=False)
 
     def draw(self, seed: int, trial: int, N: int) -> Array:
         return self._as_sets(self.matrix(seed, trial, N), trial)
@@ -131,9 +133,9 @@ def _checked(returned: Any, rows_name: str, rows: int, n: int) -> Array:
     A = np.asarray(returned.toarray() if hasattr(returned, "toarray") else returned)
     if A.shape != (rows, n):
         raise ValueError(f"it returned the shape {A.shape}, not ({rows_name}, n) = {rows, n}")
-    if A.dtype.kind in "Oc" and ((A == 0) | (A == 1)).all():
-        A = A == 1
-    if A.dtype.kind in "biuf" and are_integers(A):
+    if A.dtype.kind == "b" or (A.dtype.kind in "iufOc" and ((A == 0) | (A == 1)).all()):
+        return (A == 1).view(np.uint8)
+    if A.dtype.kind in "iuf" and are_integers(A):
         return A.astype(np.int64)
     if A.dtype.kind != "f":
         raise ValueError("it returned entries other than floats, or integers from -2^53 to 2^53")

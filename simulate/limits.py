@@ -28,6 +28,8 @@ FORMULA_BITS = 2**18  # a formula's value is below 2 to this power
 PRECISION_BITS = 2**20
 PRECISION_WORK = 2**28  # a formula's operations, times the bits of each
 FORMULA_TERMS = 100_000
+ARRAY_OPERATIONS = 10_000  # in a part of a formula that reads arrays, with its sums written out
+POOLED_VALUES = 2 * 10**7  # in the distribution of an array's entries
 
 
 def require_columns(n: int) -> None:

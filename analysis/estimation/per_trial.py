@@ -26,25 +26,28 @@ def operand(quantity: Quantity, point: Point, stored: Columns, store: Store) -> 
     values = np.asarray(quantity.values(point, stored, store), object if quantity.may_outgrow_floats else float)
     if quantity.kind == "float":
         radius = quantity.rounding(point, values, stored)
+        if quantity.has_wide_errors:  # a value near an integer need not be that integer
+            return Floats(values, radius)
         return Floats.measured(values, radius, quantity.is_coarse(point, radius, stored))
     least, most = quantity.limits(point, store)
     return Discrete.measured(values, Span.between(max(least, quantity.censored_above(point) + 1), most))
 
 
-def in_each_trial(formula: Formula, variables: Mapping[str, Any], trials: int) -> Array:
+def in_each_trial(formula: Formula, variables: Mapping[str, Any], trials: int, has_wide_errors: bool = False) -> Array:
     """Evaluate a formula as floats. A value that is unknown, undefined or too large for a float is NaN."""
 
     def as_array(result: Any, work: WorkingPrecision) -> Array:
         if isinstance(result, list):
             raise ValueError("a list cannot be measured")
-        return np.broadcast_to(Floats.of(work, result).known, trials)
+        floats = Floats.of(work, result)
+        return np.broadcast_to(floats.resolved if has_wide_errors else floats.known, trials)
 
     return formula.evaluate(variables, as_array)
 
 
 def measured_values(measurement: Measurement, variables: Mapping[str, Any], trials: int) -> Array:
     """Return the values in the trials that meet `given`. A trial that may or may not meet it has an unknown value."""
-    values = in_each_trial(measurement.expression, variables, trials)
+    values = in_each_trial(measurement.expression, variables, trials, measurement.has_wide_errors)
     if measurement.is_probability:
         _require_truth_values(measurement, measurement.expression, values)
     if not measurement.given:

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Mapping
 
+from ...simulate.formulas.arrays.parts import ArrayNames, indices_of
 from ...simulate.formulas.formula import Formula
 
 GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu phi omega xi zeta pi rho sigma tau".split()  # noqa: SIM905
@@ -11,6 +12,12 @@ RELATION, SUM, PRODUCT, POWER, ATOM = range(5)  # how tightly a text binds
 SIGNS = {ast.Lt: "<", ast.LtE: r"\leq", ast.Gt: ">", ast.GtE: r"\geq", ast.Eq: "=", ast.NotEq: r"\neq"}
 AROUND = {"sqrt": r"\sqrt{%s}", "ceil": r"\lceil %s \rceil", "floor": r"\lfloor %s \rfloor", "abs": "|%s|"}
 NAMES = {"log2": r"\log_2", "log10": r"\log_{10}", "normal_cdf": r"\Phi", "euler_phi": r"\varphi"}
+NAMES |= {"gamma": r"\Gamma", "normal_quantile": r"\Phi^{-1}"}
+OF_ARRAYS = {
+    **{"norm": r"\Vert %s\Vert{}", "frobenius": r"\Vert %s\Vert_F", "eye": "I_{%s}", "ones": r"\mathbf{1}_{%s}"},
+    **{"trace": r"\mathrm{tr}(%s)", "real": r"\mathrm{Re}(%s)", "imag": r"\mathrm{Im}(%s)"},
+    **{"eigenvalues": r"\lambda(%s)", "singular_values": r"\sigma(%s)"},
+}
 NUMBER = re.compile(r"([\d.]+)(?:e\+?(-?)0*(\d+))?")  # its digits, and the sign and digits of its exponent
 
 
@@ -18,17 +25,20 @@ class _NoMathematicsError(Exception):
     pass
 
 
-def mathtext(formula: Formula, symbols: Mapping[str, str] | None = None) -> str | None:
+def mathtext(
+    formula: Formula, symbols: Mapping[str, str] | None = None, arrays: ArrayNames | None = None
+) -> str | None:
     r"""Typeset a formula, without the dollar signs. Return None if it has no usual form, as a sum or a condition.
 
-    `symbols` has the mathematics that stands for some names.
+    `symbols` has the mathematics that stands for some names. A formula in `arrays` may have their operations too.
 
     >>> from learnopt.simulate.formulas.formula import parse
     >>> print(mathtext(parse("k*N/n - 2*log(n)**2")))
     k\,N/n - 2\,(\log n)^{2}
     """
     try:
-        return _Writer(formula, symbols or {}).text(formula.node, RELATION)
+        writer = _ArrayWriter(formula, arrays) if arrays else _Writer(formula, symbols or {})
+        return writer.text(formula.node, RELATION)
     except _NoMathematicsError:
         return None
 
@@ -117,3 +127,39 @@ class _Writer:
             return rf"\log {inside}", POWER
         known = f"\\{name}" if name in ("exp", "log", "max", "min") else NAMES.get(name)
         return f"{known or symbol(name)}({inside})", POWER if name.startswith("log") else ATOM
+
+
+class _ArrayWriter(_Writer):
+    """Side by side is the matrix product, so a product or power of entries gets a ring."""
+
+    def __init__(self, formula: Formula, arrays: ArrayNames) -> None:
+        super().__init__(formula, {})
+        self.dimensions = arrays.dimensions
+
+    def _bare(self, node: ast.expr) -> tuple[str, int]:
+        match node:
+            case ast.Attribute(value=array):
+                return rf"{self.text(array, ATOM)}^{{\top}}", POWER
+            case ast.Subscript(value=array):
+                indices = (
+                    ":" if isinstance(x, ast.Slice) and not any(ast.iter_child_nodes(x)) else self.text(x, SUM)
+                    for x in indices_of(node)
+                )
+                return f"{self.text(array, ATOM)}[{', '.join(indices)}]", ATOM
+            case ast.BinOp(left=left, op=ast.MatMult(), right=right):
+                return rf"{self._factor(left)}\,{self.text(right, PRODUCT)}", PRODUCT
+            case ast.BinOp(left=left, op=ast.Mult(), right=right) if self.dimensions(left) and self.dimensions(right):
+                return rf"{self.text(left, POWER)} \circ {self.text(right, POWER)}", SUM
+            case ast.BinOp(left=left, op=ast.Pow(), right=right) if self.dimensions(left) == 2:
+                return rf"{self.text(left, ATOM)}^{{\circ {self.text(right, POWER)}}}", POWER
+        return super()._bare(node)
+
+    def _call(self, name: str, arguments: list[ast.expr]) -> tuple[str, int]:
+        match name, arguments:
+            case "inv", [matrix]:
+                return f"{self.text(matrix, ATOM)}^{{-1}}", POWER
+            case "max" | "min", [ast.Call(func=ast.Name(id="eigenvalues" | "singular_values")) as spectrum]:
+                return self.text(spectrum, ATOM).replace("(", rf"_{{\{name}}}(", 1), ATOM
+            case _, [argument] if name in OF_ARRAYS:
+                return OF_ARRAYS[name] % self.text(argument, RELATION), ATOM
+        return super()._call(name, arguments)

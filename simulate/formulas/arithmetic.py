@@ -11,7 +11,7 @@ from ..theory.balls import fraction, precision
 from ..theory.reals import Value, WorkingPrecision, require_in_range
 from .printing import show
 
-SPECIAL_BITS = 2**14  # the most for the two functions that are series, which would take minutes at the limit
+SPECIAL_BITS = 2**14  # the most for the functions that are series, which would take minutes at the limit
 LONGEST_HARMONIC = 100_000  # that is summed exactly
 
 
@@ -76,6 +76,26 @@ def factorial(work: WorkingPrecision, n: Value) -> Value:
         raise ValueError("factorial takes no negative number")
     require_in_range(arb(2) ** (count * count.bit_length()))
     return fmpq(math.factorial(count))
+
+
+def gamma(work: WorkingPrecision, x: Value) -> Value:
+    if isinstance(x, fmpq) and x.q == 1:
+        if x <= 0:
+            raise ArithmeticError("it is undefined")
+        return factorial(work, x - 1)
+    require_in_range(arb(2) ** abs(x))
+    with precision(min(work.bits, SPECIAL_BITS)):
+        return arb(x).gamma()
+
+
+def normal_quantile(work: WorkingPrecision, p: Value) -> Value:
+    if work.sign(p) <= 0 or work.sign(1 - p) <= 0:
+        raise ArithmeticError("normal_quantile takes a probability between 0 and 1")
+    if not (side := work.sign(2 * p - 1)):
+        return fmpq(0)
+    tail = p if side < 0 else 1 - p
+    with precision(min(work.bits, SPECIAL_BITS)):
+        return side * arb(2).sqrt() * arb(2 * tail).erfcinv()
 
 
 def harmonic(work: WorkingPrecision, n: Value) -> Value:

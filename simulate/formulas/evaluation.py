@@ -25,6 +25,7 @@ SYMBOLS: dict[type, str] = {
 FOLDS = {"sum": ("+", 0), "prod": ("*", 1)}  # the operation, and its value on no terms
 FUNCTION_NAMES = sorted([*FUNCTIONS, *FOLDS, *LISTS])
 NO_CONDITION = "is a number, where and, or and not need a condition: write each in full, as in x == 1 or x == 2"
+ONLY_ARRAYS = "only an array, such as A inside a measurement, takes .T, @ or an index"
 
 Scope = Mapping[str, Any]
 
@@ -48,6 +49,8 @@ class Evaluation:
                 return self._apply("==", self.value(operand, scope), fmpq(0))
             case ast.UnaryOp(op=sign, operand=operand):
                 return self._apply("-" if isinstance(sign, ast.USub) else "+", fmpq(0), self.value(operand, scope))
+            case _ if is_array_syntax(node):
+                raise ValueError(ONLY_ARRAYS)
             case ast.BinOp(left=left, op=symbol, right=right):
                 return self._apply(SYMBOLS[type(symbol)], self.value(left, scope), self.value(right, scope))
             case ast.BoolOp(op=connective, values=parts):
@@ -134,6 +137,10 @@ def is_condition(node: ast.expr) -> bool:
     return is_negation or is_literal or isinstance(node, ast.Compare | ast.BoolOp)
 
 
+def is_array_syntax(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute | ast.Subscript) or isinstance(getattr(node, "op", None), ast.MatMult)
+
+
 def _require_events(parts: list[ast.expr], scope: Scope) -> None:
     """Refuse `rank == n or n - 1`, where a fixed number would decide an event alone.
 
@@ -150,19 +157,23 @@ def _require_events(parts: list[ast.expr], scope: Scope) -> None:
             raise ValueError(f"{part.id if isinstance(part, ast.Name) else 'a part of it'} {NO_CONDITION}")
 
 
-def free_names(node: ast.AST, bound: frozenset[str] = frozenset()) -> Iterator[str]:
+def free_names(node: ast.AST) -> Iterator[str]:
+    return (name.id for name in free_name_nodes(node))
+
+
+def free_name_nodes(node: ast.AST, bound: frozenset[str] = frozenset()) -> Iterator[ast.Name]:
     """Yield the names that no enclosing sum or product defines."""
     match node:
         case ast.Name(id=name):
             if name not in bound:
-                yield name
+                yield node
         case ast.GeneratorExp(elt=term, generators=loops) | ast.ListComp(elt=term, generators=loops):
             for loop in loops:
-                yield from free_names(loop.iter, bound)
+                yield from free_name_nodes(loop.iter, bound)
                 bound |= {ast.unparse(loop.target)}
-                yield from (name for condition in loop.ifs for name in free_names(condition, bound))
-            yield from free_names(term, bound)
+                yield from (name for condition in loop.ifs for name in free_name_nodes(condition, bound))
+            yield from free_name_nodes(term, bound)
         case _:
             for child in ast.iter_child_nodes(node):
                 if not (isinstance(node, ast.Call) and child is node.func):
-                    yield from free_names(child, bound)
+                    yield from free_name_nodes(child, bound)

@@ -24,6 +24,7 @@ from .spans import Span
 EPSILON = 2.0**-51  # a few roundings
 TINY = 1e-307  # stands for every number that underflows
 NARROW = 1e-6  # the most that a radius may be, relative to its value, for a tie to count as equality
+WIDE = 1e-3  # a value with a larger relative radius is not worth measuring
 SIMPLE_DENOMINATOR, NEAR = 1000, 1e-9  # a constant this near to a fraction this simple was meant to differ from it
 
 
@@ -53,6 +54,18 @@ class Floats(Operand):
         """Return the values, with NaN where overflow or underflow left no digits. One that is as good as 0 stays."""
         is_vague = self.radius > np.maximum(NARROW * np.abs(self.value), TINY / NARROW)
         return np.where(self.lossy & (np.isinf(self.value) | is_vague), np.nan, self.value)
+
+    @property
+    def resolved(self) -> Array:
+        """Return the known values, with NaN where a radius is wide.
+
+        A value within its radius of a short decimal is that decimal, so that rounding gives 0 no sign and picks no bin.
+        """
+        values = self.known
+        with np.errstate(all="ignore"):
+            short = np.round(values, 6) + 0.0
+            is_wide = self.radius > np.maximum(WIDE * np.abs(values), NARROW)
+            return np.where(is_wide, np.nan, np.where(np.abs(values - short) <= self.radius, short, values))
 
     @staticmethod
     def of(work: WorkingPrecision, x: Any) -> "Floats":
@@ -190,6 +203,12 @@ def normal_cdf(x: Floats) -> Floats:
 
     result = _with_underflow(ndtr, x)
     return replace(result, lossy=result.lossy | ((1 - result.value < NARROW) & np.isfinite(x.value)))
+
+
+def of_scipy(name: str, x: Floats) -> Floats:
+    from scipy import special
+
+    return smooth(getattr(special, name), x)
 
 
 def compare(signs: set[int], x: Floats, y: Floats) -> Discrete:

@@ -13,14 +13,23 @@ from ..errors import InputError, unknown
 from ..process_state import ignoring_warnings
 from ..theory.reals import Answer, Imprecise, WorkingPrecision, as_number, decide
 from .arithmetic import CONSTANTS, LISTS
-from .evaluation import FUNCTION_NAMES, NO_CONDITION, SYMBOLS, Evaluation, free_names, is_condition
+from .evaluation import (
+    FUNCTION_NAMES,
+    NO_CONDITION,
+    ONLY_ARRAYS,
+    SYMBOLS,
+    Evaluation,
+    free_names,
+    is_array_syntax,
+    is_condition,
+)
 from .printing import show
 
 SPELLINGS = str.maketrans({"^": "**", "−": "-", "·": "*", "×": "*", "≤": "<=", "≥": ">=", "\n": " ", "\r": " "})
 ALLOWED = (
     *(ast.Constant, ast.Name, ast.Call, ast.keyword, ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare, ast.boolop),
     *(ast.List, ast.Tuple, ast.GeneratorExp, ast.ListComp, ast.comprehension, ast.expr_context),
-    *(ast.IfExp, ast.UAdd, ast.USub, ast.Not, *SYMBOLS),
+    *(ast.IfExp, ast.UAdd, ast.USub, ast.Not, ast.MatMult, ast.Subscript, ast.Slice, *SYMBOLS),
 )
 SYNTAX_HINT = "Write 2*n for 2n and == for =, and no Python keyword, such as lambda, as a name"
 CAUSES: dict[type, str] = {
@@ -97,6 +106,8 @@ class Formula:
         for node in ast.walk(self.node):
             if isinstance(node, ast.Call) and ast.unparse(node.func) not in FUNCTION_NAMES:
                 raise InputError(f"in {self.text}: {unknown('function', ast.unparse(node.func), FUNCTION_NAMES)}")
+            if is_array_syntax(node):
+                raise InputError(f"in {self.text}: {ONLY_ARRAYS}")
 
     def __call__(self, values: Mapping[str, Any]) -> Any:
         """Return a Fraction, a truth value, or a list of such. A number that is not known exactly is `Rounded`."""
@@ -149,15 +160,20 @@ def _typed(source: str, node: ast.expr) -> str:
     return source.encode()[node.col_offset : node.end_col_offset].decode()
 
 
-def _admit(node: ast.AST, source: str, depth: int) -> None:
+def _admit(node: ast.AST, source: str, depth: int, is_index: bool = False) -> None:
     """Refuse all but arithmetic, and turn each number into the exact fraction that was typed."""
     if depth == 0:
         raise InputError(f"a formula is nested more than {DEPTH} deep")
     if isinstance(node, ast.BitOr | ast.BitAnd):
         raise InputError(f"in {source!r}: for | and &, write or, and, or P(event, given=condition)")
-    if not isinstance(node, ALLOWED):
+    is_transpose = isinstance(node, ast.Attribute) and node.attr == "T"
+    if not isinstance(node, ALLOWED) and not is_transpose:
         raise InputError(f"{source!r} is not a formula: {type(node).__name__} is not allowed")
-    if isinstance(node, ast.Constant) and not isinstance(node.value, str | bool):
+    if (
+        isinstance(node, ast.Constant)
+        and not isinstance(node.value, str | bool)
+        and not (is_index and node.value is None)
+    ):
         if type(node.value) not in (int, float):
             raise InputError(f"{node.value!r} is not a real number")
         typed = _typed(source, node)
@@ -166,7 +182,12 @@ def _admit(node: ast.AST, source: str, depth: int) -> None:
             raise InputError(f"{typed} is past the limit of 1e±9999")
         node.value = Fraction(Decimal(typed) if isinstance(node.value, float) else node.value)  # type: ignore[assignment,arg-type]
     for child in ast.iter_child_nodes(node):
-        _admit(child, source, depth - 1)
+        _admit(
+            child,
+            source,
+            depth - 1,
+            child is getattr(node, "slice", None) or (is_index and isinstance(node, ast.Tuple)),
+        )
         takes_conditions = isinstance(node, ast.BoolOp | ast.UnaryOp) and is_condition(node)
         if takes_conditions and isinstance(child, ast.expr) and not is_condition(child) and not any(free_names(child)):
             raise InputError(f"in {source!r}: {_typed(source, child)} {NO_CONDITION}")

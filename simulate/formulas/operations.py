@@ -65,6 +65,11 @@ def _only_at_infinity(x: float) -> float:
     return x if x == math.inf else math.nan
 
 
+def _is_gamma_monotone(x: Span) -> bool:
+    """Γ falls from its pole at 0 to its least value at 1.4616…, and rises from there."""
+    return x.low == x.high or x.low > 1.462 or (x.low > 0 and x.high < 1.461)
+
+
 # fmt: off
 _TABLE = (
     Operation("+", (2,), lambda work, x, y: x + y, monotone(np.add), floats.add, np.add),
@@ -90,6 +95,8 @@ _TABLE = (
     Operation("factorial", (1,), exact.factorial, monotone(_only_at_infinity),
               None, lambda x: _special("gamma", x + 1)),
     Operation("floor", (1,), lambda work, x: fmpq(work.floor(x)), monotone(np.floor), floats.floor, np.floor),
+    Operation("gamma", (1,), exact.gamma, monotone(_only_at_infinity, where=_is_gamma_monotone),
+              partial(floats.of_scipy, "gamma"), partial(_special, "gamma")),
     Operation("harmonic", (1,), exact.harmonic, monotone(_only_at_infinity, where=lambda x: x.low > -1),
               None, lambda x: _special("digamma", x + 1) + np.euler_gamma),
     Operation("log", (1, 2), exact.log, _span_of_log, partial(floats.smooth, _log_of_arrays), _log_of_arrays),
@@ -103,6 +110,8 @@ _TABLE = (
               partial(floats.extreme, -1), np.minimum),
     Operation("normal_cdf", (1,), lambda work, x: fmpq(1, 2) if x == 0 else (-arb(x) / arb(2).sqrt()).erfc() / 2,
               monotone(lambda x: x > 0), floats.normal_cdf, partial(_special, "ndtr")),
+    Operation("normal_quantile", (1,), exact.normal_quantile, monotone(partial(_special, "ndtri")),
+              partial(floats.of_scipy, "ndtri"), partial(_special, "ndtri")),
     Operation("round", (1,), lambda work, x: fmpq(work.floor(x + fmpq(1, 2))), monotone(np.round),
               floats.rounded, lambda x: np.floor(x + 0.5)),
     Operation("sqrt", (1,), lambda work, x: exact.power(work, x, fmpq(1, 2)) if work.sign(x) >= 0 else arb.nan(),

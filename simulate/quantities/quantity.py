@@ -1,7 +1,7 @@
 """What a quantity is: a value in each trial, and what is known of it beforehand."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar, Literal, Protocol
@@ -23,6 +23,10 @@ class Cell(Protocol):
     @property
     def design(self) -> Design: ...
 
+    @property
+    def variables(self) -> Mapping[str, Any]:
+        """The values that formulas read."""
+
     def __getitem__(self, key: str) -> Any: ...
 
     def get(self, key: str) -> Any: ...
@@ -37,6 +41,9 @@ class Quantity:
 
     keys: ClassVar[tuple[str, ...]] = ("N",)  # those that decide its trials, besides the design's and the seed
     may_outgrow_floats: ClassVar[bool] = False  # then its values are Python's integers
+    has_wide_errors: ClassVar[bool] = (
+        False  # then its `rounding` may hide a real difference, or all of a value's digits
+    )
 
     name: str
     kind: Literal["event", "integer", "float"] | None  # None where only its trials tell

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from .formula import ArraySource, TrialMatrix
 from .quantity import Quantity
 
 RESERVING = "rank", "spectrum", "choice", "weights", "fit"
@@ -21,5 +22,6 @@ def _offered(modules: tuple[str, ...]) -> dict[str, Quantity]:
 
 
 QUANTITIES = _offered(MODULES)
+SOURCES: tuple[ArraySource, ...] = (TrialMatrix(),)  # of the arrays that formulas can name
 # No variable may have one of these names. It hides any other quantity, so that a new one never breaks a user's claim.
 RESERVED = set(_offered(RESERVING))

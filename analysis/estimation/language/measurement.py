@@ -3,14 +3,17 @@
 import ast
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 from ....simulate.errors import InputError
+from ....simulate.formulas.arrays.parts import ArrayNames
 from ....simulate.formulas.formula import Formula, called, parse
+from ....simulate.quantities.formula import ArrayPart
 from ....simulate.quantities.quantity import Quantity
 from ...config.keys import Keys
 from ...config.point import Point
+from .array_parts import is_quantity_call, known_arrays, read_part
 from .overrides import Overrides
 
 STATISTICS = "P", "E", "Var", "Q"
@@ -41,6 +44,20 @@ class Measurement:
     def formulas(self) -> list[Formula]:
         """List the formulas that are computed in each trial."""
         return [self.expression, self.given] if self.given else [self.expression]
+
+    @property
+    def parts(self) -> dict[str, ArrayPart]:
+        """Return those of its quantities that are formulas in arrays."""
+        return {name: each for name, each in self.quantities.items() if isinstance(each, ArrayPart)}
+
+    @property
+    def pooled(self) -> ArrayPart | None:
+        """Return the array that it is, if it is one. Its own value is then the mean of the entries."""
+        return next((part for part in self.parts.values() if part.is_pooled), None)
+
+    @property
+    def has_wide_errors(self) -> bool:
+        return any(quantity.has_wide_errors for quantity in self.quantities.values())
 
     @cached_property
     def checked(self) -> set[tuple[Any, ...]]:
@@ -109,7 +126,7 @@ def read_measurement(formula: Formula, keys: Keys, known: Mapping[str, Quantity]
     """Read a call of P, E, Var or Q. Any other formula stands for its mean."""
     call = formula.node
     if not (isinstance(call, ast.Call) and is_measurement(call)):
-        return _with_quantities(Measurement(formula.text, "E", formula, {}), keys, known)
+        return _with_quantities(Measurement(formula.text, "E", formula, {}), keys, known, is_bare=True)
     statistic, keywords = str(called(call)), {keyword.arg: keyword for keyword in call.keywords}
     given = formula.part(keywords.pop("given").value) if "given" in keywords else None
     arguments = [formula.part(node) for node in call.args]
@@ -128,27 +145,39 @@ def read_measurement(formula: Formula, keys: Keys, known: Mapping[str, Quantity]
     )
 
 
-def _with_quantities(measurement: Measurement, keys: Keys, known: Mapping[str, Quantity]) -> Measurement:
-    """Find the quantities in its formulas. Each NAME(key=value) becomes a name of its own."""
-    quantities, paired, formulas = {}, {}, []
-    for formula in measurement.formulas:
-        formula, calls = formula.with_symbols(lambda node: called(node) in known)
-        for text, call in calls.items():
-            node: Any = call.node
-            if node.args or not node.keywords:
+def _with_quantities(
+    measurement: Measurement, keys: Keys, known: Mapping[str, Quantity], is_bare: bool = False
+) -> Measurement:
+    """Find the quantities in its formulas. Each NAME(key=value), and each part in arrays, becomes a name of its own."""
+    quantities: dict[str, Quantity] = {}
+    paired, formulas = {}, []
+    for whole in measurement.formulas:
+        arrays = ArrayNames.within(whole, known_arrays(keys, known))
+        formula, atoms = whole.with_symbols(partial(_is_atom, arrays, known))
+        for text, atom in atoms.items():
+            node: Any = atom.node
+            if not is_quantity_call(node, arrays, known):
+                quantities[text], overrides = read_part(atom, arrays, keys, known, is_bare and node is whole.node)
+                paired |= {text: overrides} if overrides else {}
+            elif node.args or not node.keywords:
                 raise InputError(f"in {text}: write {called(node)} alone, or with keys, as in {called(node)}(N=2*n)")
-            quantities[text], paired[text] = known[node.func.id], Overrides.read(call, node.keywords, keys)
+            else:
+                quantities[text], paired[text] = known[node.func.id], Overrides.read(atom, node.keywords, keys)
         quantities |= {name: known[name] for name in formula.names if name in known}
         formulas.append(formula)
     given = formulas[1] if measurement.given else None
     return _simplified(replace(measurement, expression=formulas[0], given=given, quantities=quantities, paired=paired))
 
 
+def _is_atom(arrays: ArrayNames, known: Collection[str], node: ast.AST) -> bool:
+    return called(node) in known or arrays.is_part(node)
+
+
 def _simplified(measurement: Measurement) -> Measurement:
     """Rewrite P(full_rank(field=F3)) as P(full_rank, field=F3), whose exact value and rare failures are known."""
     unpaired = replace(measurement, paired={})
     has_more = measurement.overrides or measurement.given or (measurement.level and measurement.level.names)
-    if not measurement.paired or has_more or not unpaired.plain_quantity:
+    if not measurement.paired or has_more or measurement.parts or not unpaired.plain_quantity:
         return measurement
     [overrides], quantity = measurement.paired.values(), unpaired.plain_quantity
     expression = _name(f"not {quantity.name}" if measurement.is_negated else quantity.name)

@@ -1,12 +1,13 @@
 """A question that a user types: the quantities that it can name, the keys that it uses, and its grid."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ....simulate import limits
-from ....simulate.errors import InputError
+from ....simulate.errors import InputError, unknown
+from ....simulate.formulas.arithmetic import CONSTANTS
 from ....simulate.formulas.evaluation import FUNCTION_NAMES
 from ....simulate.formulas.formula import Formula
 from ....simulate.plugins.plugin import load_plugin
@@ -16,9 +17,13 @@ from ....simulate.quantities.registry import QUANTITIES, RESERVED
 from ...config.grid import Grid, expand, over_their_fields
 from ...config.keys import Keys
 from ...config.point import Point, QuestionPoint
+from .array_parts import known_arrays
 from .combination import Combination
 from .key_notes import check_indices, notes_on_density, notes_on_shape
 from .measurement import STATISTICS, Measurement
+
+# No plug-in may have one of these names. It hides any other function, so that a new one never breaks a user's claim.
+RESERVED_FUNCTIONS = {*FUNCTION_NAMES, *STATISTICS} - {"gamma", "normal_quantile"}
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Question:
         notes = [*check_indices(self.sides, points[0]), *grid.notes]
         notes += self.keys.notes_on(quantity for each in measurements for quantity in each.quantities.values())
         notes += [*notes_on_density(self.keys, measurements, points), *notes_on_shape(measurements, points[0])]
+        notes += dict.fromkeys(note for point in points for note in _notes_on_arrays(measurements, point))
         return replace(grid, points=points, notes=notes)
 
 
@@ -60,7 +66,7 @@ def known_quantities(keys: Keys) -> dict[str, Quantity]:
             raise InputError(
                 f"formulas call a quantity by its function's name, so {text} needs one: define it with def"
             )
-        if name in (*own, *keys.numbers, *FUNCTION_NAMES, *STATISTICS):
+        if name in (*own, *keys.numbers, *RESERVED_FUNCTIONS):
             raise InputError(f"the quantity {text} needs another name, since {name} has a meaning in formulas already")
         own[name] = quantity
     return {name: quantity for name, quantity in QUANTITIES.items() if name not in keys.variables} | own
@@ -71,7 +77,7 @@ def ask(
 ) -> Question:
     """Find the keys that a question uses. `known` names the quantities, and `always` the keys that the study uses."""
     measurements = _measurements(sides)
-    _check_names(sides, [*keys.numbers, *keys.variables], known)
+    _check_names(sides, [*keys.numbers, *keys.variables], [*known, *known_arrays(keys, known)])
     read = [name for each in measurements for name in each.reads(keys.variables)]
     used = keys.reached([*always, *keys.of_designs, *read, *(name for side in sides for name in side.names)])
     quantities = [quantity for each in measurements for quantity in each.quantities.values()]
@@ -98,9 +104,20 @@ def _check_names(sides: Sequence[Combination | Formula], numbers: list[str], kno
             formula.require([*numbers, *getattr(side, "terms", ())])
         for measurement in measurements:
             for formula in measurement.formulas:
-                formula.require([*known, *measurement.paired, *numbers])
+                formula.require([*known, *measurement.quantities, *numbers])
+            for part in measurement.parts.values():
+                if stray := [name for name in part.names if name not in numbers and name not in CONSTANTS]:
+                    raise InputError(
+                        f"in {part.name}: {unknown('name', stray[0], [*part.source.dimensions, *numbers])}"
+                    )
             if not any(name in measurement.quantities for name in measurement.expression.names):
                 raise InputError(f"{measurement.text} contains no quantity, such as full_rank or ratio")
+
+
+def _notes_on_arrays(measurements: list[Measurement], point: Point) -> Iterator[str]:
+    for measurement in (each for each in measurements if each.parts):
+        cells = measurement.cells(measurement.overrides.moved(point))
+        yield from (note for name, part in measurement.parts.items() for note in part.program(cells[name]).notes)
 
 
 def _make_experiments(measurements: list[Measurement], point: Point) -> None:

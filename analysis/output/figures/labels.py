@@ -42,6 +42,7 @@ def _measurement(measurement: Measurement, of_failure: bool, has_keys: bool) -> 
         return None
     is_probability = measurement.is_event(measurement.expression) and measurement.statistic in ("P", "E")
     statistic = "Pr" if is_probability else measurement.statistic
+    inside = f"mean of {inside}" if measurement.pooled else inside
     if measurement.level:
         statistic = f"{style.formula(measurement.level)}-quantile"
     keys = f", {overrides_label(measurement)}" if has_keys and measurement.overrides else ""
@@ -50,7 +51,8 @@ def _measurement(measurement: Measurement, of_failure: bool, has_keys: bool) -> 
 
 def _typeset(measurement: Measurement, formula: Formula, is_negated: bool = False) -> str | None:
     """Typeset a formula or its negation. A comparison is cut in two, so that a line can break before its sign."""
-    quantities = {name: each for name, each in measurement.quantities.items() if name not in measurement.paired}
+    parts = {name: mathtext(x.formula, arrays=x.arrays) for name, x in measurement.parts.items()}
+    quantities = {name: x for name, x in measurement.quantities.items() if name not in {*measurement.paired, *parts}}
     match formula.node:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
             return _typeset(measurement, formula.part(operand), not is_negated)
@@ -60,6 +62,7 @@ def _typeset(measurement: Measurement, formula: Formula, is_negated: bool = Fals
         case ast.Compare(left=left, ops=[sign], comparators=right) if is_negated:
             return _typeset(measurement, formula.part(ast.Compare(left, [OPPOSITES[type(sign)]()], right)))
     symbols = {name: each.label[1:-1] for name, each in quantities.items() if re.fullmatch(r"\$[^$]+\$", each.label)}
+    symbols |= {name: text for name, text in parts.items() if text and name not in measurement.paired}
     typeset = None if is_negated else mathtext(formula, symbols)
     for space in re.finditer(r" (?=(\\[lg]eq|[<>]) )", typeset or ""):
         before, after = space.string[: space.start()], space.string[space.end() :]

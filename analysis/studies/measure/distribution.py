@@ -12,6 +12,7 @@ from ...estimation.histogram import Histogram
 from ...estimation.intervals import share
 from ...estimation.look import NO_CONSTANTS
 from ...output.tables.rows import Row
+from .pooled import pooled_entries, pooled_share
 from .reading import Reading
 
 MOST_INTEGERS = 1000  # with more distinct values they go into bins too
@@ -24,6 +25,12 @@ EVEN = 0.3  # two steps of a lattice in a row differ by at most about this share
 def distribution_rows(reading: Reading, store: Store, trials: int) -> Iterator[Row]:
     """Yield a row for each value or bin. A bin holds the values from `low` up to, but not including, `high`."""
     [variable] = reading.statistic.variables
+    if variable.measurement.pooled:
+        entries = pooled_entries(variable, store, trials)
+        for low, high, _ in _finite_rows(Histogram.of([entries.ravel()], -math.inf)):
+            found = pooled_share(entries, low, high, reading.sampling.confidence)
+            yield reading.keys | {"low": low, "high": high} | found.columns("share", "ci") | {"exact": None}
+        return
     histogram, law = variable.histogram(store, trials), exact_law(variable, NO_CONSTANTS)
     rows = [(-math.inf, -math.inf, histogram.minus_infinite)] if histogram.minus_infinite else []
     rows += _finite_rows(histogram)

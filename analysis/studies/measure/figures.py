@@ -85,8 +85,10 @@ def distribution_plot(readings: list[Reading], table: Table, keys: FigureKeys = 
     split = facets(table if keys.bounds else table.assign({"exact": np.nan}), None, colours, keys)
     overlays = [Overlay.typed(formula, table) for formula in keys.overlay]
     xlabel = next(iter(labels.values())) if len(labels) == 1 else "value"
-    caption = f"The distribution of {', '.join(labels)}, with an exact binomial interval for each value or bin."
-    draw = partial(_draw_histograms, xlabel, split, overlays, keys)
+    is_pooled = any(reading.of.measurements[0].pooled for reading in readings)
+    interval = "an interval that counts trials" if is_pooled else "an exact binomial interval"
+    caption = f"The distribution of {', '.join(labels)}, with {interval} for each value or bin."
+    draw = partial(_draw_histograms, xlabel, "values" if is_pooled else "trials", split, overlays, keys)
     return Plot("distribution", caption, draw, keys, redraw, split.note)
 
 
@@ -94,7 +96,9 @@ def _finite(table: Table) -> Table:
     return table.take(np.isfinite(table["low"].astype(float)))
 
 
-def _draw_histograms(xlabel: str, split: Facets, overlays: list[Overlay], keys: FigureKeys, figure: Figure) -> None:
+def _draw_histograms(
+    xlabel: str, counted: str, split: Facets, overlays: list[Overlay], keys: FigureKeys, figure: Figure
+) -> None:
     grid, styles, kinds = split.grid(figure), style.styles(split.series), set()
     for axes, series in zip(grid, split.panels.values(), strict=True):
         panel = pd.concat(rows.frame for rows in series.values())
@@ -104,7 +108,7 @@ def _draw_histograms(xlabel: str, split: Facets, overlays: list[Overlay], keys: 
             axes.set_title(f"{axes.get_title()}\n{shares} of trials are infinite, and not drawn".lstrip())
         panel = panel[is_finite]
         is_by_value = bool((panel["low"] == panel["high"]).all())
-        kinds.add("share of trials" if is_by_value else "density")
+        kinds.add(f"share of {counted}" if is_by_value else "density")
         drawn = {facet: finite for facet, rows in series.items() if len(finite := _finite(rows))}
         for facet, rows in drawn.items():
             marks = {

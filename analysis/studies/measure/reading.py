@@ -20,6 +20,7 @@ from ...estimation.sampling import Sampling, affordable_trials, first_checkpoint
 from ...estimation.statistic import Statistic
 from ...output.tables.overridden import row_as_used
 from ...output.tables.rows import Row
+from .pooled import entries_a_trial
 
 TRIALS, SECONDS = 10_000, 10  # by default: this many, unless they would take longer
 MOST_TRIALS, MOST_SECONDS = 10**9, 3000  # the same with `precision`
@@ -40,6 +41,10 @@ class Reading:
         plain.statistic.check(NO_CONSTANTS)
         if plain._holds_all_values:
             limits.require_at_most("for Q or a distribution, trials", point["trials"] or 0, limits.RANKED_TRIALS)
+        if entries := plain._entries:
+            limits.require_at_most(
+                "the number of pooled values", entries * (point["trials"] or 1), limits.POOLED_VALUES
+            )
         if is_bare:  # a distribution needs plain trials
             return plain
         purpose = Purpose(point["trials"] or plain._usual_trials)
@@ -50,9 +55,19 @@ class Reading:
     def _holds_all_values(self) -> bool:
         return self.is_bare or self.statistic.needs_all_values
 
+    @property
+    def _entries(self) -> int:
+        return entries_a_trial(self.statistic.variables[0]) if self.is_bare else 0
+
+    @property
+    def _most_trials(self) -> int:
+        if self._entries:
+            return min(limits.RANKED_TRIALS, limits.POOLED_VALUES // self._entries)
+        return limits.RANKED_TRIALS if self._holds_all_values else MOST_TRIALS
+
     @cached_property
     def _usual_trials(self) -> int:
-        return min(TRIALS, affordable_trials([self.statistic], SECONDS))
+        return min(TRIALS, self._most_trials, affordable_trials([self.statistic], SECONDS))
 
     @property
     def _stops_by_itself(self) -> bool:
@@ -69,8 +84,7 @@ class Reading:
             return replace(Sampling.growing(first, last, alpha), divides_alpha=False)
         if self.point["precision"] is None:
             return Sampling.fixed(trials or self._usual_trials, alpha)
-        most = limits.RANKED_TRIALS if self._holds_all_values else MOST_TRIALS
-        last = trials or min(most, affordable_trials([self.statistic], MOST_SECONDS))
+        last = trials or min(self._most_trials, affordable_trials([self.statistic], MOST_SECONDS))
         first = first_checkpoint([self.statistic], FIRST_CHECKPOINT, if_unbounded=self._usual_trials // 10)
         return Sampling.growing(first, last, alpha)
 

@@ -35,7 +35,8 @@ MEASURE = Schema(
     [*QUESTION, TRIALS, MAIN_ESTIMATE, EXACT_VALUE], [Column("evidence"), REMARK], most_rows=60, sorts_keys=True
 )
 SHARE = estimate("share", "ci", interval="columns")
-DISTRIBUTION = Schema([*QUESTION, Column("low"), Column("high"), SHARE, EXACT_VALUE], sorts_keys=True)
+BIN = Column("low", names_rows=True), Column("high", names_rows=True)
+DISTRIBUTION = Schema([*QUESTION, *BIN, SHARE, EXACT_VALUE], sorts_keys=True)
 
 
 def plan(settings: Settings) -> Plan:

@@ -37,7 +37,7 @@ def exact_values(formula):
             values[x, y] = Fraction(formula({"x": x, "y": y}))
         except InputError:
             continue
-    assert len(values) >= 4
+    assert len(values) >= (2 if "normal_quantile" in formula.text else 4)
     return values
 
 
@@ -65,7 +65,8 @@ def test_every_form_agrees_with_the_exact_one(text):
 
 @pytest.mark.parametrize("text", TEXTS)
 def test_every_operation_keeps_a_bounded_argument_bounded(text):
-    x = Span.between(0, Fraction(1, 2)) if "euler_phi" in text else Span.between(2, 8)
+    takes_a_share = "euler_phi" in text or "normal_quantile" in text
+    x = Span.between(Fraction(1, 8), Fraction(1, 2)) if takes_a_share else Span.between(2, 8)
     span = range_of(parse(text), {"x": x, "y": Span.between(2, 3)}, ())
     assert -math.inf < span.low <= span.high < math.inf
 

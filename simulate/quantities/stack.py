@@ -17,7 +17,8 @@ from ..kernels import Array
 from ..kernels.bits import pack
 from .quantity import Cell, Quantity
 
-STACK_BYTES, STACK_TRIALS = 2**25, 2**11  # at most, so that a stack and what is made of it stay in the cache
+STACK_BYTES, STACK_TRIALS = 2**25, 2**13  # at most
+CACHE_BYTES, LANES = 2**23, 64  # a stack and what is made of it stay in the cache, unless vector lanes would then idle
 Shared = TypeVar("Shared")
 
 
@@ -160,7 +161,7 @@ class OnStacks(Experiment):
 def stacks(design: Design, N: int, seed: int, trials: range, memory: float, field: Field = R) -> Iterator[Stack]:
     """Cut the trials into stacks, given the bytes that one trial holds."""
     with_gram = memory * (1 + design.n / N)
-    count = max(1, min(STACK_TRIALS, int(STACK_BYTES / with_gram)))
+    count = max(1, int(min(STACK_TRIALS, STACK_BYTES / with_gram, max(LANES, CACHE_BYTES / with_gram))))
     for start in range(0, len(trials), count):
         some = trials[start : start + count]
         yield Stack(design, N, seed, np.arange(some.start, some.stop, some.step), field)

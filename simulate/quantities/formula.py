@@ -14,7 +14,7 @@ from ..errors import InputError
 from ..formulas.arithmetic import CONSTANTS
 from ..formulas.arrays.compiler import Shape, compile_part, describe
 from ..formulas.arrays.parts import ArrayNames
-from ..formulas.arrays.program import Program
+from ..formulas.arrays.program import ArrayProgram
 from ..formulas.evaluation import free_name_nodes
 from ..formulas.formula import Formula
 from ..kernels import Array
@@ -33,7 +33,7 @@ class ArraySource:
         """Refuse a cell that has no such arrays, and else return their shapes."""
         raise NotImplementedError
 
-    def experiment(self, cell: Cell, program: Program) -> Experiment:
+    def experiment(self, cell: Cell, program: ArrayProgram) -> Experiment:
         raise NotImplementedError
 
     def seconds(self, cell: Cell) -> float:
@@ -46,7 +46,7 @@ class MatrixFormula(Experiment):
     design: Design
     N: int
     seed: int
-    program: Program
+    program: ArrayProgram
 
     @property
     def kind(self) -> str:  # type: ignore[override]
@@ -82,7 +82,7 @@ class TrialMatrix(ArraySource):
         cell.design.check_dense(cell["N"])
         return {"A": (cell["N"], cell.design.n)}
 
-    def experiment(self, cell: Cell, program: Program) -> MatrixFormula:
+    def experiment(self, cell: Cell, program: ArrayProgram) -> MatrixFormula:
         return MatrixFormula(cell.design, cell["N"], cell["seed"], program)
 
     def seconds(self, cell: Cell) -> float:
@@ -107,13 +107,13 @@ class ArrayPart(Quantity):
         return list(dict.fromkeys(node.id for node in nodes if node not in self.arrays.places))
 
     @cached_property
-    def _programs(self) -> dict[tuple[Any, ...], Program]:
+    def _programs(self) -> dict[tuple[Any, ...], ArrayProgram]:
         return {}
 
     def reads(self, variables: Collection[str]) -> list[str]:
         return [*self.source.keys, *self.names]
 
-    def program(self, cell: Cell) -> Program:
+    def program(self, cell: Cell) -> ArrayProgram:
         shapes = self.source.shapes(cell)
         values = {name: value for name in self.names if (value := cell.variables.get(name)) is not None}
         if missing := [name for name in self.names if name not in values and name not in CONSTANTS]:

@@ -150,7 +150,8 @@ def _with_quantities(
 ) -> Measurement:
     """Find the quantities in its formulas. Each NAME(key=value), and each part in arrays, becomes a name of its own."""
     quantities: dict[str, Quantity] = {}
-    paired, formulas = {}, []
+    paired: dict[str, Overrides] = {}
+    formulas = []
     for whole in measurement.formulas:
         arrays = ArrayNames.within(whole, known_arrays(keys, known))
         formula, atoms = whole.with_symbols(partial(_is_atom, arrays, known))

@@ -28,7 +28,7 @@ def _require(has_its_shape: object) -> None:
 
 
 def _lengths(array: Array, axis: int = -1) -> Array:
-    lengths: Array = np.sqrt(np.vecdot(array, array, axis=axis).real)
+    lengths: Array = np.sqrt(np.vecdot(array, array, axis=axis).real)  # type: ignore[call-overload]
     return lengths
 
 
@@ -190,8 +190,9 @@ def _unsymmetric(matrices: Array, distance: Array) -> list[Array]:
     Real parts that rounding cannot tell apart are ordered by their imaginary parts.
     """
     values, vectors = (each.astype(complex) for each in np.linalg.eig(matrices))
-    conditions = np.nan_to_num(_lengths(_inverses(vectors)), nan=np.inf)  # since the vectors have length 1
-    radius = values.shape[1] * distance[:, None] * conditions
+    n, conditions = values.shape[1], _lengths(_inverses(vectors))  # since the vectors have length 1
+    at_most = (2 * _lengths(_flat(matrices)) + distance) ** (1 - 1 / n) * distance ** (1 / n)  # Elsner's bound
+    radius = np.fmin(n * distance[:, None] * conditions, at_most[:, None])
     apart = np.abs(values[:, :, None] - values[:, None, :])
     meets = apart <= radius[:, :, None] + radius[:, None, :]
     is_real = (values.imag == 0) & (meets.sum(axis=2) == 1)

@@ -18,7 +18,7 @@ from ..formula import Formula
 from ..printing import show
 from .enclosure import FINEST_UNIT, Enclosure
 from .parts import ArrayNames, indices_of, is_new_axis
-from .program import Program, Step
+from .program import ArrayProgram, Step
 from .table import ARRAY_OPERATIONS, FUNCTIONS, carry_out
 
 Shape = tuple[int, ...]
@@ -28,7 +28,7 @@ MULTIPLIED_POWER = 64  # a whole power up to this is a product, which keeps inte
 
 def compile_part(
     formula: Formula, names: ArrayNames, shapes: Mapping[str, Shape], values: Scope, rounding: float = 0.0
-) -> Program:
+) -> ArrayProgram:
     """Compile it for arrays of these shapes. If they have a relative error, a comparison within that is a tie."""
     compiler = _Compiler(formula, names, shapes, rounding > 0)
     with prefix_errors(f"in {formula.text}"):
@@ -38,7 +38,7 @@ def compile_part(
             compiler.results.append(compiler.results[result])
     labels = {"formula": formula.text, "where": " ".join(f"{name}={show(x)}" for name, x in values.items())}
     found = tuple(each.shape for each in compiler.results)
-    return Program(tuple(shapes), tuple(compiler.steps), rounding, found, labels, tuple(compiler.notes))
+    return ArrayProgram(tuple(shapes), tuple(compiler.steps), rounding, found, labels, tuple(compiler.notes))
 
 
 def describe(shape: Shape) -> str:
@@ -126,7 +126,7 @@ class _Compiler:
         return None if is_new_axis(node) else self._whole(node, scope)
 
     def _number(self, value: Fraction | int) -> int:
-        if value and not 1e-300 < abs(value) < 1e300:
+        if value and not Fraction(1, 10**300) < abs(Fraction(value)) < 10**300:
             raise InputError(f"{show(value)} is too large or too small for an array")
         is_exact = float(value) == value and not isinstance(value, Rounded)
         unit = 1 / value.denominator if is_exact and value.denominator * FINEST_UNIT <= 1 else 0.0

@@ -24,7 +24,7 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Program:
+class ArrayProgram:
     """The steps hold the values of the formula's names, so they are its identity, however it was spelt."""
 
     arrays: tuple[str, ...]

@@ -63,9 +63,7 @@ def test_parts_pair_with_quantities_and_across_keys(tables):
 
 def test_claims_thresholds_and_fits(tables):
     keys = {"n": 1, "N": 1, **GAUSSIAN}
-    [row] = tables("claims", check="P(norm(A) <= C) >= 0.9", smallest="C", **keys)[
-        "claims"
-    ].itertuples()
+    [row] = tables("claims", check="P(norm(A) <= C) >= 0.9", smallest="C", **keys)["points"].itertuples()
     assert row.smallest_low < stats.norm.ppf(0.95) < row.smallest_high < 2
     [row] = tables("threshold", check="P(sum(A) >= 1) >= 0.9", n=1)["threshold"].itertuples()
     assert row.estimate == 4

@@ -71,8 +71,8 @@ class NameAxis:
 
     def __init__(self, key: str, found: Iterable[Any]) -> None:
         self.key = "design" if key == "matrix" else key
-        self.needs: list[str] = []
         self.objects = list({name_of(value): value for value in found}.values())
+        self.needs: list[str] = [name for each in self.objects for name in getattr(each, "needs", ())]
 
     def reads(self, variables: Collection[str]) -> list[str]:
         return [name for each in self.objects for name in names_read(each, variables)]

@@ -76,8 +76,8 @@ def expand(
 
     def branches(point: Point, axis: Axis, variables: Mapping[str, Any]) -> list[Point]:
         key = axis.key
-        if key == "n" and (objective := point.values.get("objective")) and objective.n:
-            return [point.with_implied(key, objective.n)]
+        if key == "n" and (objective := point.values.get("objective")) and (n := objective.n_at(variables)):
+            return [point.with_implied(key, n)]
         if key in n_if_square and design_class(point.values["design"]).is_square:
             return [point.with_axis(key, point["n"], parse("n"))]
         if _is_idle(point, key, keys):

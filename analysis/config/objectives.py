@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import keyword
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,15 +23,16 @@ from ...simulate.formulas.formula import Formula, parse
 from ...simulate.formulas.printing import show
 from ...simulate.kernels import Array
 from ...simulate.libraries import sparse
+from ...simulate.optimize.count_formula import CountFormula
 from ...simulate.optimize.draws import LAWS
-from ...simulate.optimize.objectives import Additive, Facilities, Groups, Objective, PluggedIn
+from ...simulate.optimize.objectives import LARGEST, SMALLEST, Additive, Facilities, Groups, Objective, PluggedIn
 from ...simulate.plugins.plugin import is_plugin, load_plugin
 from ..readers.common import what_was_read
 from ..readers.networks import graph_coverage, neighbourhoods, read_coverage
+from .settings import as_in_formulas
 
 BUILT_IN = {path.stem: path for path in sorted((FOLDER / "objective").glob("*.yaml"))}
 NETWORKS = "karate_club_graph", "les_miserables_graph", "davis_southern_women_graph", "florentine_families_graph"
-SMALLEST, LARGEST = 1e-50, 1e50  # of a weight other than 0, so that fourth powers stay within a float
 # The key of a law's parameter, its default and its range.
 PARAMETERS = {"pareto": ("shape", "3/2", 0.5, 100.0), "sparse": ("share", "1/10", SMALLEST, 1.0)}
 
@@ -42,7 +44,7 @@ Coverage = tuple[
 ]  # the elements, and the elements × items matrix of what each covers
 
 
-def load_objective(text: str, format: str | None = None) -> "Objective | ObjectiveFormula":
+def load_objective(text: str, format: str | None = None) -> "Objective | ObjectiveFormula | CountFormula":
     """Return the objective that `text` names. `format` is that of a data file.
 
     >>> load_objective("either_or").n, load_objective("pareto").n
@@ -82,6 +84,9 @@ class ObjectiveFormula:
     def n(self) -> int | None:
         return self.outline.n
 
+    def n_at(self, values: Mapping[str, Any]) -> int | None:
+        return self.n
+
     @property
     def notes(self) -> tuple[str, ...]:
         return self.outline.notes
@@ -101,7 +106,10 @@ def _objective_at(file: ObjectiveFormula, values: tuple[tuple[str, Any], ...]) -
     return _from_entry(file.name, file.path, _with_numbers(file.entry, lambda text: numbers.get(text, text)))
 
 
-def _from_yaml(name: str, path: Path, entry: ObjectiveKeys) -> Objective | ObjectiveFormula:
+def _from_yaml(name: str, path: Path, entry: ObjectiveKeys) -> Objective | ObjectiveFormula | CountFormula:
+    if str(entry.get("kind")).lower() == "groups" and ("value" in entry or isinstance(entry.get("sizes"), dict)):
+        with prefix_errors(path):
+            return _count_formula(name, entry)
     formulas = {}
 
     def one_if_formula(text: str) -> str:
@@ -215,6 +223,18 @@ def _groups(name: str, entry: ObjectiveKeys) -> Groups:
     values = _weights("values", texts).reshape(shape)
     _require_monotone_submodular(values)
     return Groups(name, values)
+
+
+def _count_formula(name: str, entry: ObjectiveKeys) -> CountFormula:
+    sizes = entry.get("sizes")
+    if entry.keys() != {"kind", "sizes", "value"} or not isinstance(sizes, dict):
+        raise InputError("a formula needs just sizes with names and value, as in sizes: {a: 2, b: 6} and value: a*b")
+    limits.require_at_most("the number of groups", len(sizes), limits.YAML_DEPTH)
+    for group in sizes:
+        if not group.isidentifier() or keyword.iskeyword(group):
+            raise InputError(f"a formula cannot name the group {group!r}: use letters, digits and _")
+    formulas = {as_in_formulas(group): parse(_text(sizes, group)) for group in sizes}
+    return CountFormula(name, formulas, parse(_text(entry, "value")))
 
 
 def _require_monotone_submodular(values: Array) -> None:

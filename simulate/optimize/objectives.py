@@ -1,8 +1,9 @@
-"""The objectives. All but a plug-in are monotone and submodular, with f(∅) = 0.
+"""The objectives. All but a formula and a plug-in are monotone and submodular, with f(∅) = 0.
 
 Additive      f(S) = min(Σ_{i∈S} w_i, cap)^power, which is additive with no cap and power 1, and else concave in it
 Facilities    f(S) = Σ_u max_{i∈S} s_iu. Weighted coverage is the case s_iu = the weight of u if i covers it
 Groups        f(S) is looked up by how many elements S has in each of some groups
+ListedFormula the same for a user's formula in those counts, which may be any f ≥ 0
 PluggedIn     the f that a user's make(rng, n) returns
 """
 
@@ -24,11 +25,14 @@ from . import draws
 from .sets import Sets
 
 SetFunction = Callable[[Sets], Array]
+SMALLEST, LARGEST = 1e-50, 1e50  # of a weight other than 0, so that fourth powers stay within a float
 
 
 @dataclass(frozen=True, eq=False)
 class Objective:
     """Two objectives are equal when their content is, whatever they are called."""
+
+    is_monotone_submodular: ClassVar[bool] = True  # whether that is known
 
     name: str = field(compare=False)
     notes: tuple[str, ...] = field(default=(), compare=False, kw_only=True)  # sentences on the file that was read
@@ -37,6 +41,10 @@ class Objective:
     def n(self) -> int | None:
         """Return the number of elements, or None where any will do. Such an objective is drawn anew in each trial."""
         return None
+
+    def n_at(self, values: Mapping[str, Any]) -> int | None:
+        """Return the n that it sets at a point with these values. Only sizes that are formulas read them."""
+        return self.n
 
     @property
     def is_fixed(self) -> bool:
@@ -221,13 +229,14 @@ class Groups(Objective):
         return 0.0
 
     def within(self, budget: int) -> Array:
-        """Return the values, with −∞ for the sets that are too large."""
-        return np.where(sum(np.indices(self.values.shape, sparse=True)) <= budget, self.values, -np.inf)
+        """Return the values, with −∞ for the sets that are too large. No count goes past the budget."""
+        near = self.values[(slice(budget + 1),) * self.values.ndim]
+        return np.where(sum(np.indices(near.shape, sparse=True)) <= budget, near, -np.inf)
 
     def least_loss(self, budget: int) -> float:
         possible = self.within(budget)
         best = possible.max()
-        return float(1 - possible[possible < best].max(initial=0) / best) if best else 1.0
+        return float(1 - possible[possible < best * (1 - self.rounding)].max(initial=0) / best) if best else 1.0
 
     def elements_with(self, counts: tuple[Any, ...]) -> Array:
         firsts = self.sizes.cumsum() - self.sizes
@@ -238,15 +247,44 @@ class Groups(Objective):
 
     def __call__(self, A: Sets) -> Array:
         """An element moves a set along its group's axis, and so by a fixed number of places in the flat table."""
-        steps = [math.prod(self.values.shape[group + 1 :]) for group in range(self.values.ndim)]
+        shape = self.values.shape
+        steps = [math.prod(shape[group + 1 :]) if length > 1 else 0 for group, length in enumerate(shape)]
         places = A.times(np.repeat(steps, self.sizes).astype(float))
         found: Array = self.values.ravel()[places.astype(np.int64)]
         return found
 
 
 @dataclass(frozen=True, eq=False)
+class ListedFormula(Groups):
+    """A group whose count the formula does not read has an axis of length 1."""
+
+    is_monotone_submodular = False
+
+    group_sizes: tuple[int, ...]
+    error: float = field(compare=False)  # the most by which rounding moved a value, relatively
+    blurred_from: int = field(compare=False)  # the least size of a set in whose value rounding may have lost a term
+    groups: tuple[str, ...] = field(compare=False)
+
+    @property
+    def sizes(self) -> Array:
+        return np.array(self.group_sizes)
+
+    @property
+    def rounding(self) -> float:
+        return 2 * self.error
+
+    def least_loss(self, budget: int) -> float:
+        return super().least_loss(budget) if budget < self.blurred_from else 0.0
+
+    def element_name(self, element: int) -> str:
+        group = int(np.searchsorted(self.sizes.cumsum(), element, side="right"))
+        return f"{self.groups[group]} {element + 1 - self.sizes[:group].sum()}"
+
+
+@dataclass(frozen=True, eq=False)
 class PluggedIn(Objective):
     is_user_code: ClassVar[bool] = True
+    is_monotone_submodular = False
 
     plugin: Plugin
 

@@ -57,7 +57,8 @@ def maximize(f: SetFunction, n: int, budget: int) -> Best:
         elements = f.w.argsort()[n - budget :]
         return Best(value_of(f, n, elements), elements, True)
     if isinstance(f, Groups):
-        counts = np.unravel_index(f.within(budget).argmax(), f.values.shape)
+        possible = f.within(budget)
+        counts = np.unravel_index(possible.argmax(), possible.shape)
         return Best(float(f.values[counts]), f.elements_with(counts), True)
     if isinstance(f, Facilities) and not _has_fine_gains(f):
         return by_program(f, budget) or lazy_greedy(f, n, budget)

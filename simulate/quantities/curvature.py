@@ -11,7 +11,7 @@ from ..engine.experiment import Columns, Experiment
 from ..engine.store import Store
 from ..kernels import Array
 from ..kernels.bits import pack
-from ..optimize.objectives import Objective, PluggedIn
+from ..optimize.objectives import Objective
 from ..optimize.sets import from_packed
 from .quantity import FINE, Cell, Quantity
 
@@ -57,7 +57,7 @@ class OfCurvature(Quantity):
         return radius > FINE
 
     def limits(self, cell: Cell, store: Store | None) -> tuple[float, float]:
-        return (-np.inf, np.inf) if isinstance(cell["objective"], PluggedIn) else (0, 1)
+        return (0, 1) if cell["objective"].is_monotone_submodular else (-np.inf, np.inf)
 
     def seconds(self, cell: Cell) -> float:
         return float(1e-4 + 2e-8 * cell.design.n**2)

@@ -20,6 +20,8 @@ from .settings import Text, can_name_a_variable, read_key
 
 DENSITIES = "p", "k"
 SMALL_K = "min(5, ceil(n/3))"
+# The keys of the fresh sets, each with the names in formulas that depend on it.
+TESTING = {"test_size": {"test_error", "pmac_factor", "truth", "prediction"}, "test_share": {"pmac_factor"}}
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Keys:
         """Tell the user's variables from the study's keys.
 
         A typed name that the study lacks is a variable. So is one of the newer keys, such as `sizes`, where a formula
-        reads it and no design of the run takes it. `df` is one in every run that has no Student entries.
+        reads it and no design of the run takes it. `df` is one in every run that has no Student entries, and
+        `test_size` in every run that tests no model.
         """
         texts, read = {**usual, **typed}, {name for formula in question for name in formula.names}
         for key in typed:
@@ -60,6 +63,13 @@ class Keys:
             variables, other_designs = variables - StudentEntries.own_keys.keys(), [*other_designs, StudentEntries]
         else:
             variables |= typed.keys() & StudentEntries.own_keys.keys()
+        for key in TESTING.keys() & usual.keys():
+            if TESTING[key] & _built_in_names(question, typed):
+                variables.discard(key)
+            elif key in typed:
+                variables.add(key)
+            else:
+                del texts[key]
         if "matrix" in typed.keys() - variables:
             if "design" in typed:
                 raise InputError("give design= or matrix=, but not both")
@@ -141,6 +151,13 @@ class Keys:
         if "q" in used and "q" not in self.variables and "field" in texts.keys() - self.typed.keys():
             texts["field"] = [name for name in self["field"] if find_field(name).size]
         return replace(self, texts=texts)
+
+
+def _built_in_names(question: Sequence[Formula], typed: Mapping[str, Text]) -> set[str]:
+    """Return the names in a question, but for those of the user's variables and plug-ins."""
+    names = {node.id for formula in question for node in ast.walk(formula.node) if isinstance(node, ast.Name)}
+    plugins = {text.rpartition(":")[2] for text in read_key("quantity", typed.get("quantity")) or ()}
+    return names - typed.keys() - plugins
 
 
 def require_used(typed: Mapping[str, Text], used: Collection[str], what: str, known: Collection[str]) -> None:

@@ -39,9 +39,8 @@ PARAMETERS = {"pareto": ("shape", "3/2", 0.5, 100.0), "sparse": ("share", "1/10"
 NUMBERS = "weights", "similarity", "shape", "share", "power", "cap"  # the keys whose values are numbers
 
 ObjectiveKeys = dict[str, Any]
-Coverage = tuple[
-    tuple[str, ...], "sparse.csr_array"
-]  # the elements, and the elements × items matrix of what each covers
+# The elements, and the elements × items matrix of what each covers.
+Coverage = tuple[tuple[str, ...], "sparse.csr_array"]
 
 
 def load_objective(text: str, format: str | None = None) -> "Objective | ObjectiveFormula | CountFormula":

@@ -22,6 +22,8 @@ optimizer: inversion
 budget: k
 noise: 0
 element: 1
+test_size: 1000
+test_share: 0.95
 solver: projected
 device: cpu
 seed: 0

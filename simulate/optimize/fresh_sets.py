@@ -5,7 +5,6 @@ and every N.
 """
 
 import math
-from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -14,36 +13,14 @@ import numpy as np
 
 from .. import limits
 from ..designs.design import Design
-from ..errors import InputError
-from ..formulas.printing import show
 from ..kernels import Array
 from .models import SOLVER_ROUNDING
 from .objectives import PluggedIn
 from .sets import Sets, from_packed
 from .trials import ONES, OnWholeTrial, Trial, expected_ones
 
-TEST_SIZE, TEST_SHARE = 1000, Fraction(95, 100)
 BRACKET_ROUNDING = 1e-9  # relative. A linear program puts many sets exactly on the ends of its bracket
 OTHER_SEEDS = 2**63  # no user's seed is as large
-
-
-@dataclass(frozen=True)
-class FreshKeys:
-    """Holds the keys of the fresh sets. It checks them itself, since a user's variable may stand for one."""
-
-    test_size: int = TEST_SIZE
-    test_share: Fraction = TEST_SHARE
-
-    def reads(self, variables: Collection[str]) -> list[str]:
-        return ["test_size", "test_share"]
-
-    def bound(self, values: Mapping[str, Any]) -> "FreshKeys":
-        size, share = (getattr(self, key) if values[key] is None else values[key] for key in self.reads(()))
-        if size.denominator != 1 or not 1 <= size <= limits.ROWS:
-            raise InputError(f"test_size must be a whole number from 1 to {limits.ROWS:,}, not {show(size)}")
-        if not 0 < share <= 1:
-            raise InputError(f"test_share must be above 0 and at most 1, not {show(share)}")
-        return FreshKeys(int(size), Fraction(share))
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def test_a_model_belongs_to_the_trial_of_its_ratio(measure):
         ({"optimizer": "average_weight", "k": 8}, "average_weight fits no model"),
         ({"test_size": 0}, "test_size must be"),
         ({"test_size": 2.5}, "test_size must be a whole number"),
-        ({"test_share": 0}, "test_share must be"),
+        ({"test_share": -1}, "test_share must be"),
         ({"test_share": 95}, "test_share must be"),
         ({"test_size": 10**7, "n": 1000, "k": 100}, "past the limit"),
         ({"entries": "signs"}, "zeros and ones"),
@@ -71,6 +71,7 @@ def test_the_new_keys_reach_the_fresh_sets(measure):
     factors = measure("Q(pmac_factor, 0.5)", objective="karate", N=100, test_size=[1, 50], test_share=[0.5, 1])
     found = factors.set_index(["test_size", "test_share"]).estimate
     assert found[1, 0.5] == found[1, 1] == 1 < found[50, 0.5] < found[50, 1]
+    assert measure("E(test_size + 0*test_error)").estimate[0] == 1000
 
 
 def test_the_new_names_yield_to_a_users_own(measure):
@@ -79,6 +80,15 @@ def test_the_new_names_yield_to_a_users_own(measure):
 
     assert measure("E(scaled)", quantity=scaled, b=2, test_size=0.5, test_share=7).estimate[0] == 35
     assert measure("E(test_error + 0*ratio)", test_error=3).estimate[0] == 3
+
+    def test_size(A, rng):
+        return 4
+
+    def truth(A, rng, test_size=1):
+        return test_size
+
+    assert measure("E(test_size)", quantity=test_size).estimate[0] == 4
+    assert measure("E(truth)", quantity=truth, test_size=0.5).estimate[0] == 0.5
 
 
 def test_a_learner_of_least_squares_is_inversion(measure):

@@ -59,6 +59,13 @@ MEAN_COUPONS = sum(20 / j for j in range(1, 21))
 SEEN = "P(zero_columns==0)"  # (1 − (1 − p)^N)^n
 THRESHOLD = f"study=threshold check={SEEN}>=0.5"
 HALF_SEEN_P = 1 - (1 - 0.5 ** (1 / 4)) ** (1 / 9)
+MOSTLY_SEEN = f"study=threshold check={SEEN}>=0.95"  # 0.9^N falls below 0.05 at N = 29
+RARE_ROWS = "design=size_law sizes=(j==1)+9*(j==0) field=R"  # a row is a unit vector with probability 1/10, or else 0
+FULL_RANK = f"study=threshold check=P(full_rank)>=0.9 {RARE_ROWS}"
+RARE_ROWS_90 = next(
+    N for N in itertools.count(6) if sum((-1) ** j * math.comb(6, j) * (1 - j / 60) ** N for j in range(7)) >= 0.9
+)
+MEAN_WAIT = "study=threshold check=E(rows_needed)>=150 design=size_law sizes=(j==1)+z*(j==0) field=R"  # 14.7·(1 + z)
 VARIANCE = "study=measure of=Var(rows_needed) n=6 field=F3 entries=uniform"
 F3_VARIANCE = sum(3**j / (3**j - 1) ** 2 for j in range(1, 7))
 OPTIMIZE = "study=optimize optimizer=inversion"
@@ -92,17 +99,12 @@ CASES = [
     Case(
         "unbounded mean", f"{OPTIMIZE} objective=pareto n=8 N=4 trials=200", "optimize", "max_error", prefix="max_error"
     ),
-    Case("threshold", f"{THRESHOLD} n=4 p=0.01", "threshold", "estimate", math.ceil(half_seen(4, 0.01)), seeds=200),
-    Case("threshold", f"{THRESHOLD} n=4 N=9 vary=p between=0,1", "threshold", "estimate", HALF_SEEN_P, seeds=200),
+    Case("threshold", f"{THRESHOLD} n=4 N=9 vary=p between=0,1", "threshold", "estimate", HALF_SEEN_P),
+    Case("threshold", f"{MOSTLY_SEEN} n=1 p=0.1 between=16,64 precision=0.1", "threshold", "estimate", 29),
+    Case("threshold", f"{MEAN_WAIT} n=6 vary=z between=2,18 precision=0.1", "threshold", "estimate", 150 / 14.7 - 1),
+    Case("threshold", f"{FULL_RANK} n=6 between=200,360", "threshold", "estimate", RARE_ROWS_90),
     Case("fit", f"study=measure of={SEEN} n=1 p=0.1 N=range(4,13) fit=1-a**N", "fit", "estimate", 0.9, seeds=300),
-    Case(
-        "fit",
-        f"{THRESHOLD} n=1 p=0.04,0.02,0.01 precision=0.1 fit=C/log(1-p)+1/2",
-        "fit",
-        "estimate",
-        -math.log(2),
-        seeds=200,
-    ),
+    Case("fit", f"{THRESHOLD} n=1 N=2,4,8 vary=p between=0,0.8 fit=1-a**(1/N)", "fit", "estimate", 0.5, seeds=300),
     Case("variance", f"{VARIANCE} trials=1000", "measure", "estimate", F3_VARIANCE),
     Case("variance", f"{VARIANCE} trials=10000", "measure", "estimate", F3_VARIANCE),
     Case(
@@ -127,7 +129,6 @@ class Law:
     trials: int
 
 
-RARE_ROWS = "design=size_law sizes=(j==1)+9*(j==0) field=R"  # a row is a unit vector with probability 1/10, or else 0
 ALL_SEEN, EMPTY = "(1-0.7**4)**n", "(1-p)**4"
 WAITS = "sum((1-j/(10*n))*(10*n/j)**2*(j<=n)for(j)in(range(1,13)))"
 LAWS = [

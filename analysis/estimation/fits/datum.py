@@ -45,7 +45,7 @@ def datum_of(statistic: Statistic, store: Store, trials: int) -> Datum | None:
     if estimate.value is None or estimate.trials < 2 or not _fits_a_float(estimate.value):
         return None
     value, read = float(estimate.value), min(trials, CHUNK)
-    sampled, is_doubtful = Sampled([(1, statistic)], trials), bool(estimate.doubt)
+    sampled, is_doubtful = Sampled([(1, statistic, range(trials))]), bool(estimate.doubt)
     influences = statistic.influences(store, read)
     shares = unit_vector(influences)
     error, skewness = float(influences @ shares) * math.sqrt(read / trials), float(np.sum(shares**3))

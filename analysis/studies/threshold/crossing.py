@@ -1,32 +1,30 @@
 """What a finished search has found: an estimate, its interval, and what must be said of it."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-
+from ....simulate.engine.store import Store
 from ....simulate.formulas.printing import Number, show
-from ....simulate.libraries import optimize, special
 from ...estimation.fits.correlations import Sampled
 from ...estimation.fits.datum import Datum
 from ...estimation.intervals import Interval
-from .node import Node, excess
+from .node import Node
 from .search import Search, crossings
+from .tangent import Tangent
 
 # A law is smooth, and a whole threshold is rounded. All are rounded one way, and a law may allow for that or not.
 ROUNDING_VARIANCE, ROUNDING_SHIFT = 1 / 12, 1 / 2
-EXACT_TRIALS = 10**15  # the weight of an exact value
 NOT_MONOTONE = "the measurement, less its bound, is not monotone"
 
 
 def threshold(search: Search) -> Interval:
     if search.bracket is None:
         return Interval()
-    (low, high), zero = search.ends, _zero(search, *search.bracket)
-    if not search.is_whole:
-        return Interval(None if _is_too_near_zero(search) else float(zero), float(low), float(high))
-    rounded = math.floor(zero) if search.bracket[0].holds else math.ceil(zero)
-    return Interval(min(max(rounded, low), high), low, high).map(int)
+    if search.is_whole:
+        return Interval(search.estimate, *search.ends).map(int)
+    low, high = search.ends
+    return Interval(None if _is_too_near_zero(search) else float(search.estimate), float(low), float(high))
 
 
 def _is_too_near_zero(search: Search) -> bool:
@@ -34,58 +32,42 @@ def _is_too_near_zero(search: Search) -> bool:
     return all(node.is_exact and node.holds is not None for node in search.tried) and not search.is_precise
 
 
-def _inside(search: Search, low: Node, high: Node) -> list[Node]:
-    return [node for node in search.tried if low.value <= node.value <= high.value]
-
-
-def _zero(search: Search, low: Node, high: Node) -> Fraction:
-    """Find where the monotone curve that lies nearest to the estimates crosses the bound."""
-    direction = 1 if high.holds else -1
-    known = {node: direction * gap for node in _inside(search, low, high) if (gap := excess(node.latest)) is not None}
-    if low not in known or high not in known or known[low] == known[high]:
-        return (low.value + high.value) / 2
-    scale = max(map(abs, known.values()))
-    weights = [node.trials or EXACT_TRIALS for node in known]
-    heights = optimize.isotonic_regression([float(gap / scale) for gap in known.values()], weights=weights).x
-    places = [float((node.value - low.value) / (high.value - low.value)) for node in known]
-    distinct, level_of = np.unique(heights, return_inverse=True)
-    centres = np.bincount(level_of, np.multiply(places, weights)) / np.bincount(level_of, weights)
-    return low.value + (high.value - low.value) * Fraction(float(np.interp(0, distinct, centres)))
-
-
-def datum(search: Search) -> Datum | None:
-    """Return the threshold as a point of a fit.
-
-    Each end lies where a look first decides, which is that look's number of standard errors away.
-    """
+def datum(search: Search, store: Store) -> Datum | None:
+    """Return the threshold as a point of a fit. Its error is that of the tangent's zero, by the trials' influences."""
     if search.bracket is None or (value := threshold(search).value) is None:
         return None
-    low, high = search.bracket
     rounding, shift = (ROUNDING_VARIANCE, ROUNDING_SHIFT) if search.is_whole else (0.0, 0.0)
-    nearest = max(_inside(search, low, high), key=lambda node: (node.trials, -abs(node.value - value)))
-    if nearest.is_exact:
+    inside, tangent = search.inside, search.tangent()
+    if all(node.is_exact for node in inside):
         return Datum(value, math.sqrt(rounding), shared=shift)
+    sampled = _error_of(tangent) if tangent else None
+    noise = sampled.standard_error(store) if sampled else 0.0
+    # Where even the nearest values are far from the bound, the curve between them is not known to be straight.
+    (low, high), is_resolved = search.ends, noise > 0 and any(node.holds is None for node in inside)
+    error = math.hypot(noise, math.sqrt(rounding), 0 if is_resolved else float(high - low) / math.sqrt(12))
+    is_doubtful = bool(any(node.latest.doubt for node in search.bracket) or _turn(search.tried))
+    return Datum(value, error, replace(sampled, share=noise / error) if sampled else None, is_doubtful, shift)
 
-    # Where the inequality starts to hold, an error that raises its larger side lowers the threshold.
-    [(_, large, _)] = nearest.statement.inequalities
-    sign = -1 if high.holds else 1
-    terms = [(sign if each is nearest.sides[large] else -sign, each) for each in nearest.sampled]
-    first, last = search.ends
-    errors_to_an_end = -special.ndtri((1 - search.sampling.confidence) / 2)
-    error = math.sqrt((float(last - first) / 2 / errors_to_an_end) ** 2 + rounding)
-    is_doubtful = bool(low.latest.doubt or high.latest.doubt or _turn(search.tried))
-    return Datum(value, error, Sampled(terms, nearest.trials), is_doubtful, shift)
+
+def _error_of(tangent: Tangent) -> Sampled:
+    """Write the error of a tangent's zero, in the key's units, as a sum of the errors of statistics."""
+    stretch, terms = tangent.value_at() if tangent.is_logarithmic else 1, []
+    for node, pull in zip(tangent.nodes, tangent.pulls, strict=True):
+        [(_, large, _)] = node.statement.inequalities
+        weight, trials = stretch * pull / max(1e-300, float(tangent.unit)), range(node.first, node.first + node.trials)
+        terms += [(weight if each is node.sides[large] else -weight, each, trials) for each in node.sampled]
+    return Sampled(terms)
 
 
 def remarks(search: Search, key: str) -> list[str]:
     tried, found = search.tried, []
     if search.bracket is None:
         found.append(_why_no_crossing(tried, key))
-    elif search.bracket[0].holds:
+    elif not search.is_rising:
         found.append("it holds up to this value")
     if len(changes := crossings(tried)) > 1:
         others = " and ".join(f"from {show(low.value)} to {show(high.value)}" for low, high in changes[:-1][:3])
-        found.append(f"{NOT_MONOTONE}: this is the last crossing, and another lies {others}")
+        found.append(f"{NOT_MONOTONE}: this is the last crossing that was found, and another lies {others}")
     elif turn := _turn(tried):
         found.append(f"{NOT_MONOTONE}: it turns near {key} = {show(turn.value)}")
     if search.bracket:
@@ -94,7 +76,7 @@ def remarks(search: Search, key: str) -> list[str]:
                 "the precision is not reached: the threshold is 0, or so near it that between must be narrowed"
             )
         elif not search.is_precise:
-            obstacles = (node.obstacle for node in _inside(search, *search.bracket) if node.holds is None)
+            obstacles = (node.obstacle for node in search.inside if node.holds is None)
             found.append(f"the precision is not reached: {next(filter(None, obstacles), 'raise trials')}")
         found += dict.fromkeys(node.latest.doubt for node in search.bracket if node.latest.doubt)
     return found

@@ -1,12 +1,14 @@
 """The inequality at one value of the varied key, and what its trials have shown so far."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, partial
 from typing import cast
 
 from ....simulate import limits
+from ....simulate.engine.experiment import Experiment
+from ....simulate.engine.later_trials import LaterTrials
 from ....simulate.engine.runner import checkpoints_between
 from ....simulate.engine.scheduler import Gap
 from ....simulate.engine.store import Store
@@ -15,8 +17,8 @@ from ....simulate.formulas.printing import Number
 from ...config.point import Point
 from ...estimation.intervals import Estimate
 from ...estimation.language.statement import Statement
-from ...estimation.look import NO_CONSTANTS, Look
-from ...estimation.sampling import affordable_trials, first_checkpoint, reference_requests
+from ...estimation.look import NO_CONSTANTS
+from ...estimation.sampling import Sampling, affordable_trials, first_checkpoint, reference_requests
 from ...estimation.sides import Side, bound_at, sides_at, statistics_of
 from ...estimation.statistic import Statistic
 from ...estimation.verdicts import Comparison
@@ -40,6 +42,7 @@ class Node:
     statement: Statement
     point: Point
     value: Fraction
+    first: int = 0  # the number of its first trial
     trials: int = 0
     comparison: Comparison | None = None  # at the latest look
     sides: list[Side] = field(init=False)
@@ -70,14 +73,24 @@ class Node:
 
     # Which trials
 
+    @property
+    def most_trials(self) -> int:
+        return _most_trials(self.point, self.statistics)
+
+    @property
+    def least_trials(self) -> int:
+        """Return the fewest trials for a test that has no second checkpoint."""
+        return max(self._checkpoints[0], ENOUGH if self.latest.doubt else FEW[-1])
+
     @cached_property
     def _checkpoints(self) -> list[int]:
         """List its checkpoints. The first is higher where trials are cheap, or a mean may hide a rare value."""
         if self.is_exact:
             return [0]
-        cheap = min(ENOUGH, math.ceil(FIRST_SECONDS / sum(statistic.seconds for statistic in self.sampled)))
+        affordable = FIRST_SECONDS / sum(statistic.seconds for statistic in self.sampled)
+        cheap = max((count for count in (*FEW, ENOUGH) if count <= affordable), default=1)
         first = first_checkpoint(self.sampled, cheap, if_unbounded=FEW[-1])
-        every = checkpoints_up_to(_most_trials(self.point, self.statistics))
+        every = checkpoints_up_to(self.most_trials)
         return [count for count in every if count >= min(first, every[-1])]
 
     def next_trials(self, at_most: int) -> int | None:
@@ -88,14 +101,25 @@ class Node:
             return None
         return next((count for count in self._checkpoints if self.trials < count <= at_most), None)
 
+    @property
+    def experiments(self) -> list[Experiment]:
+        return [each for statistic in self.sampled for each in statistic.experiments]
+
     def missing(self, store: Store, trials: int) -> list[Gap]:
-        wanted = [(each, range(trials)) for statistic in self.sampled for each in statistic.experiments]
+        wanted = [(each, range(self.first, self.first + trials)) for each in self.experiments]
         wanted += [gap for request in reference_requests(self.sampled) for gap in request.gaps(range(1))]
         return [gap for gap in wanted if store.missing(*gap)]
 
     # What they show
 
-    def judge(self, look: Look) -> None:
+    def judge(self, sampling: Sampling, store: Store, trials: int) -> None:
+        self.trials, self.comparison = trials, self.compare(sampling, store, trials)
+
+    def compare(self, sampling: Sampling, store: Store, trials: int) -> Comparison:
+        """Compare the sides. Where both are measured, each has half of the significance level."""
+        own = LaterTrials(store, self.experiments, self.first)
+        look = replace(sampling, alpha=sampling.alpha / max(1, len(self.sampled))).look(own, trials)
+
         def estimate(side: Side, known: Number | None) -> Estimate:
             if known is not None:
                 return Estimate.known(known)
@@ -107,7 +131,7 @@ class Node:
 
         sides = [estimate(side, known) for side, known in zip(self.sides, self._known, strict=True)]
         [(small, large, strict)] = self.statement.inequalities
-        self.trials, self.comparison = look.trials, Comparison(sides[small], sides[large], strict)
+        return Comparison(sides[small], sides[large], strict)
 
     @property
     def latest(self) -> Comparison:
@@ -116,11 +140,16 @@ class Node:
     @property
     def holds(self) -> bool | None:
         """Tell whether the inequality holds here, or return None where that is not decided."""
-        return None if self.latest.verdict == "undecided" else self.latest.verdict != "refuted"
+        return decision(self.latest)
 
     @property
     def seems_to_hold(self) -> bool:
         return self.latest.seems_true if self.holds is None else self.holds
+
+    @property
+    def width(self) -> Number:
+        """Return the width of the interval of its excess."""
+        return sum(side.high - side.low for side in (self.latest.small, self.latest.large))
 
     @property
     def obstacle(self) -> str:
@@ -131,6 +160,10 @@ class Node:
         if any(side.evidence and other.value in side.range for side, other in ((small, large), (large, small))):
             return "trials cannot show certainty: ask for a probability such as 0.999"
         return ""
+
+
+def decision(comparison: Comparison) -> bool | None:
+    return None if comparison.verdict == "undecided" else comparison.verdict != "refuted"
 
 
 def excess(comparison: Comparison) -> Fraction | None:

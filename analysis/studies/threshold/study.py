@@ -1,17 +1,22 @@
 """Which searches study=threshold makes, and its result."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
 
+import pandas as pd
+
 from ....conf.schema import KEYS
 from ....simulate import limits
+from ....simulate.engine.later_trials import LaterTrials
 from ....simulate.engine.runner import Counts, SearchRequest
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError, prefix_errors, unknown
 from ....simulate.formulas.formula import Formula, parse
 from ....simulate.formulas.printing import show
+from ....simulate.quantities.rank import FULL_RANK
 from ...config.axes import distinct_formulas, formulas_in
 from ...config.grid import require_fine_precision, with_value
 from ...config.keys import Keys, require_used
@@ -21,7 +26,9 @@ from ...estimation.fits.models import Model, Place, models, variables_in
 from ...estimation.language.question import ask, known_quantities
 from ...estimation.language.statement import Statement, read_statement
 from ...estimation.look import NO_CONSTANTS
+from ...estimation.methods.plain import PlainTrials
 from ...estimation.sides import bound_at
+from ...estimation.statistic import Mean
 from ...output.figures import style
 from ...output.figures.chart import Curves
 from ...output.figures.estimates import estimates_plot, fitted_table
@@ -30,6 +37,7 @@ from ...output.outline import CURVES, Outline
 from ...output.result import Result
 from ...output.tables.columns import MAIN_ESTIMATE, QUESTION_KEYS, REMARK, TRIALS, Column, Role, Schema, grid_keys
 from ...output.tables.fits import FIT, fit_notes, fit_table
+from ...output.tables.overridden import row_as_used
 from ...output.tables.rows import Row, cell_row, shared_row
 from ...output.tables.table import Table
 from ...output.trials import CellTrials
@@ -55,26 +63,39 @@ class Threshold:
     statement: Statement
     key: str
     search: Search
+    points: list[Point]  # some of them, from both ends of the search
 
     @cached_property
     def place(self) -> Place:
         """The place of the threshold, which has the keys that stay the same along its search."""
-        points = [node.point for node in self.search.nodes.values()]
-        keys = shared_row([cell_row(point) for point in points])
+        keys = shared_row([row_as_used(point, self.statement.measurements) for point in self.points])
         if self.key not in ("n", "p", "k"):  # every table has these columns, though they may be empty
             keys = keys.without(self.key)
-        first = points[0].variables
-        values = {key: value for key, value in first.items() if all(each.variables[key] == value for each in points)}
+        first, *others = (point.variables for point in self.points)
+        values = {key: value for key, value in first.items() if all(each[key] == value for each in others)}
+        if any(each.overrides or each.paired for each in self.statement.measurements):  # a fit reads what is shown
+            shown = (keys.values | keys.variables).items()
+            values |= {key: x for key, x in shown if not isinstance(x, str) and (key != "k" or x is not None)}
         return Place(self.statement.text, keys.typed, values, keys)
+
+    @cached_property
+    def trials(self) -> list[tuple[Node, range]]:
+        """List the numbers of each node's trials, less those that another node has at the same value."""
+        spans, reached = [], dict[Fraction, int]()
+        for node in sorted(self.search.tried, key=lambda node: (node.value, node.first)):
+            spans.append((node, range(max(node.first, reached.get(node.value, 0)), node.first + node.trials)))
+            reached[node.value] = max(node.first + node.trials, reached.get(node.value, 0))
+        return [(node, numbers) for node, numbers in spans if numbers]
 
     @cached_property
     def row(self) -> Row:
         keys: Row = self.place.labels
+        counts = [sum(len(each) for other, each in self.trials if other.value == node.value) for node, _ in self.trials]
         return (
             keys
             | {"check": self.statement.text, "vary": self.key}
             | threshold(self.search).columns("estimate", "ci")
-            | {"trials": max(node.trials for node in self.search.tried)}
+            | {"trials": max(counts, default=0)}
             | {"remark": "; ".join(remarks(self.search, self.key)) or None}
         )
 
@@ -97,8 +118,7 @@ def plan(settings: Settings) -> Plan:
     require_fine_precision(question.grid)
     limits.require_at_most("the number of thresholds", len(question.grid.points), limits.THRESHOLDS)
 
-    searches = (_search(statement, question.keys, point, key, ends) for point in question.grid.points)
-    lines = [Threshold(statement, key, search) for search in searches]
+    lines = [_threshold(statement, question.keys, point, key, ends) for point in question.grid.points]
     lasts = [line.search.node(line.search.rungs[line.search.first_rungs - 1]) for line in lines]
     notes = question.grid.notes + [note for node in lasts for statistic in node.statistics for note in statistic.notes]
     requests = [
@@ -140,27 +160,52 @@ def _require_variable(key: str, keys: Keys, used: set[str], usual: dict[str, Tex
             raise InputError(f"{key} varies, so the values of {other} cannot depend on it in this way")
 
 
-def _search(statement: Statement, keys: Keys, point: Point, key: str, ends: list[Formula]) -> Search:
-    """Set up the search at one point. Its rungs are made now, so that their mistakes show before any trial."""
+def _threshold(statement: Statement, keys: Keys, point: Point, key: str, ends: list[Formula]) -> Threshold:
+    """Set up the search at one point. Its first rungs are made now, so that their mistakes show before any trial."""
     is_whole = keys.schema(key).kind == "whole"
+
+    followers = [formula for formula in point.axes.values() if formula and key in formula.names]
+    is_only_rows = key == "N" and not followers and not point.pattern.takes("N")
+
+    def point_at(value: Fraction) -> Point:
+        """Move the point. Where nothing else moves with N, which is usual, its grid need not be laid out again."""
+        return point.with_axis(key, int(value)) if is_only_rows and not ends else with_value(keys, point, key, value)
 
     def make_node(value: Fraction) -> Node:
         with prefix_errors(f"at {key}={show(value)}"):
-            return Node(statement, with_value(keys, point, key, value), value)
+            return Node(statement, point_at(value), value)
 
-    if ends:
-        rungs = rungs_between(*_range(ends, point, is_whole), is_whole)
-        return Search(point, make_node, rungs, len(rungs), is_whole, {rung: make_node(rung) for rung in rungs})
-    nodes, errors = {}, []
-    for rung in rungs_of_rows(point["n"]):
+    nodes, errors = dict[Fraction, Node](), []
+    further = rungs_between(*_range(ends, point, is_whole), is_whole) if ends else rungs_of_rows(point["n"])
+    while further and (ends or len(nodes) < 2 or further[0] <= SURE_ROWS * point["n"]):
+        rung = further.pop(0)
         try:
             nodes[rung] = make_node(rung)
         except InputError as error:  # too few rows for the design, or more than the limits allow
             errors.append(error)
-    if len(nodes) < 2:
+    if errors and (ends or len(nodes) < 2):
         raise errors[0]
-    first_rungs = max(2, len([N for N in nodes if SURE_ROWS * point["n"] >= N]))
-    return Search(point, make_node, list(nodes), first_rungs, is_whole, nodes)
+    points = [node.point for node in nodes.values()]
+    for rung in reversed(further):  # a key that follows N may change only far up
+        with suppress(InputError):
+            points.append(point_at(rung))
+            break
+    is_quantile = is_only_rows and _is_of_rows_needed(statement, list(nodes.values()), points)
+    search = Search(point, make_node, [*nodes, *further], len(nodes), is_whole, nodes, is_quantile)
+    return Threshold(statement, key, search, points)
+
+
+def _is_of_rows_needed(statement: Statement, nodes: list[Node], points: list[Point]) -> bool:
+    """Tell whether it compares P(full_rank), from plain trials, with a bound. Neither that nor the design reads N."""
+    sampled = [statistic for node in nodes for statistic in node.sampled]
+    return (
+        len(nodes[0].statistics) == 1
+        and not any(isinstance(side, Formula) and "N" in side.names for side in statement.sides)
+        and not any(each.overrides or each.paired for each in statement.measurements)
+        and all(point.design.has_rows_needed and point.design == points[0].design for point in points)
+        and {(type(each), type(each.methods[0]), each.variables[0].quantity) for each in sampled}
+        == {(Mean, PlainTrials, FULL_RANK)}
+    )
 
 
 def _range(ends: list[Formula], point: Point, is_whole: bool) -> tuple[Fraction, Fraction]:
@@ -182,9 +227,24 @@ def _in_symbols(statement: Statement) -> str:
     return f"{sides[0]} ${sign}$ {sides[1]}"
 
 
+@dataclass(frozen=True)
+class _LaterCell(CellTrials):
+    first: int = 0
+
+    def frame(self) -> pd.DataFrame:
+        frame = super().frame()
+        return frame.assign(trial=frame["trial"] + self.first)
+
+
+def _cell(node: Node, numbers: range, store: Store) -> CellTrials:
+    methods = [(method, len(numbers)) for statistic in node.sampled for method in statistic.methods]
+    own = LaterTrials(store, node.experiments, numbers.start)
+    return _LaterCell(cell_row(node.point), own, methods, first=numbers.start)
+
+
 def _summarise(lines: list[Threshold], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
     tables = {"threshold": Table.of(THRESHOLD, (line.row for line in lines))}
-    data = {line.place: datum(line.search) for line in lines} if laws else {}
+    data = {line.place: datum(line.search, store) for line in lines} if laws else {}
     fits = [(model, model.fitted(data, store)) for model in laws]
     if fits:
         tables["fit"] = fit_table(fits)
@@ -196,10 +256,5 @@ def _summarise(lines: list[Threshold], laws: list[Model], notes: list[str], stor
     drawn = fitted_table(THRESHOLD, {line.place: line.row for line in lines}, fits)
     chart = Curves("", "estimate", ylabel, ["optimizer"])
     plot = estimates_plot("threshold", caption, drawn, chart, fits, is_scaling=True)
-    cells = [
-        CellTrials(cell_row(node.point), store, [(way, node.trials) for each in node.sampled for way in each.methods])
-        for line in lines
-        for node in line.search.tried
-        if node.trials
-    ]
+    cells = [_cell(node, numbers, store) for line in lines for node, numbers in line.trials]
     return Result(tables, [plot], notes + fit_notes(fits), sources=dict.fromkeys(tables, cells) if cells else {})

@@ -51,17 +51,29 @@ def test_a_claim_has_a_thousandth_of_the_error_rate_and_divides_it(tables):
     assert_level(row, 0.001 / 1000 / len([2500, 10_000, 40_000]))
 
 
-def test_a_threshold_divides_alpha_among_values_and_checkpoints(tables, monkeypatch):
+def test_a_threshold_divides_alpha_among_its_bisection_and_its_rounds(tables, monkeypatch):
     levels, binomial_interval = set(), intervals.binomial_interval
 
     def spy(successes, trials, confidence, unknown=0):
         levels.add(confidence)
         return binomial_interval(successes, trials, confidence, unknown)
 
+    def alphas(check=f"{SEEN} >= 0.5", **keys):
+        levels.clear()
+        tables("threshold", check=check, n=1, N=2, vary="p", between=[0, 0.8], precision=1 / 32, **keys)
+        return sorted(1 - level for level in levels)
+
     monkeypatch.setattr(intervals, "binomial_interval", spy)
-    tables("threshold", check=f"{SEEN} >= 0.5", n=4, N=3, vary="p", between=[0, 1], trials=4096, precision=0.25)
-    rungs, bisections, checkpoints = 9, math.log2(4 / 0.25) + 8, len([16, 64, 256, 1024, 2048, 4096])
-    assert [1 - level for level in levels] == pytest.approx([0.05 / (rungs + bisections) / checkpoints])
+    values = 9 + math.log2(4 * 32) + 8  # the rungs, and the steps of a bisection
+    alone = 0.05 / values / len([16, 64, 256, 1024])
+    assert alphas(trials=1024) == pytest.approx([alone])
+    assert alphas(f"{SEEN} >= P(zero_rows > 0, p=0.707)", trials=1024) == pytest.approx([alone / 2])
+    bisection = 0.1 * 0.05 / values / len([16, 64, 256, 1024, 2048, 4096, 8192, 16384, 32768, 65536])
+    rounds = sorted(0.05 * share * part for share in (0.75, 0.12, 0.03) for part in (0.3, 0.7))
+    least, *others = alphas(trials=65536, seed=range(4))
+    assert least == pytest.approx(bisection)
+    assert others[-2:] == pytest.approx(rounds[-2:])
+    assert all(any(each == pytest.approx(alpha) for alpha in rounds) for each in others)
 
 
 def test_arithmetic_in_a_verdict_divides_alpha_among_its_terms(tables):

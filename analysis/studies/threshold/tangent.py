@@ -1,0 +1,56 @@
+"""The straight line through the measured excess near a crossing. It guides a search and gives the estimate.
+
+No interval rests on it. Its axis is the logarithm of the key where that is positive, since curves are straighter so.
+"""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from ....simulate.kernels import Array
+from .node import Node, excess
+
+
+@dataclass(frozen=True)
+class Tangent:
+    nodes: list[Node]
+    is_logarithmic: bool
+    zero: float  # the place on its axis at which the excess is 0
+    pulls: Array  # how far the zero moves for a unit error in each node's excess
+    slope: float  # in units of `unit`
+    unit: Fraction
+
+    @staticmethod
+    def through(nodes: list[Node], is_rising: bool) -> "Tangent | None":
+        """Fit it by least squares, weighted by trials. Return None unless it rises or falls as the curve does."""
+        known = {node: gap for node in nodes if (gap := excess(node.latest)) is not None}
+        if len({node.value for node in known}) < 2 or not (unit := max(map(abs, known.values()))):
+            return None
+        is_logarithmic = all(node.value > 1e-300 for node in known)
+        places = np.array([math.log(node.value) if is_logarithmic else float(node.value) for node in known])
+        heights = np.array([float(gap / unit) for gap in known.values()])
+        trials = np.array([node.trials for node in known])
+        weights = np.where(trials, trials, max(1, trials.max()))  # an exact value counts as the best of the others
+        weights = weights / weights.sum()
+        centre, span = float(weights @ places), float(np.ptp(places))
+        offsets = (places - centre) / span
+        to_slope = weights * offsets / (weights @ offsets**2) / span
+        slope = float(to_slope @ heights)
+        if not (slope > 0 if is_rising else slope < 0):
+            return None
+        shift = -float(weights @ heights) / slope
+        return Tangent(list(known), is_logarithmic, centre + shift, -(weights + to_slope * shift) / slope, slope, unit)
+
+    def value_at(self, offset: float = 0) -> float:
+        """Return the key's value at this distance from the zero, along the line's axis."""
+        return math.exp(min(700, self.zero + offset)) if self.is_logarithmic else self.zero + offset
+
+    @property
+    def margin(self) -> float:
+        """Return the half-width of a node's interval times the root of its trials, as a distance along the axis."""
+        sampled = [node for node in self.nodes if node.trials]
+        widths = [float(node.width / self.unit) if node.width < 10**100 * self.unit else math.inf for node in sampled]
+        trials = np.array([node.trials for node in sampled])
+        return float(np.sum(np.multiply(widths, trials**1.5)) / max(1, trials.sum()) / 2 / abs(self.slope))

@@ -11,8 +11,8 @@ from ....simulate.formulas.formula import parse
 from ...config.point import in_each_series
 from ...estimation.fits.least_squares import FittedLaw
 from ...estimation.fits.models import Model, Place
-from ...estimation.intervals import Interval
 from ..tables.columns import Schema
+from ..tables.digits import rounded
 from ..tables.fits import FittedLaws
 from ..tables.formulas import column_of
 from ..tables.rows import Row
@@ -64,19 +64,12 @@ def _axis(table: Table, numbers: Sequence[str], fits: FittedLaws) -> str:
 def _line(model: Model, fit: FittedLaw, fits: FittedLaws) -> Overlay:
     label = f"fit: {style.formula(model.law)}" if model.parameters else style.formula(model.law)
     if len(fits) <= MOST_WITH_NUMBERS:
-        known = [(name, each) for name, each in zip(model.parameters, fit.parameters, strict=True) if each.value]
-        numbers = ", ".join(f"{style.name_label(name)} = {_rounded(each)}" for name, each in known)
+        texts = (rounded(*each).texts[0] for each in fit.parameters)
+        known = [(name, text) for name, text in zip(model.parameters, texts, strict=True) if text]
+        numbers = ", ".join(f"{style.name_label(name)} = {style.formula(parse(text))}" for name, text in known)
         label += numbers and (",\n" if len(known) > 2 else ", ") + numbers
     columns = {name: _column(name, model, fits) for name in (*model.scope(model.places), *model.parameters)}
     return Overlay(model.law, label, columns, model.parameters)
-
-
-def _rounded(parameter: Interval) -> str:
-    """Typeset a parameter with the digits that its interval supports, from two to six."""
-    value, low, high = parameter
-    width = abs(value) if low is None or high is None else high - low
-    digits = np.clip(np.floor(np.log10(abs(value))) - np.floor(np.log10(width or 1e-300)) + 1, 2, 6)
-    return style.formula(parse(f"{value:#.{int(digits)}g}".rstrip(".")))
 
 
 def _read_by_laws(place: Place, typed: dict[str, str], fits: FittedLaws) -> dict[str, Any]:

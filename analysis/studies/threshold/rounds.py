@@ -15,8 +15,7 @@ import math
 from dataclasses import dataclass
 from fractions import Fraction
 
-from scipy import special
-
+from ....simulate.libraries import special
 from ...estimation.sampling import Sampling
 from .tangent import Tangent
 

@@ -4,6 +4,7 @@ benchmarks/intervals.py measures the same rates over hundreds of seeds.
 """
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -35,9 +36,8 @@ def test_the_legend_has_the_numbers_of_each_fit(tmp_path):
     keys = {"of": "P(not full_rank)", "n": [4, 8], "field": "F2", "N": [60, 100], "trials": 1000, "fit": "C*a**N"}
     figure = run("measure", **keys, out=tmp_path, jobs=1).figure()
     texts = [text.get_text() for legend in figure.legends for text in legend.get_texts()]
-    assert [text.split(", ", 1)[1] for text in texts if "fit" in text] == [
-        f"$C$ = ${C}$, $a$ = $0.500000$" for C in ("15.0000", "255.000")
-    ]
+    numbers = [float(number) for text in texts if "fit" in text for number in re.findall(r"= \$([\d.]+)\$", text)]
+    assert numbers == pytest.approx([2**4 - 1, 1 / 2, 2**8 - 1, 1 / 2])
 
 
 def test_exact_points_do_not_outweigh_sampled_ones(tables):

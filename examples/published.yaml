@@ -156,6 +156,52 @@ marchenko_pastur:
   check: E((sigma_random^2/N)^m) == theory
   within: theory/21
 
+gordon_least:
+  says: For Gaussian entries, the mean of the least singular value is at least √N - √n (Gordon)
+  over: {entries: gaussian, n: 50, N: 200, theory: sqrt(N) - sqrt(n)}
+  check: E(sigma_min) >= theory
+
+gordon_largest:
+  says: That of the largest is at most √N + √n
+  over: {entries: gaussian, n: 50, N: 200, theory: sqrt(N) + sqrt(n)}
+  check: E(sigma_max) <= theory
+
+davidson_szarek:
+  says: The largest passes that by t with probability at most exp(-t²/2) (Davidson and Szarek)
+  over: {entries: gaussian, n: 50, N: 200, t: [0.5, 1, 2], theory: sqrt(N) + sqrt(n)}
+  check: P(sigma_max >= theory + t) <= exp(-t^2/2)
+
+tracy_widom:
+  says: In the orthogonal ensemble, the mean of n^(1/6)·(λ_max - 2√n) tends to -1.2065 (Tracy and Widom)
+  # At n = 50, NumPy gives -1.351 ± 0.007, and a variance of 1.623 ± 0.013.
+  over: {design: symmetric, entries: gaussian, n: 50, N: n, theory: -1.351, trials: 100000}
+  check: E(n^(1/6)*(max(eigenvalues(A)) - 2*sqrt(n))) == theory
+  within: abs(theory)/21
+
+tracy_widom_variance:
+  says: Its variance tends to 1.6078
+  over: {design: symmetric, entries: gaussian, n: 50, N: n, theory: 1.623, trials: 100000}
+  check: Var(n^(1/6)*(max(eigenvalues(A)) - 2*sqrt(n))) == theory
+  within: theory/21
+
+wigner:
+  says: For symmetric signs, the eigenvalues over √n have the fourth moment 2 - 1/n, which tends to the semicircle's (Wigner)
+  over: {design: symmetric, entries: signs, n: [4, 16], N: n, theory: 2 - 1/n}
+  check: E(mean((eigenvalues(A)/sqrt(n))^4)) == theory
+  within: theory/21
+
+real_eigenvalues:
+  says: A Gaussian matrix has about √(2n/π) real eigenvalues on average (Edelman, Kostlan and Shub). This value is exact
+  over: {entries: gaussian, n: 10, N: n, theory: 2.927993}
+  check: E(sum(imag(eigenvalues(A)) == 0)) == theory
+  within: theory/21
+
+wishart:
+  says: For Gaussian entries and N > n + 1, the trace of the inverse of AᵀA has the mean n/(N - n - 1) (Wishart)
+  over: {entries: gaussian, n: [4, 16], N: 3*n, theory: n/(N - n - 1)}
+  check: E(trace(inv(A.T@A))) == theory
+  within: theory/21
+
 turan_signs:
   says: For signs, the mean of det² is n! (Turán)
   over: {entries: signs, n: [3, 4, 5], N: n, theory: factorial(n), trials: 500000}

@@ -89,10 +89,13 @@ class Optimize(Experiment):
         if not self.takes_one_pass:
             played = (Trial(self, trial) for trial in trials)
             rows = [[each.outcome(trial) for each in (self, *others)] for trial in played]
-            return [as_columns(list(column)) for column in zip(*rows, strict=True)]
+            return [each.gathered([row[place] for row in rows]) for place, each in enumerate((self, *others))]
         Ns = [each.N for each in (self, *others)]
         outcomes = [self._at_each(sorted(Ns), trial) for trial in trials]
         return [as_columns([outcome[N] for outcome in outcomes]) for N in Ns]
+
+    def gathered(self, outcomes: list[dict[str, Any]]) -> Columns:
+        return as_columns(outcomes)
 
     def _at_each(self, Ns: list[int], trial: int) -> dict[int, dict[str, Any]]:
         n, outcomes = self.design.n, {}

@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from .formula import ArraySource, TrialMatrix
+from .learning import FreshValues
 from .quantity import Quantity
 
 RESERVING = "rank", "spectrum", "choice", "weights", "fit"
@@ -22,6 +23,6 @@ def _offered(modules: tuple[str, ...]) -> dict[str, Quantity]:
 
 
 QUANTITIES = _offered(MODULES)
-SOURCES: tuple[ArraySource, ...] = (TrialMatrix(),)  # of the arrays that formulas can name
+SOURCES: tuple[ArraySource, ...] = TrialMatrix(), FreshValues()  # of the arrays that formulas can name
 # No variable may have one of these names. It hides any other quantity, so that a new one never breaks a user's claim.
 RESERVED = set(_offered(RESERVING))

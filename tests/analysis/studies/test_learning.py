@@ -91,6 +91,22 @@ def test_the_new_names_yield_to_a_users_own(measure):
     assert measure("E(truth)", quantity=truth, test_size=0.5).estimate[0] == 0.5
 
 
+def test_formulas_in_truth_and_prediction_read_the_same_fresh_sets(measure):
+    same = "P(abs(norm(prediction - truth)/norm(truth) - test_error) < 1e-6),P(sum(truth >= 0) == test_size)"
+    assert measure(same, noise=0.1, test_size=77).estimate.tolist() == [1, 1]
+    assert measure("truth", objective="staircase", design="fixed_size").estimate[0] == pytest.approx(13.5, abs=0.1)
+    assert measure("E(truth + 0*ratio)", truth=2).estimate[0] == 2
+    with pytest.raises(InputError, match="random fits no model"):
+        measure("E(max(prediction))", optimizer="random")
+
+
+def test_rounding_decides_nothing_at_the_ends_of_the_bracket(measure):
+    """Where f² is additive, the least solution is exact, so every set lies on the upper end."""
+    keys = {"objective": "square_root", "optimizer": "balcan_harvey", "design": "fixed_size", "N": 200, "trials": 5}
+    shares = "E(mean(truth <= sqrt(n+1)*prediction)),E(mean(truth < sqrt(n+1)*prediction)),P(pmac_factor == 1)"
+    assert measure(shares, **keys).estimate.tolist() == [1, 0, 1]
+
+
 def test_a_learner_of_least_squares_is_inversion(measure):
     keys = {"optimizer": ["inversion", least_squares], "objective": "staircase", "N": [6, 20], "k": 4, "budget": 2}
     table = measure("E(ratio),E(test_error),Q(pmac_factor, 0.5)", **keys)

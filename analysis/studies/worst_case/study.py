@@ -115,7 +115,7 @@ def _summarise(grid: Grid, store: Store, counts: Counts) -> Result:
 
 def _plot(table: Table) -> Plot:
     lines = [
-        Overlay(parse("1 - curvature"), "the guess $1 - c$", {"curvature": "curvature"}),
+        Overlay(parse("(1 - c)/(1 + c - c**2)"), "Balkanski et al.: $(1 - c)/(1 + c - c^2)$", {"c": "curvature"}),
         Overlay(parse("1/sqrt(n + 1)"), r"the draft's $1/\sqrt{n + 1}$", {"n": "n"}),
     ]
     x = most_varied(table, ("n", "k", "p", "curvature", "budget", "margin"))

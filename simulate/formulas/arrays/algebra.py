@@ -15,10 +15,11 @@ import numpy as np
 from ...errors import InputError
 from ...kernels import Array
 from ..floats import EPSILON, NARROW
-from .enclosure import Enclosure, divide, rounding_error, unit_of_product
+from .enclosure import Enclosure, divide, rounding_error, surely_fits, unit_of_product
 
 BACKWARD = 1e-14
 SHORTEST = 1e-140  # a smaller length may have underflowed in its squares
+SMALL, MILD = 16, 1e5  # a size of matrix, and a condition number
 SUM_ROUNDINGS = 16  # NumPy adds in pairs, so a term meets no more than this many times EPSILON
 
 
@@ -45,12 +46,22 @@ def _or_plain_zero(errors: Any) -> Any:
     return errors if np.any(errors) else 0.0
 
 
+def _in_stack(x: Enclosure, axis: int) -> int:
+    """Return the place of an axis of one trial's array, among those of the stack."""
+    return range(1, len(x.shape) + 1)[axis]
+
+
+def _longest_row(matrices: Array) -> Array:
+    squares = np.einsum("tij,tij->ti", matrices, matrices)
+    longest: Array = np.sqrt(squares.T.copy().max(axis=0))  # NumPy is slow along a short last axis
+    return longest + SHORTEST
+
+
 def _gathered(x: Enclosure, axis: int | None) -> Enclosure:
     """Lay the entries to be joined side by side in the last axis. Then no sum's order depends on the stack."""
     if axis is None:
         return x.rearranged(_flat)
-    _require(-len(x.shape) <= axis < len(x.shape))
-    return x.rearranged(lambda array: np.ascontiguousarray(np.moveaxis(array, axis + (axis >= 0), -1)))
+    return x.rearranged(lambda array: np.ascontiguousarray(np.moveaxis(array, _in_stack(x, axis), -1)))
 
 
 def select(x: Enclosure, *indices: int | tuple[int | None, ...] | None) -> Enclosure:
@@ -76,10 +87,13 @@ def diagonal(x: Enclosure) -> Enclosure:
 
 
 def ones(*shape: int) -> Enclosure:
-    return Enclosure(np.broadcast_to(1.0, (1, *shape)), unit=1)
+    return Enclosure(np.broadcast_to(1.0, (1, *shape)), unit=1, largest=1)
 
 
 def total(x: Enclosure, axis: int | None = None) -> Enclosure:
+    if surely_fits(largest := x.largest * math.prod(x.shape), x.unit):  # then the order does not matter
+        sums = _flat(x.values).sum(axis=1) if axis is None else x.values.sum(axis=_in_stack(x, axis))
+        return Enclosure(sums, unit=x.unit, largest=largest)
     x = _gathered(x, axis)
     size = x.sizes.sum(axis=-1)
     carried = x.relative * size + (x.absolute.sum(axis=-1) if np.ndim(x.absolute) else 0)
@@ -103,7 +117,7 @@ def extreme(function: Any, x: Enclosure, axis: int | None = None) -> Enclosure:
     x = _gathered(x, axis)
     values = function(x.values, axis=-1)
     reach = (x.absolute - np.abs(x.values - values[..., None])).max(axis=-1) if np.ndim(x.absolute) else 0.0
-    return Enclosure(values, reach, x.relative, x.unit)
+    return Enclosure(values, reach, x.relative, x.unit, x.largest)
 
 
 def frobenius(x: Enclosure, axis: int | None = None) -> Enclosure:
@@ -119,10 +133,13 @@ def product(x: Enclosure, y: Enclosure) -> Enclosure:
     _require(x.shape and y.shape and x.shape[-1] == y.shape[0])
     terms, unit, shape = y.shape[0], unit_of_product(x, y), (*x.shape[:-1], *y.shape[1:])
     left, right = x.widened(2).values, y.values if len(y.shape) == 2 else y.values[..., None]
-    row, column = _lengths(left).max(axis=1) + SHORTEST, _lengths(right, axis=1).max(axis=1) + SHORTEST
+    values = left @ right
+    values = values.reshape(len(values), *shape)
+    if surely_fits(largest := terms * x.largest * y.largest, unit):
+        return Enclosure(values, unit=unit, largest=largest)
+    row, column = _longest_row(left), _longest_row(right.mT)
     of_row, of_column = (z.relative * length + math.sqrt(terms) * _worst(z) for z, length in ((x, row), (y, column)))
     absolute = of_row * (column + of_column) + row * of_column + rounding_error(row * column, unit, terms)
-    values = (left @ right).reshape(len(absolute), *shape)
     return Enclosure(values, _or_plain_zero(absolute.reshape(-1, *[1] * len(shape))), unit=unit)
 
 
@@ -140,9 +157,9 @@ def _inverses(matrices: Array) -> Array:
     with suppress(np.linalg.LinAlgError):
         return np.linalg.inv(matrices)
     inverses = np.full(matrices.shape, np.nan, matrices.dtype)
-    for place in np.flatnonzero(np.linalg.slogdet(matrices).sign):
-        with suppress(np.linalg.LinAlgError):
-            inverses[place] = np.linalg.inv(matrices[place])
+    if len(matrices) > 1:
+        for half in np.array_split(np.flatnonzero(np.linalg.slogdet(matrices).sign), 2):
+            inverses[half] = _inverses(matrices[half])
     return inverses
 
 
@@ -183,14 +200,32 @@ def complex_eigenvalues(x: Enclosure) -> Enclosure:
     return Enclosure(values, radius, on_real_axis=is_real)
 
 
+def _with_conditions(matrices: Array) -> tuple[Array, Array]:
+    """Return the eigenvalues, and bounds on their condition numbers.
+
+    That of λ is the product of the n − 1 largest singular values of M − λ, over the distances from λ to the others. The
+    root mean square of those singular values bounds it well enough for most small matrices. The rest need eigenvectors.
+    """
+    n, values = matrices.shape[1], np.zeros(matrices.shape[:2], complex)
+    conditions = np.full(values.shape, np.inf)
+    if n <= SMALL:
+        values[:] = np.linalg.eigvals(matrices)
+        squares, traces = _lengths(_flat(matrices))[:, None] ** 2, np.trace(matrices, axis1=1, axis2=2)[:, None]
+        mean_square = (squares - 2 * values.real * traces + n * np.abs(values) ** 2 + NARROW * squares) / (n - 1)
+        conditions = mean_square ** ((n - 1) / 2) / np.abs(values[:, None] - values[..., None] + np.eye(n)).prod(axis=1)
+    if (again := ~((conditions >= 0.5) & (conditions < MILD)).all(axis=1)).any():
+        values[again], vectors = np.linalg.eig(matrices[again])
+        conditions[again] = _lengths(_inverses(vectors.astype(complex)))  # since the vectors have length 1
+    return values, conditions
+
+
 def _unsymmetric(matrices: Array, distance: Array) -> list[Array]:
     """Return the eigenvalues in order, the radii of discs that hold them, and which are surely real.
 
     The others come in conjugate pairs, so one is real if its disc is centred on the real axis and meets no other.
     Real parts that rounding cannot tell apart are ordered by their imaginary parts.
     """
-    values, vectors = (each.astype(complex) for each in np.linalg.eig(matrices))
-    n, conditions = values.shape[1], _lengths(_inverses(vectors))  # since the vectors have length 1
+    n, (values, conditions) = matrices.shape[1], _with_conditions(matrices)
     at_most = (2 * _lengths(_flat(matrices)) + distance) ** (1 - 1 / n) * distance ** (1 / n)  # Elsner's bound
     radius = np.fmin(n * distance[:, None] * conditions, at_most[:, None])
     apart = np.abs(values[:, :, None] - values[:, None, :])

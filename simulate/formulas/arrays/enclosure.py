@@ -5,9 +5,10 @@ operations bound their error without a pass over the entries. Arithmetic on mult
 and halves, has no error while its results fit in a float. An unknown entry is NaN, or has no finite bound.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ class Enclosure:
     absolute: Any = 0.0  # 0.0, or an array that broadcasts to the values
     relative: float = 0.0
     unit: float = 0.0  # a power of 2 of which every value is a multiple, or 0 if none is known
+    largest: float = math.inf  # a bound on the whole stack, if all of it is exact. It saves time, and changes no result
     on_real_axis: Any = False  # of complex values: those that are known to be real
 
     @property
@@ -46,7 +48,7 @@ class Enclosure:
 
     @property
     def radius(self) -> Any:
-        return self.absolute + self.times(self.relative)
+        return _total(self.absolute, self.times(self.relative))
 
     @property
     def share(self) -> Any:
@@ -70,8 +72,17 @@ class Enclosure:
         return self.rearranged(lambda array: np.expand_dims(array, new)) if new else self
 
 
+def _total(*errors: Any) -> Any:
+    """Add errors, with no pass over the entries for a plain 0."""
+    return reduce(np.add, [error for error in errors if np.ndim(error)] or [0.0])
+
+
 def unit_of_product(x: Enclosure, y: Enclosure) -> float:
     return x.unit * y.unit if x.unit * y.unit >= FINEST_UNIT else 0.0
+
+
+def surely_fits(largest: float, unit: float) -> bool:
+    return 2 * largest < EXACT_BELOW * unit
 
 
 def rounding_error(sizes: Array, unit: float, roundings: float) -> Any:
@@ -102,25 +113,31 @@ def _in_range(function: Callable[..., Array], *arguments: Enclosure) -> tuple[Ar
 
 def add(function: Callable[..., Array], x: Enclosure, y: Enclosure) -> Enclosure:
     """Add or subtract."""
-    return _rounded(function(x.values, y.values), x.radius + y.radius, 0, min(x.unit, y.unit), x.is_real & y.is_real)
+    values, unit = function(x.values, y.values), min(x.unit, y.unit)
+    if surely_fits(largest := x.largest + y.largest, unit):
+        return Enclosure(values, unit=unit, largest=largest)
+    return _rounded(values, _total(x.radius, y.radius), 0, unit, x.is_real & y.is_real)
 
 
 def multiply(x: Enclosure, y: Enclosure) -> Enclosure:
     values, lost = _in_range(np.multiply, x, y)
-    absolute = lost + x.times(y.absolute) + y.times(x.absolute) + x.absolute * y.absolute
-    return _rounded(values, absolute, x.relative + y.relative, unit_of_product(x, y), x.is_real & y.is_real)
+    if surely_fits(largest := x.largest * y.largest, unit := unit_of_product(x, y)):
+        return Enclosure(values, unit=unit, largest=largest)
+    second_order = x.absolute * y.absolute if np.ndim(x.absolute) and np.ndim(y.absolute) else 0.0
+    absolute = _total(lost, x.times(y.absolute), y.times(x.absolute), second_order)
+    return _rounded(values, absolute, x.relative + y.relative, unit, x.is_real & y.is_real)
 
 
 def divide(x: Enclosure, y: Enclosure) -> Enclosure:
     values, absolute = _in_range(np.divide, x, y)
     if np.ndim(x.absolute) or np.ndim(y.absolute):
-        absolute = absolute + (x.absolute + x.times(y.share)) * (2 / y.sizes)
+        absolute = _total(absolute, _total(x.absolute, x.times(y.share)) * (2 / y.sizes))
     return _rounded(values, absolute, x.relative + y.relative, is_real=x.is_real & y.is_real)
 
 
 def exp(x: Enclosure) -> Enclosure:
     values, lost = _in_range(np.exp, x)
-    return _rounded(values, lost + (values + lost) * np.expm1(x.radius), EPSILON)
+    return _rounded(values, _total(lost, _total(values, lost) * np.expm1(x.radius)), EPSILON)
 
 
 def log(x: Enclosure) -> Enclosure:
@@ -147,7 +164,7 @@ def power_of_minus_one(y: Enclosure) -> Enclosure:
 
 
 def absolute_value(x: Enclosure) -> Enclosure:
-    return Enclosure(x.sizes, x.absolute, x.relative + EPSILON * np.iscomplexobj(x.values), x.unit)
+    return Enclosure(x.sizes, x.absolute, x.relative + EPSILON * np.iscomplexobj(x.values), x.unit, x.largest)
 
 
 def real_part(x: Enclosure) -> Enclosure:
@@ -161,21 +178,24 @@ def imaginary_part(x: Enclosure) -> Enclosure:
 
 def extreme(function: Callable[..., Array], x: Enclosure, y: Enclosure) -> Enclosure:
     errors = np.maximum(x.absolute, y.absolute), max(x.relative, y.relative)
-    return Enclosure(function(x.values, y.values), *errors, min(x.unit, y.unit))
+    return Enclosure(function(x.values, y.values), *errors, min(x.unit, y.unit), max(x.largest, y.largest))
 
 
 def compare(function: Callable[..., Array], x: Enclosure, y: Enclosure, allows_ties: bool = False) -> Enclosure:
     """Return 1 or 0, or NaN where rounding would decide. If ties are allowed, a narrow one counts as equality."""
-    gap, radius = x.values - y.values, x.radius + y.radius
+    if x.largest + y.largest < math.inf:
+        return Enclosure(function(x.values, y.values).astype(float), unit=1, largest=1)
+    gap, radius = x.values - y.values, _total(x.radius, y.radius)
     is_decided = np.abs(gap) >= radius
     if allows_ties:
         is_tie = ~is_decided & (radius <= NARROW * np.maximum(x.sizes, y.sizes))
         gap[is_tie], is_decided = 0, is_decided | is_tie
     truths = function(gap, 0, out=gap)
     truths[~is_decided] = np.nan
-    return Enclosure(truths, unit=1)
+    return Enclosure(truths, unit=1, largest=1 if is_decided.all() else math.inf)
 
 
 def connect(decisive: int, x: Enclosure, y: Enclosure) -> Enclosure:
     """Join truth values. One that is `decisive`, as 0 is for `and`, decides even where the other is unknown."""
-    return Enclosure(np.where((x.values == decisive) | (y.values == decisive), decisive, x.values * y.values), unit=1)
+    truths = np.where((x.values == decisive) | (y.values == decisive), decisive, x.values * y.values)
+    return Enclosure(truths, unit=1, largest=max(x.largest, y.largest))

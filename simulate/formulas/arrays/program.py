@@ -60,19 +60,29 @@ class ArrayProgram:
             places = np.flatnonzero(np.broadcast_to(is_whole, trials) == unit)
             for start in range(0, len(places), count):
                 some = slice(start, start + count) if len(places) == trials else places[start : start + count]
-                given = (np.ascontiguousarray(arrays[name][some], float) for name in self.arrays)
-                result = self._result([Enclosure(each, relative=self.rounding, unit=unit) for each in given])
+                result = self._result([self._given(arrays[name][some], unit) for name in self.arrays])
                 if self.shape:
                     entries[some] = Floats(*_settled(result)).resolved.reshape(len(result.values), -1)
                     result = carry_out("mean", [result], ())
                 values[some], radius[some] = _settled(result)
         return {"value": values, "radius": radius} | ({"pooled": np.fromiter(entries, object)} if self.shape else {})
 
-    def _result(self, results: list[Enclosure]) -> Enclosure:
+    def _given(self, array: Array, unit: int) -> Enclosure:
+        values = np.ascontiguousarray(array, float)
+        if self.rounding:
+            return Enclosure(values, relative=self.rounding)
+        return Enclosure(values, unit=unit, largest=max(float(array.max()), -float(array.min())))
+
+    def _result(self, given: list[Enclosure]) -> Enclosure:
+        """Each array is let go after its last use, so that the next can take its place in the cache."""
+        results = dict(enumerate(given))
+        last_uses = {operand: place for place, step in enumerate(self.steps, len(given)) for operand in step.operands}
         with prefix_errors(f"in {self.labels['formula']}"):
-            for name, operands, options in self.steps:
-                results.append(carry_out(name, [results[place] for place in operands], options))
-        return results[-1]
+            for place, (name, operands, options) in enumerate(self.steps, len(given)):
+                results[place] = carry_out(name, [results[operand] for operand in operands], options)
+                for operand in {each for each in operands if last_uses[each] == place}:
+                    del results[operand]
+        return results[place]
 
 
 def _settled(x: Enclosure) -> tuple[Array, Array]:

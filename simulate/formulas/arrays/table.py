@@ -24,7 +24,8 @@ class ArrayOperation:
 
 
 def _number(value: float, unit: float, is_exact: bool) -> Enclosure:
-    return Enclosure(np.array([value]), relative=0 if is_exact else EPSILON, unit=unit)
+    values = np.array([value])
+    return Enclosure(values, unit=unit, largest=abs(value)) if is_exact else Enclosure(values, relative=EPSILON)
 
 
 _entries = partial(ArrayOperation, of_complex="keeps")

@@ -1,0 +1,61 @@
+"""Times whole trials of formulas in the matrix (drawn, evaluated and stored, on one core) beside batched NumPy.
+
+Run `.venv/bin/python benchmarks/formulas.py`. It prints a Markdown table.
+
+The peer draws the same law with NumPy's generator, in stacks that fit the cache. It bounds no error and stores nothing.
+Every time is CPU time, the best of three rounds, with kernels already compiled.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.linalg import eigvals, eigvalsh, inv, norm, svd
+from rank import ROUNDS, duration, markdown, seconds
+from stacks import PEER_ENTRIES, TRIAL_SECONDS, timer
+from threadpoolctl import threadpool_limits
+
+SIZES = (4, 16, 64, 256)
+ENTRIES = (1, 2)  # the axes of one matrix
+
+Peer = Callable[[np.ndarray, int, int], np.ndarray]  # takes a stack, N and n
+FORMULAS: dict[str, Peer] = {
+    "norm(A.T@A/N - eye(n))": lambda A, N, n: norm(A.mT @ A / N - np.eye(n), 2, axis=ENTRIES),
+    "max(abs(A.T@A/N - eye(n)))": lambda A, N, n: abs(A.mT @ A / N - np.eye(n)).max(axis=ENTRIES),
+    "trace(A.T@A@A.T@A)": lambda A, N, n: np.linalg.trace(A.mT @ A @ A.mT @ A),
+    "trace(inv(A.T@A + eye(n)))": lambda A, N, n: np.linalg.trace(inv(A.mT @ A + np.eye(n))),
+    "min(singular_values(A))": lambda A, N, n: svd(A, compute_uv=False).min(axis=1),
+    "max(eigenvalues(A.T@A))": lambda A, N, n: eigvalsh(A.mT @ A).max(axis=1),
+    "sum(imag(eigenvalues(A[:n])) == 0)": lambda A, N, n: (eigvals(A[:, :n]).imag == 0).sum(axis=1),
+    "sum((A - 0.3)**2)": lambda A, N, n: ((A - 0.3) ** 2).sum(axis=ENTRIES),
+    "max(sum(A > 0, axis=0))": lambda A, N, n: (A > 0).sum(axis=1).max(axis=1),
+    "mean(exp(-A**2/2))": lambda A, N, n: np.exp(-(A**2) / 2).mean(axis=ENTRIES),
+}
+
+
+def peer_seconds(peer: Peer, entries: str, N: int, n: int) -> float:
+    rng, shape = np.random.default_rng(0), (math.ceil(PEER_ENTRIES / (N * n)), N, n)
+
+    def one_stack() -> None:
+        peer(rng.standard_normal(shape) if entries == "gaussian" else (rng.random(shape) < 0.5).astype(float), N, n)
+
+    repeats = math.ceil(TRIAL_SECONDS / 3 / seconds(one_stack))
+    return seconds(lambda: [one_stack() for _ in range(repeats)]) / (shape[0] * repeats)
+
+
+def beside_numpy(text: str, entries: str, N: int, n: int) -> str:
+    timers = timer(of=f"E({text})", entries=entries, N=N, n=n), partial(peer_seconds, FORMULAS[text], entries, N, n)
+    ours, peer = np.min([[each() for each in timers] for _ in range(ROUNDS)], axis=0)
+    return f"{duration(ours)}, {ours / peer:.2f}"
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        rows = [
+            [f"`{text}`", entries, *(beside_numpy(text, entries, 2 * n, n) for n in SIZES)]
+            for text in FORMULAS
+            for entries in ("gaussian", "binary")
+        ]
+    print("N = 2n: a trial, and its time over NumPy's. The target is at most 1.5\n")
+    print(markdown(rows, ["formula", "entries", *(f"n = {n}" for n in SIZES)]))

@@ -147,7 +147,7 @@ class _ArrayWriter(_Writer):
                 )
                 return f"{self.text(array, ATOM)}[{', '.join(indices)}]", ATOM
             case ast.BinOp(left=left, op=ast.MatMult(), right=right):
-                return rf"{self._factor(left)}\,{self.text(right, PRODUCT)}", PRODUCT
+                return f"{self._factor(left)} {self.text(right, PRODUCT)}", PRODUCT
             case ast.BinOp(left=left, op=ast.Mult(), right=right) if self.dimensions(left) and self.dimensions(right):
                 return rf"{self.text(left, POWER)} \circ {self.text(right, POWER)}", SUM
             case ast.BinOp(left=left, op=ast.Pow(), right=right) if self.dimensions(left) == 2:

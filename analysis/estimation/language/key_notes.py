@@ -12,7 +12,7 @@ from .measurement import Measurement
 
 
 def notes_on_density(keys: Keys, measurements: list[Measurement], points: list[Point]) -> list[str]:
-    """Say which density was taken where none was given."""
+    """Say which density was taken where none was given. For real entries that is 1, which needs no note."""
     if any(keys.typed.get(key) for key in DENSITIES):
         return []
     cells = (
@@ -26,7 +26,7 @@ def notes_on_density(keys: Keys, measurements: list[Measurement], points: list[P
         f"{key}={formula.text if (formula := cell.axes[key]) else cell[key]}"
         for cell in cells
         for key in DENSITIES
-        if key in cell.axes
+        if key in cell.axes and not (key == "p" and cell[key] == 1)
     )
     return [f"Neither p nor k is given, so {' or '.join(chosen)}."] if chosen else []
 

@@ -13,7 +13,7 @@ from ..floats import Floats
 from .enclosure import Enclosure
 from .table import ARRAY_OPERATIONS, carry_out
 
-CACHED_ENTRIES = 2**15, 2**22  # that are computed at once: in the largest array, and in all together
+CACHED_ENTRIES = 2**18, 2**22  # that are computed at once: in the largest array, and in all together
 BYTES_AN_ENTRY = 32  # its value, its size, its error and one more while it is computed
 
 
@@ -56,6 +56,7 @@ class ArrayProgram:
         sizes, trials = [math.prod(shape) for shape in self.shapes], len(arrays[self.arrays[0]])
         count = max(1, min(CACHED_ENTRIES[0] // max(sizes), CACHED_ENTRIES[1] // sum(sizes)))
         values, radius, entries = np.empty(trials), np.empty(trials), np.empty((trials, sizes[-1]))
+        np.empty(8 * CACHED_ENTRIES[0])  # once it has freed so large a block, malloc keeps smaller ones for reuse
         for unit in 0, 1:
             places = np.flatnonzero(np.broadcast_to(is_whole, trials) == unit)
             for start in range(0, len(places), count):

@@ -61,6 +61,21 @@ def test_parts_pair_with_quantities_and_across_keys(tables):
     assert tables("measure", of=of, n=5, trials=50)["measure"]["estimate"].tolist() == [1, 1]
 
 
+@pytest.mark.slow
+def test_workers_give_the_same_bytes_and_the_same_refusal(tables, tmp_path):
+    def rows(n, rng):
+        return rng.integers(0, 3, n) / rng.choice([1, 1, 1, 3])
+
+    def matrix(N, n, rng):
+        return np.array([rows(n, rng) for _ in range(N)])
+
+    keys = {"of": ["singular_values(A@A)", "E(trace(inv(A + 9*eye(n))))"], "matrix": matrix, "n": 3, "trials": 300}
+    one, two = (tables("measure", jobs=jobs, out=tmp_path / str(jobs), **keys) for jobs in (1, 2))
+    assert all(one[name].equals(two[name]) for name in one)
+    with pytest.raises(InputError, match="take their abs, real or imag"):
+        tables("measure", jobs=2, **keys | {"of": "E(max(eigenvalues(A)))"})
+
+
 def test_claims_thresholds_and_fits(tables):
     keys = {"n": 1, "N": 1, **GAUSSIAN}
     [row] = tables("claims", check="P(norm(A) <= C) >= 0.9", smallest="C", **keys)["points"].itertuples()
@@ -166,7 +181,7 @@ def test_rounding_picks_no_bin(tables):
 @pytest.mark.parametrize(
     ("of", "label"),
     [
-        ("E(norm(A.T@A/N - eye(n)))", r"E[$\Vert A^{\top}\,A/N - I_{n}\Vert{}$]"),
+        ("E(norm(A.T@A/N - eye(n)))", r"E[$\Vert A^{\top} A/N - I_{n}\Vert{}$]"),
         ("P(max(eigenvalues(A)) >= 2)", r"Pr[$\lambda_{\max}(A)$ $\geq 2$]"),
         ("E(trace(inv(A*A)))", r"E[$\mathrm{tr}((A \circ A)^{-1})$]"),
         ("E(sum(A[:, 0] == 0))", r"E[$\mathrm{sum}(A[:, 0] = 0)$]"),

@@ -136,11 +136,12 @@ def test_the_radius_holds_the_exact_value(text, exact):
     assert np.nanmedian(found["radius"] / np.abs(found["value"])) < 1e-3
 
 
-def test_real_eigenvalues_are_counted_rightly_or_not_at_all():
-    """Small matrices of zeros and ones often have repeated and defective eigenvalues."""
-    A = (RNG(3).random((300, 5, 5)) < 0.5).astype(float)
+@pytest.mark.parametrize(("n", "density"), [(5, 0.5), (18, 0.2)])
+def test_real_eigenvalues_are_counted_rightly_or_not_at_all(n, density):
+    """Small or sparse matrices of zeros and ones often have repeated and defective eigenvalues."""
+    A = (RNG(3).random((1500 // n, n, n)) < density).astype(float)
     counts, largest = (columns(text, A) for text in ("sum(imag(eigenvalues(A)) == 0)", "max(abs(eigenvalues(A)))"))
-    assert 10 < np.isnan(counts["value"]).sum() < 200
+    assert 0.03 < np.isnan(counts["value"]).mean() < 0.7
     for place, matrix in enumerate(A.astype(int).tolist()):
         roots = fmpz_mat(matrix).charpoly().complex_roots()
         count = sum(times for root, times in roots if root.imag == 0)

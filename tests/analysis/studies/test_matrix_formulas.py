@@ -66,7 +66,7 @@ def test_workers_give_the_same_bytes_and_the_same_refusal(tables, tmp_path):
     def rows(n, rng):
         return rng.integers(0, 3, n) / rng.choice([1, 1, 1, 3])
 
-    def matrix(N, n, rng):
+    def matrix(rng, n, N):
         return np.array([rows(n, rng) for _ in range(N)])
 
     keys = {"of": ["singular_values(A@A)", "E(trace(inv(A + 9*eye(n))))"], "matrix": matrix, "n": 3, "trials": 300}

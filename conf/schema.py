@@ -113,6 +113,7 @@ VARIABLE = Key("real", "a variable of your own", many=True)
 LAYOUT_KEYS = {
     "figure.of": "which of the study's figures to shape, if not its first",
     "figure.x": "a key, a variable or a formula for the horizontal axis",
+    "figure.y": "a second one, for the vertical axis: the figure becomes a heat map of the estimate",
     "figure.series": "the keys whose values each get a colour",
     "figure.panels": "the keys whose values each get a panel",
     "figure.overlay": "formulas in x and the keys, drawn as smooth lines",

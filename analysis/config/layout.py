@@ -22,6 +22,7 @@ class FigureKeys:
 
     of: str | None = None
     x: Formula | None = None
+    y: Formula | None = None
     series: tuple[str, ...] | None = None
     panels: tuple[str, ...] | None = None
     overlay: tuple[Formula, ...] = ()
@@ -40,18 +41,22 @@ class FigureKeys:
     @staticmethod
     def read(layout: Mapping[str, Text]) -> "FigureKeys":
         readers: dict[str, Callable[[Any], Any]] = {
-            "x": lambda text: _only(_formulas(text)),
             "overlay": _formulas,
             "labels": _labels,
             "bounds": lambda text: _choice(text, FLAGS),
             "log": lambda text: _choice(text, LOG_AXES),
             "style": lambda text: (text,) if isinstance(text, str) else tuple(text),
+            **dict.fromkeys("xy", lambda text: _only(_formulas(text))),
             **dict.fromkeys(["series", "panels"], _names),
             **dict.fromkeys(["xlim", "ylim"], _ends),
             **dict.fromkeys(["width", "height"], _inches),
         }
         keys = FigureKeys(**_read("figure", layout, readers))
         limits.require_at_most("the number of overlays", len(keys.overlay), limits.OVERLAYS)
+        if keys.y and keys.series:
+            raise InputError("with figure.y the colours show the estimate: use figure.panels in place of figure.series")
+        if keys.y and keys.y.text in (keys.x and keys.x.text, *(keys.panels or ())):
+            raise InputError(f"{keys.y.text} is in figure.y, and in figure.x or figure.panels too")
         if both := set(keys.series or ()) & set(keys.panels or ()):
             raise InputError(f"{min(both)} is in both figure.series and figure.panels")
         for axis, ends in ("x", keys.xlim), ("y", keys.ylim):

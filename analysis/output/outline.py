@@ -19,7 +19,7 @@ from .tables.table import Table
 
 # The kinds of figure, each given by the figure keys that it does not take.
 CURVES: tuple[str, ...] = ()
-HISTOGRAM, MAP, PICTURE = ("x",), ("x", "series"), ("x", "series", "panels", "overlay")
+HISTOGRAM, MAP, PICTURE = ("x", "y"), ("series",), ("x", "y", "series", "panels", "overlay")
 TRIED_CELLS = 20  # at which a figure's formula is evaluated beforehand
 
 
@@ -70,17 +70,12 @@ class Outline:
             for key in getattr(keys, name) or ():
                 if key not in swept:
                     raise unknown(f"key in figure.{name}", key, swept)
-        if (count := self._fewest_colours(keys)) > limits.SERIES:
+        if not keys.y and refused != MAP and (count := self._fewest_colours(keys)) > limits.SERIES:
             raise InputError(f"the figure would have {count:,} colours, past the limit of {limits.SERIES}")
-        with prefix_errors("figure.x"):
-            if keys.x and keys.x.text not in swept:
-                _try(keys.x, table, [])
-                is_known = all(
-                    name in numbers_in(table) and np.isfinite(column_of(name, table)).all()
-                    for name in names_read(keys.x, table)
-                )
-                if is_known and not np.isfinite(in_each_row(keys.x, table)).any():
-                    raise InputError(f"{keys.x.text} has no value at any point")
+        for name, axis in ("x", keys.x), ("y", keys.y):
+            if axis and axis.text not in swept:
+                with prefix_errors(f"figure.{name}"):
+                    _try_axis(axis, table)
         with prefix_errors("figure.overlay"):
             for formula in keys.overlay:
                 _try(formula, table, ["x"])
@@ -103,6 +98,14 @@ class Outline:
         free = {"of", *cells.typed_keys} - given
         choices = [given] if keys.series is not None or keys.panels is None else [free - {axis} for axis in free]
         return min((len({tuple(map(row.get, colours)) for row in rows}) for colours in choices), default=0)
+
+
+def _try_axis(formula: Formula, table: Table) -> None:
+    _try(formula, table, [])
+    read = names_read(formula, table)
+    is_known = all(name in numbers_in(table) and np.isfinite(column_of(name, table)).all() for name in read)
+    if is_known and not np.isfinite(in_each_row(formula, table)).any():
+        raise InputError(f"{formula.text} has no value at any point")
 
 
 def _try(formula: Formula, table: Table, besides: list[str]) -> None:

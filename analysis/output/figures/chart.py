@@ -35,4 +35,5 @@ class Curves:
     has_bars: bool = False  # in place of a band, where the intervals of neighbours are not alike
     overlays: Sequence[Overlay] = ()  # the study's own, and then the user's
     fits: Sequence[Overlay] = ()
+    upward: "Curves | None" = None  # of a heat map: its `x`, and all that goes with that, give the vertical axis
     ticks: Sequence[str] = ()  # the names at 0, 1, …, where the axis is of names

@@ -7,7 +7,7 @@ import numpy as np
 
 from ....simulate.designs.registry import OWN_KEYS
 from ....simulate.errors import InputError, prefix_errors
-from ....simulate.formulas.formula import Formula
+from ....simulate.formulas.formula import Formula, parse
 from ...config.keys import DENSITIES
 from ...config.layout import FigureKeys
 from ..tables.formulas import column_of, in_each_row, numbers_in
@@ -16,13 +16,16 @@ from . import style
 from .chart import Curves
 from .drawing import draw_curves
 from .facets import facets, spans_decades
+from .heat_map import HEIGHT, draw_heat_map
 from .overlays import PLACE, Overlay
 from .plot import AS_IT_IS, Plot
 
 
 def curves(name: str, caption: str, table: Table, chart: Curves, keys: FigureKeys = AS_IT_IS) -> Plot:
     redraw = partial(curves, name, caption, table, chart)
-    chart = _as_asked(table, chart, keys)
+    if keys.y or chart.upward:
+        return replace(_heat_map(name, caption, table, chart, keys), redraw=redraw)
+    chart = _as_asked(table, chart, keys, _taken(table, keys))
     table, chart = _placed(table, chart)
     split = facets(table, chart.x, _colour(table, chart), keys)
     notes = [split.note]
@@ -36,11 +39,45 @@ def curves(name: str, caption: str, table: Table, chart: Curves, keys: FigureKey
     return Plot(name, caption, partial(draw_curves, chart, split, keys), keys, redraw, " ".join(filter(None, notes)))
 
 
-def _as_asked(table: Table, chart: Curves, keys: FigureKeys) -> Curves:
+def _heat_map(name: str, caption: str, table: Table, chart: Curves, keys: FigureKeys) -> Plot:
+    taken, upward = _taken(table, keys), chart.upward or chart
+    if keys.y:
+        across = (
+            [table.key_meant_by(keys.x.text)]
+            if keys.x and keys.x.names == [keys.x.text] and keys.x.text in (*table, *table.typed_keys)
+            else []
+        )
+        with prefix_errors("figure.y"):
+            upward = _against(keys.y, table, replace(chart, x=""), [*taken, *across])
+        if upward.position and upward.x in numbers_in(table) and not table.varies(upward.x):  # N=c*n runs along c
+            behind = parse(table.typed[0].get(upward.x, "0")).names
+            upward = replace(upward, x=next((x for x in behind if table.varies(x) and x not in across), upward.x))
+        caption = "Colours are the estimates. A cell with none is blank, and the table has the intervals."
+    across_keys = replace(keys, log=None)  # the chart's own log_y is about the estimate
+    chart = _as_asked(table, replace(chart, overlays=()), across_keys, [*taken, upward.x])
+    table, upward = _placed(table, upward)
+    table, chart = _placed(table.assign({HEIGHT: table[PLACE]}), chart)
+
+    def scaled(axis: Curves, letter: str, column: str) -> Curves:
+        is_asked = axis.log_x if keys.log is None else letter in keys.log
+        return replace(axis, log_x=is_asked and not axis.ticks and bool((table[column] > 0).all()))
+
+    chart, upward = scaled(chart, "x", PLACE), scaled(upward, "y", HEIGHT)
+    split = facets(table.take(np.argsort(table[PLACE].to_numpy())), chart.x, [], replace(keys, series=()), upward.x)
+    notes = [split.note]
+    if hidden := sum(series[()].frame.duplicated([PLACE, HEIGHT]).sum() for series in split.panels.values()):
+        notes.append(f"{hidden} of {len(table)} points lie in the cell of another, and are not drawn.")
+    if (chart.ticks and keys.overlay) or len(keys.log or "") > chart.log_x + upward.log_x:
+        notes.append("An axis of names takes no overlay, and only one of positive numbers a logarithmic scale.")
+    draw = partial(draw_heat_map, chart, upward, split, keys)
+    return Plot(name, caption, draw, across_keys, note=" ".join(filter(None, notes)))
+
+
+def _as_asked(table: Table, chart: Curves, keys: FigureKeys, taken: list[str]) -> Curves:
     with prefix_errors("figure.x"):
         if keys.x:
-            chart = _against(keys.x, table, chart, keys)
-        elif chart.x in (taken := _taken(table, keys)):
+            chart = _against(keys.x, table, chart, taken)
+        elif {chart.x, *(DENSITIES if chart.x in DENSITIES else ())} & set(taken):
             chart = _against_another(table, chart, taken)
     if not keys.bounds:
         chart = replace(chart, theory={}, overlays=())
@@ -55,9 +92,9 @@ def _taken(table: Table, keys: FigureKeys) -> list[str]:
     return [table.key_meant_by(key) for key in (*(keys.series or ()), *(keys.panels or ()))]
 
 
-def _against(x: Formula, table: Table, chart: Curves, keys: FigureKeys) -> Curves:
+def _against(x: Formula, table: Table, chart: Curves, taken: list[str]) -> Curves:
     """Put a formula on the axis. A curve then runs along a key that it reads, and that is not taken."""
-    taken, colour = _taken(table, keys), [*chart.colour, chart.x]
+    colour = [*chart.colour, chart.x]
     if x.names == [x.text] and x.text not in numbers_in(table):  # such as the design
         return replace(chart, x=table.key_meant_by(x.text), colour=colour, position=None, xlabel=None, log_x=False)
     places = in_each_row(x, table)

@@ -42,7 +42,7 @@ def draw_curves(chart: Curves, split: Facets, keys: FigureKeys, figure: "Figure"
             _points(axes, chart, rows, styles[facet])
             _intervals(axes, chart, rows, styles[facet]["color"])
         _theory(axes, chart, series, styles)
-        _x_ticks(axes, chart, np.unique(np.concatenate([rows[PLACE] for rows in series.values()])))
+        set_ticks(axes.xaxis, chart, np.unique(np.concatenate([rows[PLACE] for rows in series.values()])))
         if not chart.ticks:
             overlays = [*chart.fits, *chart.overlays]
             draw_overlays(axes, overlays, series, styles, keys.xlim, CurveAxis(chart.x, chart.position), taken)
@@ -141,20 +141,22 @@ def _theory(axes: "Axes", chart: Curves, series: Series, styles: Styles) -> None
             axes.plot([], [], DASHES[kind], color=style.grey(0.25), linewidth=1, label=text)
 
 
-def _x_ticks(axes: "Axes", chart: Curves, places: Array) -> None:
+def set_ticks(axis: Any, chart: Curves, places: Array) -> None:
+    """Give an axis the scale and the ticks for these places of the chart's key `x`."""
     from matplotlib.ticker import MaxNLocator
 
     if chart.ticks:
-        axes.set(xticks=range(len(chart.ticks)), xticklabels=chart.ticks, xlim=(-0.5, len(chart.ticks) - 0.5))
+        axis.set_ticks(range(len(chart.ticks)), chart.ticks)
+        axis.axes.set(**{f"{axis.axis_name}lim": (-0.5, len(chart.ticks) - 0.5)})
     elif chart.log_x and len(places := places[places > 0]):
-        axes.set_xscale("log")
+        axis.axes.set(**{f"{axis.axis_name}scale": "log"})
         span = np.log10(places[-1] / places[0])
-        _plain_numbers(axes.xaxis, span)
+        _plain_numbers(axis, span)
         if 1 < len(places) <= 8 and np.diff(np.log10(places)).min() > span / 10:
-            axes.set_xticks(places)
+            axis.set_ticks(places)
     else:
         is_whole = bool((places % 1 == 0).all())
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=is_whole, steps=[1, 2, 5, 10], min_n_ticks=1))
+        axis.set_major_locator(MaxNLocator(6, integer=is_whole, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
 def _plain_numbers(axis: Any, decades: float) -> None:

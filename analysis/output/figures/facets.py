@@ -51,12 +51,12 @@ def spans_decades(places: Sequence[Any]) -> bool:
     return len(distinct) < 3 or bool(distinct[-1] - distinct[-2] >= 2 * (distinct[1] - distinct[0]))
 
 
-def facets(table: Table, along: str | None, colours: Sequence[str], keys: FigureKeys) -> Facets:
+def facets(table: Table, along: str | None, colours: Sequence[str], keys: FigureKeys, upward: str = "") -> Facets:
     """Split a table: one key runs along the axis, some have the colours, and all others get panels.
 
-    The user's figure.series and figure.panels come before `colours`.
+    The user's figure.series and figure.panels come before `colours`. In a heat map a second key runs `upward`.
     """
-    on_axis = DENSITIES if along in DENSITIES else (along,) if along else ()
+    on_axis = [key for axis in filter(None, (along, upward)) for key in (DENSITIES if axis in DENSITIES else [axis])]
     table = table.once_in_each_series(apart_from=on_axis)
     paneled = [table.key_meant_by(key) for key in keys.panels or ()]
     if keys.series is not None:

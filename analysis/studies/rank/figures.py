@@ -3,30 +3,31 @@
 import math
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ....simulate.designs.design import Design
 from ....simulate.designs.registry import OWN_NUMBERS
+from ....simulate.formulas.formula import parse
 from ....simulate.theory.probability import least_rows
-from ...config.layout import FigureKeys
 from ...estimation.histogram import Histogram
 from ...output.figures import style
 from ...output.figures.chart import EULER, EXACT, LOWER, SHARES, UPPER, Curves
 from ...output.figures.curves import curves
 from ...output.figures.facets import Facets, facets, most_varied
-from ...output.figures.overlays import PLACE, CurveAxis, Overlay, draw_overlays
 from ...output.figures.plot import AS_IT_IS, Plot
 from ...output.figures.style import RANK_COLOURS
 from ...output.outline import CURVES, MAP, PICTURE
 from ...output.tables.table import Table, frame_of
-from .tables import Curve
+from .tables import ROWS, Curve
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PHASE_DENSITIES = 4  # fewer make no diagram
+PHASE_CELLS = 100_000  # of that diagram, above which it gets coarser
 MOST_TICKS = 7
 SUCCESS = r"$\Pr[\mathrm{rank}(A) = n]$"
 CAUSE_NAMES = {
@@ -115,46 +116,27 @@ def _proved_rows(cell: Curve) -> dict[str, int | None]:
 
 def _phase(table: Table, histograms: list[tuple[Design, Histogram]]) -> list[Plot]:
     """Draw the probability of success over the density and N/n, from each cell's whole curve."""
+    has_curve = [not design.rows and design.pattern.takes_a_density() for design, _ in histograms]
+    table, histograms = table.take(has_curve), list(compress(histograms, has_curve))
+    panels = facets(table, "p", [], AS_IT_IS).panels.values() if len(table) else []
+    if min((len(panel[()]) for panel in panels), default=0) < PHASE_DENSITIES:
+        return []
     last = max((rows.values[-1] / design.n for design, rows in histograms if len(rows.values)), default=1)
     middles = (table["N95"].astype(float) / table["n"]).dropna()
-    heights = np.geomspace(0.9, max(1.5, min(last, 1.3 * middles.max() if len(middles) else last)), 200)
-    shares = []
-    for design, needed in histograms:
-        N = np.floor(heights * design.n)
-        shares.append(np.where(needed.undecided(N) > 0, np.nan, needed.at_most(N) / needed.trials))
-    has_curve = [not design.rows and design.pattern.takes_a_density() for design, _ in histograms]
-    table = table.assign({"shares": shares}).take(has_curve)
-    if not len(table):
-        return []
-    if any(len(panel[()]) < PHASE_DENSITIES for panel in facets(table, "p", [], AS_IT_IS).panels.values()):
-        return []
-    return [_phase_plot(table.assign({PLACE: table["p"]}), heights, AS_IT_IS)]
-
-
-def _phase_plot(table: Table, heights: np.ndarray, keys: FigureKeys) -> Plot:
-    split = facets(table, "p", [], replace(keys, series=()))
-    draw = partial(_draw_phase, heights, split, [Overlay.typed(formula, table) for formula in keys.overlay])
+    top = max(1.5, min(last, 1.3 * middles.max() if len(middles) else last))
+    heights = np.geomspace(0.9, top, np.clip(PHASE_CELLS // len(table), 10, 200))
+    Ns = [np.unique(np.ceil(heights * design.n).astype(int)) for design, _ in histograms]
+    shares = [
+        np.where(needed.undecided(N) > 0, np.nan, needed.at_most(N) / needed.trials)
+        for N, (_, needed) in zip(Ns, histograms, strict=True)
+    ]
+    table, N = table.take(np.repeat(np.arange(len(table)), list(map(len, Ns)))), np.concatenate(Ns)
+    typed = [each | {"N": str(rows)} for each, rows in zip(table.typed, N, strict=True)]
+    table = replace(table, schema=table.schema.with_details([ROWS]), typed=typed)
+    upward = Curves("N", "", "", xlabel="rows per column $N/n$", position=parse("N/n"), log_x=True)
+    chart = Curves("p", "share", SUCCESS, is_probability=True, upward=upward)
     caption = "The probability of full rank over the density and the number of rows per column."
-    return Plot("phase", caption, draw, keys, partial(_phase_plot, table, heights), split.note)
-
-
-def _draw_phase(heights: np.ndarray, split: Facets, overlays: list[Overlay], figure: "Figure") -> None:
-    from matplotlib.ticker import LogLocator, NullFormatter
-
-    grid = split.grid(figure, sharex=True, sharey=True)
-    for axes, series in zip(grid, split.panels.values(), strict=True):
-        panel = series[()]
-        shares = np.stack(panel["shares"].tolist(), axis=1)
-        mesh = axes.pcolormesh(panel["p"], heights, shares, shading="nearest", vmin=0, vmax=1, rasterized=True)
-        axes.set_yscale("log")
-        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if heights[-1] > 5 else (1, 1.5, 2, 3, 4)))
-        axes.yaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_minor_formatter(NullFormatter())
-        axes.grid(False)
-        axes.set_ylim(axes.get_ylim())
-        draw_overlays(axes, overlays, series, {}, None, CurveAxis("p"))
-    figure.colorbar(mesh, ax=grid, label=SUCCESS, aspect=30)
-    style.label(figure, grid, style.AXIS_LABELS["p"], "rows per column $N/n$", style.describe(split.shared))
+    return [curves("phase", caption, table.assign({"N": N, "share": np.concatenate(shares)}), chart)]
 
 
 def _draw_causes(x: str, split: Facets, figure: "Figure") -> None:

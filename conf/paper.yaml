@@ -22,23 +22,27 @@ samples_ratio:
     RatioAverage: {column: estimate, n: 64, optimizer: average_weight}
 
 samples_inversion:
-  says: Inversion is optimal in 90% of trials from about n samples on. At n = 64 and k = 8 it takes \OptimalInversion.
+  says: >-
+    With sets of size 8 among n = 48 elements, inversion is optimal in half the trials from \HalfInversion samples on.
+    For 90% of trials it takes about n samples: \OptimalInversion at n = 64.
   study: threshold
-  check: P(optimal) >= 0.9
+  check: P(optimal) >= share
+  share: [0.5, 0.9]
   design: fixed_size
   n: [16, 24, 32, 48, 64]
-  k: [4, 8]
+  k: 8
   precision: 0.1
   fit: C*n**a
-  quick: {n: 64, k: 8, trials: 256}
+  quick: {n: [48, 64], trials: 256}
   tables: {samples_inversion: {of: threshold}, samples_inversion_fit: {of: fit}}
   numbers:
-    OptimalInversion: {column: estimate, n: 64, k: 8}
+    HalfInversion: {column: estimate, n: 48, share: 0.5}
+    OptimalInversion: {column: estimate, n: 64, share: 0.9}
 
 samples_average_weight:
   says: >-
-    The samples with which average weight is optimal in half the trials grow as n to the power \AveragePower,
-    for sets of size 8.
+    Average weight needs far more samples to be optimal in half the trials. For sets of size 8 and the values of n
+    in the figure, a fitted power of n has the exponent \AveragePower.
   study: threshold
   check: P(optimal) >= 0.5
   optimizer: average_weight
@@ -61,11 +65,50 @@ samples_average_weight_k:
   k: [4, 8, 12]
   precision: 0.2
   quick: {k: [4, 8], trials: 256}
+  figure: {xlabel: set size $k$, ylim: [0, none]}
+
+optimal_average_weight:
+  says: >-
+    For the values of n in the figure, the chance that average weight is optimal follows one curve in N/n³.
+    At n = 16 and N = 2n³ it is \CubicAverage.
+  study: measure
+  of: P(optimal)
+  optimizer: average_weight
+  design: fixed_size
+  n: [16, 24, 32]
+  k: 8
+  c: [1/64, 1/16, 1/4, 1, 2]
+  N: c*n**3
+  trials: 400
+  quick: {n: [16, 24], trials: 20}
+  figure: {x: c, series: n, log: x, xlabel: $N/n^3$}
+  numbers:
+    CubicAverage: {column: estimate, n: 16, c: 2}
+
+optimal_inversion:
+  says: >-
+    Inversion need not see every element. With N = 5n/4 sets of size 4 among n = 2048 elements, it is optimal in a
+    share \LinearInversion of the trials.
+  study: measure
+  of: P(optimal)
+  design: fixed_size
+  n: [64, 256, 2048]
+  k: 4
+  N: 5*n/4
+  trials: ceil(8000/sqrt(n))
+  quick: {n: [64, 2048], trials: 10}
+  figure:
+    overlay: (1 - exp(-5))**4
+    labels: [measured, 'best four all seen, as $n \to \infty$']
+    ylim: [0.8, 1]
+  numbers:
+    LinearInversion: {column: estimate, n: 2048}
 
 # The rank threshold for rows of size k.
 
 collapse:
-  says: For rows of size k, the probability of full rank over R follows exp(−exp(−c)), where c = kN/n − log n.
+  says: >-
+    For rows of size k = 3 or 5, the probability of full rank over R is close to exp(−exp(−c)), where c = kN/n − log n.
   study: rank
   design: fixed_size
   n: [64, 256, 2048]
@@ -90,7 +133,7 @@ designs_samples:
   k: [4, 8, 16]
   precision: 0.1
   quick: {k: 8, trials: 256}
-  figure: {series: design, log: xy}
+  figure: {series: design, log: xy, xlabel: set size $k$}
   numbers:
     BernoulliAverage: {column: estimate, k: 8, design: bernoulli, optimizer: average_weight}
     FixedAverage: {column: estimate, k: 8, design: fixed_size, optimizer: average_weight}
@@ -128,6 +171,32 @@ worst_case:
   numbers:
     WorstRatio: {column: ratio, n: 24, k: 4, curvature: 1}
     WorstCurved: {column: ratio, n: 24, k: 4, curvature: 0.5}
+
+# The concentration bound for real rows: the least C with deviation ≤ max(δ, δ²) at δ = C·√(n/N), in half the trials.
+
+constants_real:
+  says: >-
+    At n = 128 and N = 8n, the median of the least constant of the concentration bound is \ConstantGaussian for Gaussian
+    rows and \ConstantSphere for spherical rows. For Student rows, which have heavy tails, it is \ConstantStudent.
+  study: measure
+  of: Q(min(deviation, sqrt(deviation))*sqrt(N/n), 0.5)
+  design: [bernoulli, sphere]
+  entries: [gaussian, student]
+  p: 1
+  n: [8, 16, 32, 64, 128]
+  N: 8*n
+  trials: 200
+  quick: {n: [8, 128], trials: 10}
+  figure:
+    series: [design, entries, df]
+    ylabel: median of the least constant $C$
+    title: $N = 8n$, $t = 0$
+    overlay: 2 + sqrt(1/8)
+    labels: [Gaussian, Student, spherical, limit for light tails]
+  numbers:
+    ConstantGaussian: {column: estimate, n: 128, entries: gaussian}
+    ConstantSphere: {column: estimate, n: 128, design: sphere}
+    ConstantStudent: {column: estimate, n: 128, entries: student}
 
 # The draft's own questions.
 
@@ -296,7 +365,7 @@ optimize_counterexample:
   optimizer: [average_weight, inversion_squared, best_sample, random]
   trials: 200
   quick: {trials: 10, N: [20, 160]}
-  figures: {ratio_counterexample: {of: ratio}}
+  figures: {ratio_counterexample: {of: ratio, overlay: 1/sqrt(n+1)}}
   tables: all
 
 optimize_networks:
@@ -304,11 +373,12 @@ optimize_networks:
   objective: [karate, southern_women, les_miserables]
   design: fixed_size
   k: 4
-  N: [n, 2*n, 4*n, 8*n, 16*n]
-  optimizer: [average_weight, inversion, coverage_fit, best_sample, random]
-  trials: 30
-  quick: {trials: 2, N: [n, 8*n]}
-  figures: {ratio_networks: {of: ratio}}
+  N: [n, 4*n, 16*n]
+  optimizer: [average_weight, inversion, coverage_fit, best_sample]
+  baseline: average_weight
+  trials: 64
+  quick: {trials: 2, N: [n, 4*n]}
+  figures: {ratio_networks: {of: difference, ylabel: gain over average weight}}
   tables: all
 
 rnnsvd_density:

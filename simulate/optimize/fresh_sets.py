@@ -14,12 +14,14 @@ import numpy as np
 from .. import limits
 from ..designs.design import Design
 from ..kernels import Array
+from ..plugins.plugin import Plugin
 from .models import SOLVER_ROUNDING
 from .objectives import PluggedIn
+from .optimizers import SQUARING
 from .sets import Sets, from_packed
 from .trials import ONES, OnWholeTrial, Trial, expected_ones
 
-BRACKET_ROUNDING = 1e-9  # relative. A linear program puts many sets exactly on the ends of its bracket
+WIDEST_DOUBT = 1.1  # a factor is unknown if sets that the fit cannot resolve may change it by more
 OTHER_SEEDS = 2**63  # no user's seed is as large
 
 
@@ -43,12 +45,17 @@ class ModelError(OnWholeTrial):
         return super().memory * (1 + self.test_size / self.N)
 
     def on_fresh_sets(self, trial: Trial) -> tuple[Array, Array]:
-        """Return f without noise, and the model. Where f is 0, a prediction that is only rounding becomes 0 too."""
+        """Return f without noise, and the model. A prediction that misses f by a solver's rounding alone becomes f.
+
+        A learner may resolve far smaller values than least squares does, so its predictions are moved only to 0.
+        """
         if self.test_size not in trial.predictions:
             sets = fresh_sets(self.design, self.seed, trial.number, self.test_size)
             truth, prediction = trial.f(sets), trial.model(sets)
-            is_zero = (truth == 0) & (np.abs(prediction) <= SOLVER_ROUNDING * np.abs(prediction).max())
-            trial.predictions[self.test_size] = truth, np.where(is_zero, 0.0, prediction)
+            is_exact = np.abs(prediction - truth) <= SOLVER_ROUNDING * np.abs(prediction).max()
+            if isinstance(self.optimizer, Plugin):
+                is_exact &= truth == 0
+            trial.predictions[self.test_size] = truth, np.where(is_exact, truth, prediction)
         return trial.predictions[self.test_size]
 
     def outcome(self, trial: Trial) -> dict[str, Any]:
@@ -61,12 +68,26 @@ class ModelError(OnWholeTrial):
 
 @dataclass(frozen=True)
 class PmacFactor(ModelError):
+    """Stores the factor. It is NaN where it depends on sets whose values drown in the rounding of the largest."""
+
     kind = "pmac_factor"
 
     test_share: Fraction = field(kw_only=True)
 
     def outcome(self, trial: Trial) -> dict[str, Any]:
-        return {"pmac_factor": pmac_factor(*self.on_fresh_sets(trial), self.test_share)}
+        truth, prediction = self.on_fresh_sets(trial)
+        is_drowned = (truth > 0) & (np.maximum(truth, np.abs(prediction)) < self._resolution * truth.max())
+        factor = pmac_factor(truth, prediction * ~is_drowned, self.test_share)  # no α covers such a set
+        if is_drowned.any():
+            least = pmac_factor(truth * ~is_drowned, prediction * ~is_drowned, self.test_share)  # every α does
+            factor = factor if factor <= WIDEST_DOUBT * least else math.nan
+        return {"pmac_factor": factor}
+
+    @property
+    def _resolution(self) -> float:
+        if isinstance(self.optimizer, Plugin):
+            return 0.0
+        return math.sqrt(SOLVER_ROUNDING) if self.optimizer in SQUARING else SOLVER_ROUNDING
 
 
 def fresh_sets(design: Design, seed: int, trial: int, count: int) -> Sets:

@@ -23,6 +23,7 @@ from .objectives import SetFunction
 from .sets import Sets
 
 TIE = 1e-9  # scores this close, relative to the largest, differ by rounding alone
+SQUARING = "inversion_squared", "balcan_harvey"  # these fit weights to f²
 RIDGE_PENALTIES = (0.001, 0.03, 0.3, 1.0, 3.0, 10.0, 100.0)
 
 
@@ -141,5 +142,5 @@ def estimates_weights(optimizer: str | Plugin, design: Design) -> bool:
 
 def has_model(optimizer: str | Plugin, design: Design) -> bool:
     """Tell whether it fits a function of sets. A plug-in may, and only a call can tell."""
-    fits_more_than_weights = optimizer in ("inversion_squared", "balcan_harvey", "coverage_fit")
+    fits_more_than_weights = optimizer in (*SQUARING, "coverage_fit")
     return isinstance(optimizer, Plugin) or fits_more_than_weights or estimates_weights(optimizer, design)

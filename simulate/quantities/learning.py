@@ -1,7 +1,7 @@
 """How well an optimizer's model predicts f on fresh sets."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from ..engine.experiment import Columns, Experiment
@@ -9,10 +9,12 @@ from ..errors import InputError
 from ..formulas.arrays.compiler import Shape
 from ..formulas.arrays.program import ArrayProgram
 from ..kernels import Array
-from ..optimize.fresh_sets import BRACKET_ROUNDING, ModelError, PmacFactor
+from ..optimize.fresh_sets import ModelError, PmacFactor
 from ..optimize.models import SOLVER_ROUNDING
+from ..optimize.nonnegative_fits import BRACKET_ROUNDING
 from ..optimize.optimizers import has_model
 from ..optimize.trials import Trial
+from ..plugins.plugin import Plugin
 from .choice import SLOW_OPTIMIZERS, OfChoice, trial_fields
 from .formula import ArraySource
 from .quantity import ROUNDING, Cell, Quantity
@@ -44,6 +46,7 @@ class OfModel(Quantity):
 
 class Factor(OfModel):
     keys = *OfModel.keys, "test_share"
+    may_be_infinite = True
 
     def experiment(self, cell: Cell) -> Experiment:
         return PmacFactor(*trial_fields(cell), test_size=cell["test_size"], test_share=cell["test_share"])
@@ -92,6 +95,8 @@ class FreshValues(ArraySource):
     def experiment(self, cell: Cell, program: ArrayProgram) -> ModelFormula:
         if reason := why_no_model(cell):
             raise InputError(f"truth and prediction have no value, since {reason}")
+        if cell["optimizer"] != "balcan_harvey" and not isinstance(cell["optimizer"], Plugin):  # it has no bracket
+            program = replace(program, rounding=ROUNDING)
         return ModelFormula(*trial_fields(cell), test_size=cell["test_size"], program=program)
 
     def seconds(self, cell: Cell) -> float:

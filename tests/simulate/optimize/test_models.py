@@ -14,7 +14,7 @@ from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.optimize import draws
 from learnopt.simulate.optimize.fresh_sets import ModelError, PmacFactor, fresh_sets, pmac_factor
 from learnopt.simulate.optimize.models import in_batches, maximize_model
-from learnopt.simulate.optimize.objectives import Additive
+from learnopt.simulate.optimize.objectives import Additive, Facilities
 from learnopt.simulate.optimize.optimizers import has_model
 from learnopt.simulate.optimize.registry import OPTIMIZERS
 from learnopt.simulate.optimize.trials import Optimize, Trial
@@ -98,6 +98,28 @@ def test_rounding_does_not_spoil_an_exact_model_of_zero_weights():
         assert factors["pmac_factor"] == pytest.approx(np.ones(20))
 
 
+def doubling(n):
+    return Facilities.from_matrix("doubling", tuple(map(str, range(n))), 2.0 ** np.arange(n)[:, None])
+
+
+def test_the_bracket_holds_on_samples_that_are_small_beside_the_largest():
+    """No slack is needed, since w_i = 4^i brackets every set. The squared values span up to 10 powers of ten."""
+    cell = Optimize(doubling(20), make_design("fixed_size", 20, k=3), 200, 3, 0.0, "balcan_harvey", 0)
+    for trial in (Trial(cell, number) for number in range(5)):
+        quotients = trial.b / trial.model(trial.A)
+        assert 1 - 1e-4 < quotients.min() <= quotients.max() < math.sqrt(21) + 1e-4
+
+
+@pytest.mark.parametrize(
+    ("weights", "optimizer", "factor"),
+    [([1e-9, 1], "inversion", 1), ([1e-14, 1], "inversion", math.nan), ([1e-7, 1], "inversion_squared", math.nan)],
+)
+def test_an_exact_model_of_far_smaller_values_has_the_factor_one_or_none(weights, optimizer, factor):
+    design = make_design("bernoulli", 2) if optimizer == "inversion" else make_design("fixed_size", 2, k=1)
+    cell = Additive("w", np.array(weights)), design, 40, 1, 0.0, optimizer, 0
+    np.testing.assert_equal(PmacFactor(*cell, test_size=99, test_share=SHARE).run(range(9))["pmac_factor"], factor)
+
+
 def test_a_models_maximum_gains_by_no_exchange_and_no_removal():
     rng, improved = np.random.default_rng(1), 0
     for _ in range(30):
@@ -121,22 +143,27 @@ def test_a_models_maximum_gains_by_no_exchange_and_no_removal():
     [
         ("karate", 4, 272, "inversion", {"test_error": (0.1088, 0.0002), "pmac_factor": (1.532, 0.002)}),
         ("karate", 4, 272, "inversion", {"ratio": (0.912, 0.003)}),
+        ("karate", 4, 272, "balcan_harvey", {"ratio": (0.912, 0.003)}),
+        ("hidden_prize", 10, 200, "inversion", {"test_error": (0.0002, 0.00002)}),
         ("karate", 4, 272, "balcan_harvey", {"pmac_factor": (1.574, 0.003), "bracket": (0.8775, 0.0011)}),
         ("karate", 4, 68, "balcan_harvey", {"pmac_factor": (2.44, 0.02), "bracket": (0.607, 0.002)}),
         ("hidden_prize", 10, 200, "inversion", {"ratio": (0.092, 0.001), "pmac_factor": (1, 0.0005)}),
         ("hidden_prize", 10, 200, "balcan_harvey", {"ratio": (0.092, 0.001), "bracket": (0.9017, 0.0012)}),
+        ("hidden_prize", 10, 200, "balcan_harvey", {"pmac_factor": (1, 0.002)}),
+        ("doubling", 3, 200, "inversion", {"ratio": (1, 0.0005), "pmac_factor": (300, 10)}),
+        ("doubling", 3, 200, "balcan_harvey", {"pmac_factor": (1.5, 0.02)}),
     ],
 )
 def test_the_means_of_an_independent_run_in_numpy(objective, k, N, optimizer, means):
     """Each comes with its standard error. They may differ by 4 of them, which has a chance of 1e-3 in all."""
-    f = load_objective(objective)
+    f = doubling(20) if objective == "doubling" else load_objective(objective)
     cell = f, make_design("fixed_size", f.n, k=k), N, k, 0.0, optimizer, 0
     error, factor = ModelError(*cell, test_size=1000), PmacFactor(*cell, test_size=1000, test_share=SHARE)
-    found = []
+    found, optimum = [], {"karate": 34, "hidden_prize": 109, "doubling": 2**19}[objective]
     for trial in (Trial(error, number) for number in range(100)):
         truth, prediction = error.on_fresh_sets(trial)
         inside = (prediction <= truth * (1 + 1e-9)) & (truth <= math.sqrt(f.n + 1) * prediction * (1 + 1e-9))
-        ratio = Optimize(*cell).outcome(trial)["value"] / {"karate": 34, "hidden_prize": 109}[objective]
+        ratio = Optimize(*cell).outcome(trial)["value"] / optimum
         found.append({"ratio": ratio, "bracket": inside.mean()} | error.outcome(trial) | factor.outcome(trial))
     for name, (mean, spread) in means.items():
         values = np.array([each[name] for each in found])

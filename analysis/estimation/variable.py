@@ -84,13 +84,22 @@ class RandomVariable:
         read = tuple(scope.get(name) for name in measurement.names)
         if read in measurement.checked:
             return
-        one = np.ones(1)
-        one_trial = {
-            name: Floats(one, 0.0) if quantity.kind == "float" else Discrete.measured(one, Span())
+        self._in_made_up_trial(constants)
+        measurement.checked.add(read)
+
+    def may_be_infinite(self, constants: Constants) -> bool:
+        """Tell whether it has no finite value where a quantity is infinite, as that is in some trials, however rare."""
+        names = (name for name, quantity, _ in self.terms if quantity.may_be_infinite)
+        return any(not np.isfinite(self._in_made_up_trial(constants, name)).all() for name in names)
+
+    def _in_made_up_trial(self, constants: Constants, infinite: str | None = None) -> Array:
+        """Evaluate it where every quantity is 1, but for the one that is named `infinite`."""
+        values = {name: np.full(1, math.inf if name == infinite else 1.0) for name, _, _ in self.terms}
+        trial = {
+            name: Floats(values[name], 0.0) if quantity.kind == "float" else Discrete.measured(values[name], Span())
             for name, quantity, _ in self.terms
         }
-        measured_values(measurement, scope | one_trial, 1)
-        measurement.checked.add(read)
+        return measured_values(self.measurement, {**self.point.variables, **constants, **trial}, 1)
 
     @property
     def is_event(self) -> bool:

@@ -9,10 +9,10 @@ from ....simulate.designs.registry import DESIGN_KEYS, OWN_KEYS
 from ....simulate.errors import InputError, unknown
 from ....simulate.formulas.formula import Formula
 from ...config.axes import LAWS, NAMED, Axis, NumberAxis, make_axis
-from ...config.keys import DENSITIES, Keys
+from ...config.keys import DENSITIES, TESTING, Keys
 from ...config.point import Point
 
-OVERRIDABLE = {*DESIGN_KEYS, *NAMED, "N", "seed", "budget", "noise", "element"}
+OVERRIDABLE = {*DESIGN_KEYS, *NAMED, *TESTING, "N", "seed", "budget", "noise", "element"}
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from ..variable import RandomVariable
 from .method import Method, Purpose
 
 APPROXIMATE = "trials (approximate)"
+IF_INFINITE = "ask for a quantile, bound it with min(…), or use given="
 
 
 @dataclass(frozen=True)
@@ -94,11 +95,16 @@ def estimate_mean(
     blank = Estimate(None, *limits, limits, evidence, sample.count, unknown=sample.unknown)
     if sample.count < max(2, sample.trials):
         doubt = why_unknown(variables, sample.unknown + sample.infinite) or why_too_few(variables)
+        if sample.infinite and not sample.unknown:
+            doubt = f"{sample.infinite:,} trials are infinite: {IF_INFINITE}"
         return replace(blank, value=None if look.is_for_verdict else _value_without_interval(sample), doubt=doubt)
     if look.is_for_verdict and are_finite(limits):
         return _with_ends(blank, sample, *sample.bernstein_interval(look.confidence, *as_floats(limits)))
     interval = sample.average(look.confidence, *as_floats(limits), jump)
     estimate = _with_ends(blank, sample, interval.low, interval.high)
+    if any(variable.may_be_infinite(look.constants) for variable in variables):
+        doubt = f"a trial too rare to have been seen may be infinite: {IF_INFINITE}"
+        return estimate.undecided(doubt) if look.is_for_verdict else replace(estimate, doubt=doubt)
     if not look.is_for_verdict:
         return replace(estimate, doubt=interval.doubt and f"the interval is doubtful: {interval.doubt}")
     if sample.has_heavy_tail:

@@ -7,7 +7,7 @@ import heapq
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
@@ -40,15 +40,20 @@ class Optimum(Experiment):
     objective: Objective
     budget: int
     fine_gains: bool | None = field(default=None, metadata=NO_COLUMN)  # too fine for the integer program
+    shows_names: bool = field(default=False, compare=False, metadata=NO_COLUMN)  # in place of indices from 0
 
     @staticmethod
     def of(objective: Objective, budget: int) -> "Optimum":
         return Optimum(objective, budget, True if _has_fine_gains(objective) else None)
 
+    def in_full(self) -> "Optimum":
+        return replace(self, shows_names=True)
+
     def trial(self, trial: int) -> dict[str, Any]:
         n = self.objective.n or 0
         best = maximize(self.objective.draw(n, 0, 0), n, self.budget)
-        elements = " ".join(map(str, sorted(best.elements)))
+        separator, spell = ("; ", self.objective.element_name) if self.shows_names else (" ", str)
+        elements = separator.join(map(spell, sorted(best.elements)))
         return {"optimum": best.value, "proved": best.proved, "elements": elements}
 
 

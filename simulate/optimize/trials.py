@@ -263,7 +263,8 @@ def _plugin_best(objective: PluggedIn, n: int, budget: int, seed: int, trial: in
 def _checked_choice(picked: Any, n: int, budget: int) -> Array:
     elements = np.asarray(list(picked) if isinstance(picked, set | frozenset) else picked)
     if elements.ndim != 1:
-        raise ValueError(f"it returned the shape {elements.shape}, not a list of indices")
+        what = f"the shape {elements.shape}" if elements.ndim else type(picked).__name__
+        raise ValueError(f"it returned {what}, not a list of indices or a function of sets")
     if len(elements) > budget:
         raise ValueError(f"it returned {len(elements)} elements, more than the budget of {budget}")
     if len(elements) and (elements.dtype.kind not in "iu" or elements.min() < 0 or elements.max() >= n):

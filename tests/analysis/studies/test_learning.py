@@ -67,6 +67,35 @@ def test_an_infinite_factor_is_shown_and_its_median_has_an_interval(measure):
     assert measure("Q(pmac_factor, 0.5)", **keys | {"N": 4}).estimate[0] == math.inf
 
 
+def test_the_mean_of_a_factor_is_not_bounded_by_trials_that_are_all_finite(measure, tables):
+    """One trial in 1,400 misses an element, so the mean is infinite. A bounded factor has no such doubt."""
+    keys = {"design": "fixed_size", "n": 8, "k": 1, "N": 70, "test_size": 100, "trials": 200}
+    bounded = "E(min(pmac_factor, 9))", "E(1/pmac_factor)", "E(pmac_factor, given=pmac_factor < 9)"
+    table = measure(["E(pmac_factor)", "E(log(pmac_factor) + 1)", *bounded], **keys)
+    assert table.estimate.tolist() == [1] * 5
+    assert table.remark.fillna("").str.contains("may be infinite").tolist() == [True, True, False, False, False]
+    verdicts = [tables("claims", check=f"{of} <= 3", **keys)["claims"].verdict[0] for of in table.of[::2]]
+    assert verdicts == ["undecided", "holds", "holds"]
+    assert "trials are infinite" in measure("E(pmac_factor)", **keys | {"N": 9}).remark[0]
+
+
+def test_a_measurement_may_have_its_own_fresh_sets(measure):
+    of = "P(pmac_factor(test_share=0.5) < pmac_factor),Q(pmac_factor, 0.5, test_size=1),E(sum(truth >= 0, test_size=7))"
+    assert measure(of, objective="karate", N=100).estimate.tolist() == [1, 1, 7]
+    with pytest.raises(InputError, match="nothing that is measured there depends on it"):
+        measure("E(test_error(test_share=0.5))")
+
+
+def test_an_exact_model_has_the_error_zero_however_that_is_spelt(measure):
+    of = "E(test_error),E(norm(prediction - truth)/norm(truth))"
+    assert measure(of, objective="staircase", design="fixed_size", k=6, N=90).estimate.tolist() == [0, 0]
+
+
+def test_one_trial_names_the_best_set_as_it_does_the_chosen_one(tables):
+    shown = tables("optimize", objective="staircase", optimizer="inversion", k=3, N=60, trial=0)
+    assert shown["optimum"].elements[0] == shown["optimize"].chosen[0] == "6; 7; 8"
+
+
 def test_the_new_keys_reach_the_fresh_sets(measure):
     factors = measure("Q(pmac_factor, 0.5)", objective="karate", N=100, test_size=[1, 50], test_share=[0.5, 1])
     found = factors.set_index(["test_size", "test_share"]).estimate

@@ -6,8 +6,7 @@ estimate's variance, where γ is the estimate's skewness. To second order this i
 """
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from ....simulate.engine.store import CHUNK, Store
 from ....simulate.formulas.printing import Number, log10
 from ....simulate.kernels import Array
+from ....simulate.theory.reals import complement
 from ..intervals import unit_vector
 from ..look import NO_CONSTANTS, Look
 from ..sample import ROUNDING
@@ -28,7 +28,7 @@ UNSEEN_TRIALS = 3.7  # so many trials of another value fit into a 95% interval w
 
 @dataclass(frozen=True)
 class Datum:
-    value: float
+    value: Number
     error: float = 0.0  # its standard error. If that is 0, it weighs like its neighbours
     sampled: Sampled | None = None
     is_doubtful: bool = False
@@ -36,29 +36,39 @@ class Datum:
     growth: tuple[float, float] = (0, 0)  # of its variance, for each standard error by which the truth is below, above
     is_spread: bool = True  # whether its error was seen, which it is not where all trials agree
 
+    def complement(self) -> "Datum":
+        """Return the point 1 − value, with the digits that a float near 1 would lose."""
+        value = complement(self.value) if isinstance(self.value, Fraction) else 1 - self.value
+        return replace(self, value=value, growth=self.growth[::-1])
+
+    def is_taken_for_one(self, gap: float) -> bool:
+        """Tell whether it differs from 1, but both its distance from 1 and its error are below this gap."""
+        return isinstance(self.value, Fraction) and 0 < abs(complement(self.value)) < gap and self.error < gap
+
 
 def datum_of(statistic: Statistic, store: Store, trials: int) -> Datum | None:
     """Return a statistic as a point of a fit, or None if it has no value that a float can hold."""
     if (exact := statistic.exact(NO_CONSTANTS)) is not None:
-        return Datum(float(exact)) if _fits_a_float(exact) else None
+        return Datum(exact) if _fits_a_float(exact) else None
     estimate = statistic.estimate(Look(store, trials, 0.95))
     if estimate.value is None or estimate.trials < 2 or not _fits_a_float(estimate.value):
         return None
-    value, read = float(estimate.value), min(trials, CHUNK)
+    value, size, read = estimate.value, abs(float(estimate.value)), min(trials, CHUNK)
     sampled, is_doubtful = Sampled([(1, statistic, range(trials))]), bool(estimate.doubt)
     influences = statistic.influences(store, read)
     shares = unit_vector(influences)
     error, skewness = float(influences @ shares) * math.sqrt(read / trials), float(np.sum(shares**3))
     if read < trials and not 0 < np.sum(shares**4) < 0.01:  # the trials that were read hold few of its rare values
         return Datum(value, estimate.standard_error, sampled, is_doubtful)
-    if error * math.sqrt(trials) > ROUNDING * abs(value):
+    is_finer_than_floats = 0 < estimate.standard_error < ROUNDING * size  # as 1 less a rare failure is
+    if error * math.sqrt(trials) > ROUNDING * size or is_finer_than_floats:
         error *= math.sqrt(estimate.trials / max(1, estimate.trials - 3))  # which gives Student's law the variance 1
         growth = 2 / 3 * skewness * math.sqrt(read / trials)
         return Datum(value, error, sampled, is_doubtful, growth=(-growth, growth))
     # All trials agree. The point counts as half a trial's step from the truth, and its variance grows as a count's.
     is_bounded = statistic.is_bounded(NO_CONSTANTS)
-    step = float(estimate.high - estimate.low) / UNSEEN_TRIALS if is_bounded else abs(value) / estimate.trials
-    error = step / 2 if ROUNDING * abs(value) < step < math.inf else 0.0
+    step = float(estimate.high - estimate.low) / UNSEEN_TRIALS if is_bounded else size / estimate.trials
+    error = step / 2 if ROUNDING * size < step < math.inf else 0.0
     return Datum(value, error, sampled, is_doubtful, growth=(4 / 3, 4 / 3), is_spread=False)
 
 
@@ -66,9 +76,8 @@ def _fits_a_float(number: Number) -> bool:
     return isinstance(number, Fraction) and (number == 0 or abs(log10(number)) < 307)
 
 
-def errors_of(data: Sequence[Datum]) -> Array:
+def errors_to_weigh_by(y: Array, errors: Array) -> Array:
     """Return the errors by which points are weighted. One that has none takes that of the points nearest in value."""
-    y, errors = np.array([(each.value, each.error) for each in data]).T
     known = np.flatnonzero(errors)[y[errors > 0].argsort()]
     if not len(known):
         borrowed = EXACT_ERROR * np.where(y != 0, np.abs(y), np.abs(y).max() or 1)

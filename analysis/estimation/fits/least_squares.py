@@ -3,6 +3,9 @@
 Let J be the Jacobian of the residuals and R their covariance. Then the parameters have the covariance
 (JᵀJ)⁻¹·JᵀRJ·(JᵀJ)⁻¹. The sum of squares is Σ λ·χ²₁, over the eigenvalues λ of R once the columns of J are projected
 out, which gives the test of the law. An exact point has a weight but no error, so R is nearly 0 there.
+
+A point whose trials all agree scatters as little, if the law is near their value. But the truth may lie a few trials'
+worth away. So the intervals, though not the test, allow for such points' whole errors, correlated in the worst way.
 """
 
 import math
@@ -20,7 +23,7 @@ from .search import ParameterSearch
 REJECTED = 0.01  # a law with a smaller p-value does not fit
 DEPENDENT = 1e-8  # a singular value of J, whose columns have the largest entry 1
 EXACT_VARIANCE = 1e-4  # of an exact point's residual, so that a law can be tested on such points alone
-PROFILE_STEPS = 25
+PROFILE_STEPS = 40
 SEARCH_FAILED = "the search for the parameters failed, so the law is not tested: try it with fewer parameters"
 
 
@@ -39,8 +42,18 @@ class FittedLaw:
         return replace(self, remark=f"{self.remark}; {remark}" if self.remark else remark)
 
 
-def fit(search: ParameterSearch, correlations: Array, is_spread: Array, confidence: float) -> FittedLaw:
-    """Fit and test the law. `is_spread` marks the points that are as far from the truth as their errors say."""
+@dataclass(frozen=True)
+class Points:
+    """What a fit knows of its points besides their values and weights. One that has neither mark is exact."""
+
+    names: list[str]  # their values as text
+    correlations: Array
+    is_spread: Array  # it is as far from the truth as its error says
+    is_unanimous: Array  # all its trials agree
+
+
+def fit(search: ParameterSearch, points: Points, confidence: float) -> FittedLaw:
+    """Fit the law to the points, and test it."""
     problem = search.problem
     if len(problem.y) < max(1, problem.count):
         return FittedLaw.blank(problem.count, "there are too few points for its parameters")
@@ -48,8 +61,10 @@ def fit(search: ParameterSearch, correlations: Array, is_spread: Array, confiden
     if (np.abs(problem.residuals(x[None])) >= UNDEFINED).any():
         return FittedLaw.blank(problem.count, "the law is undefined at some point, whatever values were tried")
     variances = problem.variances((problem.law(x[None])[0] - problem.y) / problem.errors)
-    spreads = np.sqrt(np.where(is_spread, 1, np.maximum(1 - 1 / variances, EXACT_VARIANCE)))
-    minimum = _Minimum(problem, x, correlations * np.outer(spreads, spreads))
+    spreads = np.sqrt(np.where(points.is_spread, 1, np.maximum(1 - 1 / variances, EXACT_VARIANCE)))
+    minimum = _Minimum(
+        problem, x, points.correlations * np.outer(spreads, spreads), points.is_unanimous / variances**0.5
+    )
     p_value, remarks = minimum.p_value, []
     if p_value is None:
         remarks.append("no point is left over to test the law")
@@ -59,20 +74,20 @@ def fit(search: ParameterSearch, correlations: Array, is_spread: Array, confiden
         if not search.is_linear.all() and (is_stuck or not search.is_confirmed(search.minima)):
             return FittedLaw.blank(problem.count, SEARCH_FAILED)
         remarks.append("the law does not fit" + (", so the intervals are widened to its misfit" if len(x) else ""))
-        remarks.append(_largest_miss(problem, x, is_spread))
-        minimum = _Minimum(problem, x, correlations, is_misfit=True)
+        remarks.append(_largest_miss(problem, x, points))
+        minimum = _Minimum(problem, x, points.correlations, np.zeros(len(variances)), is_misfit=True)
     parameters = [minimum.interval(place, confidence) for place in range(problem.count)]
     if any(each.value is None for each in parameters):
         remarks.append("these points cannot tell some parameters apart")
     return FittedLaw(parameters, p_value, "; ".join(remarks), tuple(x.tolist()))
 
 
-def _largest_miss(problem: FitProblem, x: Array, is_spread: Array) -> str:
+def _largest_miss(problem: FitProblem, x: Array, points: Points) -> str:
     residuals = np.abs(problem.residuals(x[None])[0])
     worst = residuals.argmax()
     gap = abs(problem.law(x[None])[0, worst] - problem.y[worst])
-    in_errors = f", which is {residuals[worst]:.1f} standard errors" if is_spread[worst] else ""
-    return f"it misses the point {problem.y[worst]:.4g} by {gap:.2g}{in_errors}"
+    in_errors = f", which is {residuals[worst]:.1f} standard errors" if points.is_spread[worst] else ""
+    return f"it misses the point {points.names[worst]} by {gap:.2g}{in_errors}"
 
 
 @dataclass(frozen=True)
@@ -80,6 +95,7 @@ class _Minimum:
     problem: FitProblem
     x: Array
     covariance: Array  # of the residuals
+    unseen: Array  # the further errors of the residuals at which all trials agree
     is_misfit: bool = False  # then the scatter about the law stands for the errors
 
     @cached_property
@@ -134,14 +150,15 @@ class _Minimum:
             reach *= math.sqrt(self.squares / self._moments[0])
         else:
             reach = -special.ndtri(tail)
-        reach *= math.sqrt(U @ row @ self.covariance @ U @ row)
+        pulls = U @ row  # of each residual on this parameter
+        reach *= math.sqrt(pulls @ self.covariance @ pulls + (np.abs(pulls) @ self.unseen) ** 2)
         step = reach * W @ row
         return Interval(float(self.x[place]), self._end(place, -step, reach), self._end(place, step, reach))
 
     def _end(self, place: int, step: Array, reach: float) -> float | None:
         """Find where the least sum of squares has risen by reach². If the law is linear, that is one step away."""
         inside, outside, length, start = 0.0, math.inf, 1.0, self.x
-        for _ in range(PROFILE_STEPS):
+        for attempt in range(PROFILE_STEPS):
             guesses = [self.x + length * step, start.copy()]
             guesses[1][place] = guesses[0][place]
             x = self.problem.refined(min(guesses, key=self.problem.squares), held=place)
@@ -154,5 +171,6 @@ class _Minimum:
                 outside = length
             length /= max(share, 0.25)
             if not inside < length < outside or share > 4:
-                length = (inside + outside) / 2
+                # On a plateau the first step may be too long by many powers of ten.
+                length = math.sqrt(inside * outside) if inside else outside / 2 ** (attempt + 1)
         return None if outside == math.inf else float(self.x[place] + outside * step[place])

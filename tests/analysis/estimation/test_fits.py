@@ -71,6 +71,36 @@ def test_a_point_whose_trials_all_agree_is_judged_as_a_count(tables, count, is_r
     assert (fit["p_value"] < 0.01) == is_rejected == (math.exp(-count) < 0.01)
 
 
+@pytest.mark.parametrize("N", [1, range(1, 7)])
+def test_points_whose_trials_all_agree_leave_room_for_a_few_events(tables, N):
+    """No event in 1,000 trials has the probability 0.05 at 0.003. Further N add no trials, and so tell no more."""
+    fit = tables("measure", of="P(zero_rows > 0)", n=40, N=N, trials=1000, fit="C + 0*N")["fit"].iloc[0]
+    assert fit["ci_high"] == pytest.approx(1 - 0.05 ** (1 / 1000), rel=0.1)
+
+
+def test_an_end_is_found_from_a_plateau(tables):
+    fit = tables("measure", of=SEEN, n=1, N=40, trials=1000, fit="1 - a**N")["fit"].iloc[0]
+    assert fit["ci_high"] ** 40 == pytest.approx(1 - 0.05 ** (1 / 1000), rel=0.1)
+
+
+@pytest.mark.parametrize(("field", "witnesses"), [("F2", 2**8 - 1), ("R", 8 + math.comb(8, 2))])
+def test_probabilities_near_one_are_fitted_by_their_distance_from_it(tables, field, witnesses):
+    """A kernel vector has the probability 2^−N: any over F2, and over R that of a zero column or of two equal ones."""
+    keys = {"of": "P(full_rank)", "n": 8, "N": [40, 50, 60, 70], "field": field, "trials": 1000}
+    table = tables("measure", fit=["1 - C*a**N", "1 - D*3**-N", "(1 - b**N)**n"], **keys)["fit"].set_index("parameter")
+    assert table["estimate"][["C", "a"]].tolist() == pytest.approx([witnesses, 1 / 2], rel=0.05)
+    assert table["p_value"]["D"] < 1e-10 < 1e-4 < table["p_value"]["C"]
+    assert np.isnan(table["p_value"]["b"])
+    assert "4 of 4 points are too near 1" in table["remark"]["b"]
+
+
+def test_a_newer_key_that_the_run_does_not_use_is_a_parameter(tables):
+    keys = {"of": "E(sigma_max**2)", "n": 1, "N": [2, 4], "trials": 4000}
+    fit = tables("measure", fit="df*N", **keys)["fit"].iloc[0]
+    assert (fit["parameter"], fit["estimate"]) == ("df", pytest.approx(1 / 2, abs=0.03))
+    assert tables("measure", fit="C*df*N", entries="student", **keys)["fit"]["parameter"].tolist() == ["C"]
+
+
 def test_an_exact_point_has_no_error_though_it_has_a_weight(tables):
     """A constant fitted to four exact points and one other moves by a fifth of that one's error."""
     keys = COUPONS | {"of": "E(rows_needed/(n*harmonic(n)))", "trials": 2000, "fit": "C + 0*n"}

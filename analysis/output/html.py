@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from .tables.columns import Role
-from .tables.digits import readable, readable_column
+from .tables.digits import constant_text, readable_column
 from .tables.table import Table
 
 MOST_COLUMNS = 12  # so that a table fits a laptop's screen
@@ -27,7 +27,7 @@ def shortened(table: Table, rows: int) -> dict[str, Any]:
     varying = [name for name in dict.fromkeys([*keys, *table.main, *filled]) if name in filled and name not in fixed]
     count = max(MOST_COLUMNS, sum(name in keys for name in varying) + LEAST_RESULTS)
     shown = list(dict.fromkeys([*varying[:count], *(name for name in table.with_role(Role.REMARK) if name in filled)]))
-    said = ", ".join(f"{name} = {readable(table[name].iloc[0])}" for name in fixed)
+    said = ", ".join(f"{name} = {constant_text(table, name)}" for name in fixed)
     return laid_out(table, shown, rows) | {"said": said, "left_out": [name for name in varying if name not in shown]}
 
 

@@ -10,11 +10,14 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decima
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from ....simulate.libraries import pd
 from .columns import Role
 from .table import Table
 
-EXACTLY = Context(prec=700)
+EXACTLY = Context(prec=700)  # for every operation, since the thread's own context is the user's to change
+SHORT_KEY = 7  # significant digits, up to which a typed value is printed in full
 NARROWEST = 1e-11  # the width of an interval, relative to its ends, below which it says nothing but rounding
 ROUNDINGS = {Role.EXACT: ROUND_HALF_EVEN, Role.LOWER_BOUND: ROUND_FLOOR, Role.UPPER_BOUND: ROUND_CEILING}
 
@@ -38,7 +41,7 @@ class Digits:
 
 
 def _scientific(number: Decimal) -> str:
-    return f"{number.scaleb(-number.adjusted()):f}e{number.adjusted():+03}" if number else "0"
+    return f"{number.scaleb(-number.adjusted(), EXACTLY):f}e{number.adjusted():+03}" if number else "0"
 
 
 def rounded(value: Any, low: Any, high: Any, place: int | None = None) -> Digits:
@@ -67,7 +70,8 @@ def rounded(value: Any, low: Any, high: Any, place: int | None = None) -> Digits
 
     def digits(x: Any, rounding: str) -> str:
         exact = Decimal(int(x)) if isinstance(x, Integral) else Decimal(repr(float(x)))
-        return f"{exact.quantize(Decimal(1).scaleb(last), rounding, EXACTLY).scaleb(-exponent, EXACTLY) + 0:f}"
+        cut = exact.quantize(Decimal(f"1e{last}"), rounding, EXACTLY).scaleb(-exponent, EXACTLY)
+        return f"{EXACTLY.add(cut, 0):f}"  # adding 0 takes the sign from −0
 
     estimate, power = digits(value, ROUND_HALF_EVEN) if has_value else "", f"e{exponent:+03}" if exponent else ""
     return Digits(estimate, digits(low, ROUND_FLOOR), digits(high, ROUND_CEILING), power, last)
@@ -95,7 +99,7 @@ def with_intervals(table: Table, name: str) -> list[Digits]:
 
 
 def readable_column(table: Table, name: str) -> list[str]:
-    """Write a column's values as their role asks. The values of a key never look alike."""
+    """Write a column's values as their role asks."""
     column, values = table.column(name), table[name].tolist()
     if estimate := table.estimate_of(name):
         position = (estimate, *table.column(estimate).ends).index(name)
@@ -103,11 +107,32 @@ def readable_column(table: Table, name: str) -> list[str]:
     if column.role in ROUNDINGS or column.is_logarithm:
         rounding = ROUNDINGS.get(column.role, ROUND_HALF_EVEN)
         return [readable(value, place, rounding) for value, place in zip(values, _places(table, name), strict=True)]
-    texts = list(map(readable, values))
-    is_real_key = (table.is_setting(name) or column.names_rows) and pd.api.types.is_float_dtype(table[name])
-    if is_real_key and len(set(texts)) < table[name].nunique(dropna=False):
-        return ["" if pd.isna(value) else f"{value:.15g}" for value in values]
-    return texts
+    if (table.is_setting(name) or column.names_rows) and pd.api.types.is_float_dtype(table[name]):
+        return _real_keys(values, is_typed=column.names_rows or table.as_typed(name) in table.typed_keys)
+    return list(map(readable, values))
+
+
+def constant_text(table: Table, name: str) -> str:
+    """Write the one value that a column has in every row."""
+    return readable_column(table.take([0]), name)[0]
+
+
+def _real_keys(values: list[float], is_typed: bool) -> list[str]:
+    """Write each value to a tenth of the gap to its neighbour. No fraction looks whole, and a short one is in full."""
+    distinct = np.unique([value for value in values if math.isfinite(value)])
+    gaps = np.diff(distinct, prepend=-math.inf, append=math.inf)
+    nearest = dict(zip(distinct.tolist(), np.minimum(gaps[:-1], gaps[1:]).tolist(), strict=False))
+
+    def text(value: float) -> str:
+        if value not in nearest or not value:
+            return readable(value)
+        size = math.floor(math.log10(abs(value)))
+        if is_typed and float(f"{value:.{SHORT_KEY}g}") == value and value % 1:
+            return readable(value, size + 1 - SHORT_KEY)
+        gap = min(nearest[value], 1 if value % 1 else abs(value))
+        return readable(value, math.floor(math.log10(gap)) - 1)
+
+    return list(map(text, values))
 
 
 def _places(table: Table, name: str) -> list[int | None]:

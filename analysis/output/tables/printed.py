@@ -16,7 +16,7 @@ from ..mathtext import is_symbol, mathtext, symbol
 from ..names import spoken
 from . import latex
 from .columns import Column, Role
-from .digits import readable, readable_column, with_intervals
+from .digits import constant_text, readable_column, with_intervals
 from .table import Table
 
 TEXT_WIDTH, GAP = 345, 9  # points: the text of LaTeX's article class, and the space between two columns
@@ -67,7 +67,7 @@ def as_latex(name: str, table: Table, keys: TableKeys) -> tuple[str, list[str]]:
     if keys.width:  # it fits whatever the size of the article's text
         sizes = rf"\fontsize{{{size}}}{{{size + 2}}}\selectfont\def\footnotesize{{\fontsize{{8}}{{10}}\selectfont}}"
         tabular = f"{{{sizes}%\n{tabular.rstrip()}}}\n"
-    said = ", ".join(f"{key}={readable(table[key].iloc[0])}" for key in constant if table[key].notna().all())
+    said = ", ".join(f"{key}={constant_text(table, key)}" for key in constant if table[key].notna().all())
     comment = f"% In every row: {' '.join(said.split())}\n" if said else ""
     limit = f"table.width allows {room:.0f}" if keys.width else f"a page has {room}"
     note = f"tables/{name}.tex is about {total:.0f} pt wide, and {limit}: choose fewer table.columns."

@@ -4,7 +4,7 @@ from typing import Any
 
 from ....simulate.libraries import pd
 from .columns import Role
-from .digits import readable, readable_column
+from .digits import constant_text, readable_column
 from .table import Table
 
 THINNED_ROWS = 24
@@ -36,7 +36,7 @@ def as_terminal(title: str, table: Table) -> str:
     cells = zip(*(_in_terminal(rows, name) for name in varying), strict=True)
     sides = ["right" if pd.api.types.is_numeric_dtype(table[name]) else "left" for name in varying]
     lines = [
-        " ".join([f"{title}:", *(f"{name}={readable(table[name].iloc[0])}" for name in fixed)]),
+        " ".join([f"{title}:", *(f"{name}={constant_text(table, name)}" for name in fixed)]),
         tabulate(list(cells), varying, disable_numparse=True, colalign=sides if len(rows) else None),
     ]
     if len(rows) < len(table):

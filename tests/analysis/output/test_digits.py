@@ -1,5 +1,6 @@
 """A number reads the same in the terminal, the report, LaTeX and numbers.tex, and what is printed stays true."""
 
+import decimal
 import re
 import shutil
 import subprocess
@@ -77,6 +78,30 @@ def test_bounds_and_open_intervals_are_rounded_outward(x, high):
 
 def test_a_number_alone_has_its_own_power_of_ten():
     assert rounded(3.3e-5, 8e-7, 1.86e-4).texts == ["3e-05", "0", "1.9e-04"]
+
+
+def test_no_digit_depends_on_the_users_decimal_context():
+    with decimal.localcontext(prec=2):
+        assert rounded(1001.6, 1001.561, 1001.639).texts == ["1001.60", "1001.56", "1001.64"]
+        assert rounded(1.2345e-9, 1.23412e-9, 1.23488e-9).texts == ["1.2345e-09", "1.2341e-09", "1.2349e-09"]
+
+
+def test_a_key_reads_as_it_was_typed_and_no_fraction_looks_whole(tmp_path):
+    keys = {"t": "1000.5,2000.25,1e4/3", "u": 6563.25, "p": 0.123456, "n": 2, "trials": 20}
+    table = run("measure", of="E(zero_rows + t + u)", **keys, out=tmp_path, jobs=1).declared["measure"]
+    assert readable_column(table, "t") == ["1000.5", "2000.25", "3333.3"]
+    assert "p=0.123456 u=6563.25" in as_terminal("measure", table)
+    assert "p=0.123456, u=6563.25" in (tmp_path / "tables" / "measure.tex").read_text()
+    assert "p = 0.123456, u = 6563.25" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("of", ["2*zero_rows + 1000.5", "zero_rows/7 + 100"])
+def test_a_printed_bin_holds_the_values_that_it_counts(tmp_path, of):
+    result = run("measure", of=of, n=1, N=400, trials=500, out=tmp_path, jobs=1)
+    table, values = result.declared["distribution"], result.trials("measure")[of]
+    lows, highs = (map(float, readable_column(table, name)) for name in ("low", "high"))
+    shares = [values.between(low, high, inclusive="left").mean() for low, high in zip(lows, highs, strict=True)]
+    assert shares == table["share"].tolist()
 
 
 def test_the_studies_give_each_bound_its_direction(tmp_path):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ....simulate.errors import InputError
 from ....simulate.formulas.formula import Formula
+from ....simulate.formulas.printing import show
 from ...config.keys import DENSITIES, Keys
 from ...config.point import Point
 from .combination import Combination
@@ -40,6 +41,21 @@ def notes_on_shape(measurements: list[Measurement], point: Point) -> Iterator[st
             if follows_n and cell["n"] != point["n"]:
                 shape = f"{cell['N']} × {cell['n']}"
                 yield f"In {measurement.text} the matrix is {shape} at n={point['n']}, since N follows the run's own n."
+
+
+def notes_on_own_values(sides: Sequence[Combination | Formula], point: Point) -> Iterator[str]:
+    """Say where a formula reads the run's own value of a key, while its row shows the value that all trials had."""
+    measured = [side for side in sides if isinstance(side, Combination)]
+    measurements = [each for side in measured for each in side.measurements]
+    moved = [each.overrides.moved(point) for each in measurements]
+    cells = [cell for each, own in zip(measurements, moved, strict=True) for cell in each.cells(own).values()]
+    readers = [(side.formula if isinstance(side, Combination) else side, point) for side in sides]
+    readers += [(formula, own) for each, own in zip(measurements, moved, strict=True) for formula in each.formulas]
+    for formula, own in readers:
+        for key in filter(point.values.__contains__, formula.names):
+            read, used = own.variables[key], {cell.variables[key] for cell in cells}
+            if len(used) == 1 and read not in used and None not in (read, *used):
+                yield f"In {formula.text}, {key} is the run's own {show(read)}, and not the trials' {show(used.pop())}."
 
 
 def check_indices(sides: Sequence[Combination | Formula], point: Point) -> Iterator[str]:

@@ -19,7 +19,7 @@ from ...config.keys import Keys
 from ...config.point import Point, QuestionPoint
 from .array_parts import known_arrays
 from .combination import Combination
-from .key_notes import check_indices, notes_on_density, notes_on_shape
+from .key_notes import check_indices, notes_on_density, notes_on_own_values, notes_on_shape
 from .measurement import STATISTICS, Measurement
 
 # No plug-in may have one of these names. It hides any other function, so that a new one never breaks a user's claim.
@@ -50,6 +50,7 @@ class Question:
         notes = [*check_indices(self.sides, points[0]), *grid.notes]
         notes += self.keys.notes_on(quantity for each in measurements for quantity in each.quantities.values())
         notes += [*notes_on_density(self.keys, measurements, points), *notes_on_shape(measurements, points[0])]
+        notes += notes_on_own_values(self.sides, points[0])
         notes += dict.fromkeys(note for point in points for note in _notes_on_arrays(measurements, point))
         return replace(grid, points=points, notes=notes)
 

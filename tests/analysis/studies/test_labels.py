@@ -1,6 +1,7 @@
 """What a row says of n, N, p, k and the entries is what its trials used."""
 
 import random
+import re
 
 import pandas as pd
 import pytest
@@ -105,6 +106,21 @@ def test_a_matrix_that_may_be_taken_for_square_has_a_note(cli, override):
     assert "the matrix is 8 × 4" in printed
     assert "n=4" in printed.splitlines()[0]
     assert "N=8" in printed.splitlines()[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "note"),
+    [
+        ("study=measure 'of=E(rank, N=2*N)/N'", "In E(rank, N=2*N)/N, N is the run's own 3, and not the trials' 6."),
+        ("study=measure 'of=P(rank(n=2) == n)'", "In rank(n=2) == n, n is the run's own 4, and not the trials' 2."),
+        ("study=claims 'check=E(rank, N=2*N) >= N'", "In N, N is the run's own 3, and not the trials' 6."),
+        ("study=measure 'of=E(rank/N, N=2*N)'", None),
+        ("study=measure 'of=E(rank(N=2*N) - rank)/N'", None),
+    ],
+)
+def test_a_formula_that_reads_another_value_than_its_row_shows_has_a_note(cli, question, note):
+    code, printed, _ = cli(f"{question} n=4 N=3 field=F2 trials=10 jobs=1")
+    assert (code, re.findall(r"In .*run's own.*", printed)) == (0, [note] if note else [])
 
 
 def test_a_fit_reads_the_keys_that_were_used(tables):

@@ -157,7 +157,8 @@ def test_each_reason_has_a_mark_of_its_own_while_they_last():
     table = Table.of(SCHEMA, (Row({"mean": 1, "ci_low": 0, "ci_high": 2, "remark": f"{n}%"}) for n in range(6)))
     text, _ = as_latex("t", table, TableKeys())
     assert re.findall(r"\]\{\}\^\\(\w+)", text) == ["dagger", "ddagger", "S", "P", "P", "P"]
-    assert re.findall(r"footnotesize \S+ (.*)\}", text) == [r"0\%", r"1\%", r"2\%", "see the remark in t.csv"]
+    reasons = re.findall(r"footnotesize .*?\$ (.*?)(?:\\strut)?\}", text)
+    assert reasons == [r"0\%", r"1\%", r"2\%", "see the remark in t.csv"]
 
 
 @needs_latex

@@ -2,25 +2,21 @@
 
 Run `.venv/bin/python benchmarks/formulas.py`. It prints a Markdown table.
 
-The peer draws the same law with NumPy's generator, in stacks that fit the cache. It bounds no error and stores nothing.
+The peer draws the same law as in `stacks.py`, in stacks that fit the cache. It bounds no error and stores nothing.
 Every time is CPU time, the best of three rounds, with kernels already compiled.
 """
 
-import math
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 from numpy.linalg import eigvals, eigvalsh, inv, norm, svd
-from rank import ROUNDS, duration, markdown, seconds
-from stacks import PEER_ENTRIES, TRIAL_SECONDS, timer
+from rank import duration, markdown
+from stacks import FEW_SIZES, best_times
 from threadpoolctl import threadpool_limits
 
-SIZES = (4, 16, 64, 256)
 ENTRIES = (1, 2)  # the axes of one matrix
 
-Peer = Callable[[np.ndarray, int, int], np.ndarray]  # takes a stack, N and n
-FORMULAS: dict[str, Peer] = {
+FORMULAS: dict[str, Callable[[np.ndarray, int, int], np.ndarray]] = {  # each takes a stack, N and n
     "norm(A.T@A/N - eye(n))": lambda A, N, n: norm(A.mT @ A / N - np.eye(n), 2, axis=ENTRIES),
     "max(abs(A.T@A/N - eye(n)))": lambda A, N, n: abs(A.mT @ A / N - np.eye(n)).max(axis=ENTRIES),
     "trace(A.T@A@A.T@A)": lambda A, N, n: np.linalg.trace(A.mT @ A @ A.mT @ A),
@@ -34,28 +30,17 @@ FORMULAS: dict[str, Peer] = {
 }
 
 
-def peer_seconds(peer: Peer, entries: str, N: int, n: int) -> float:
-    rng, shape = np.random.default_rng(0), (math.ceil(PEER_ENTRIES / (N * n)), N, n)
-
-    def one_stack() -> None:
-        peer(rng.standard_normal(shape) if entries == "gaussian" else (rng.random(shape) < 0.5).astype(float), N, n)
-
-    repeats = math.ceil(TRIAL_SECONDS / 3 / seconds(one_stack))
-    return seconds(lambda: [one_stack() for _ in range(repeats)]) / (shape[0] * repeats)
-
-
 def beside_numpy(text: str, entries: str, N: int, n: int) -> str:
-    timers = timer(of=f"E({text})", entries=entries, N=N, n=n), partial(peer_seconds, FORMULAS[text], entries, N, n)
-    ours, peer = np.min([[each() for each in timers] for _ in range(ROUNDS)], axis=0)
+    ours, peer = best_times(text, [lambda A: FORMULAS[text](np.asarray(A, float), N, n)], entries, N, n)
     return f"{duration(ours)}, {ours / peer:.2f}"
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
         rows = [
-            [f"`{text}`", entries, *(beside_numpy(text, entries, 2 * n, n) for n in SIZES)]
+            [f"`{text}`", entries, *(beside_numpy(text, entries, 2 * n, n) for n in FEW_SIZES)]
             for text in FORMULAS
             for entries in ("gaussian", "binary")
         ]
     print("N = 2n: a trial, and its time over NumPy's. The target is at most 1.5\n")
-    print(markdown(rows, ["formula", "entries", *(f"n = {n}" for n in SIZES)]))
+    print(markdown(rows, ["formula", "entries", *(f"n = {n}" for n in FEW_SIZES)]))

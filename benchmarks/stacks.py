@@ -2,9 +2,9 @@
 
 Run `.venv/bin/python benchmarks/stacks.py`. It prints Markdown tables.
 
-The peer draws the same law, bits from raw random bytes, in stacks that fit the cache, and stores nothing. For a
-singular value it is the faster of `svd` and of `eigvalsh` on AᵀA, though the latter loses a small value's digits and
-neither tells a singular matrix exactly. Every time is CPU time, the best of three rounds, with kernels compiled.
+The peer draws the same law, bits from raw random bytes, in stacks that fit the cache, and stores nothing. A singular
+value has two peers: `svd`, and `eigvalsh` on AᵀA, which loses a small value's digits. Neither tells a singular matrix
+exactly. Every time is CPU time, the best of three rounds, with kernels compiled.
 """
 
 import math
@@ -19,20 +19,20 @@ from threadpoolctl import threadpool_limits
 
 from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.plan import make_plan
-from learnopt.simulate.engine.blocks import Block, run_block
+from learnopt.simulate.engine.blocks import Block, run_block, run_on_one_thread
 from learnopt.simulate.engine.experiment import Experiment
 from learnopt.simulate.engine.store import Store
 
-TRIAL_SECONDS = 0.3
-PEER_ENTRIES = 2**18  # in one stack
+TRIAL_SECONDS, PEER_SECONDS = 0.1, 0.02  # of one round. A block also costs some 4 ms, whatever its length
+BLOCK_SECONDS = 0.5  # for the targets, nearer to the length of a real block
+PEER_ENTRIES = 2**17  # in one stack
 SIZES = (4, 8, 16, 32, 64, 128, 256)
-ROWS_PER_COLUMN = (1, 2, 8)
+FEW_SIZES = (4, 16, 64, 256)
 PLUGIN_TARGET = 25e-6
 # A quantity, its entries, N and n, and how many times as fast as its first peer it is meant to be.
 TARGETS = [
     ("sigma_min", "binary", 32, 16, 5),
     ("sigma_min", "gaussian", 32, 16, 3),
-    *(("sigma_min", entries, N, n, 1) for N, n in ((4, 4), (512, 256)) for entries in ("binary", "gaussian")),
     ("log_det", "binary", 64, 64, 0.5),
     ("log_det", "gaussian", 64, 64, 0.5),
     ("zero_columns", "binary", 4, 4, 1),
@@ -56,6 +56,7 @@ PEERS: dict[str, list[Peer]] = {
     "zero_columns": [lambda A: (~A.any(axis=1)).sum(axis=1)],
     "log_det": [lambda A: np.linalg.slogdet(np.asarray(A, float))[1]],
 }
+ROWS_PER_COLUMN = {"sigma_min": (1, 2), "sigma_max": (2,), "zero_columns": (2,), "log_det": (1,)}
 
 
 def peer_seconds(peer: Peer, entries: str, N: int, n: int) -> float:
@@ -67,8 +68,10 @@ def peer_seconds(peer: Peer, entries: str, N: int, n: int) -> float:
         bits = np.unpackbits(np.frombuffer(rng.bytes(count * N * n // 8), np.uint8)).reshape(count, N, n)
         return peer(2 * bits.view(np.int8) - 1 if entries == "signs" else bits)
 
-    repeats = math.ceil(TRIAL_SECONDS / 3 / seconds(one_stack))
-    return seconds(lambda: [one_stack() for _ in range(repeats)]) / (count * repeats)
+    spent, stacks = 0.0, 0
+    while spent < PEER_SECONDS:
+        spent, stacks = spent + seconds(one_stack), stacks + 1
+    return spent / (count * stacks)
 
 
 def block_seconds(experiment: Experiment, count: int) -> float:
@@ -82,44 +85,53 @@ def block_seconds(experiment: Experiment, count: int) -> float:
         return seconds(run_and_store) / count
 
 
-def timer(**keys: object) -> Callable[[], float]:
+def timer(block: float = TRIAL_SECONDS, **keys: object) -> Callable[[], float]:
     """Return a function that times one round of the trials that `study=measure` runs with these keys."""
     [request] = make_plan(make_settings({"study": "measure", "trials": 1} | keys)).requests
     [experiment], count = request.experiments, 4
-    experiment.run(range(64))  # enough to load the kernels for singular matrices too
-    while (spent := seconds(partial(experiment.run, range(count)))) < TRIAL_SECONDS / 10:
+
+    def run(count: int) -> float:
+        """Take the lesser of two times, since the first may load a kernel."""
+        return min(seconds(partial(run_on_one_thread, (experiment,), range(count))) for _ in range(2))
+
+    while (spent := run(count)) < TRIAL_SECONDS / 12:
         count *= 4
-    return partial(block_seconds, experiment, math.ceil(count * TRIAL_SECONDS / spent))
+    return partial(block_seconds, experiment, math.ceil(count * block / spent))
 
 
-def best_times(name: str, entries: str, N: int, n: int) -> np.ndarray:
+def best_times(of: str, peers: list[Peer], entries: str, N: int, n: int, block: float = TRIAL_SECONDS) -> np.ndarray:
     """Return the time of a trial, and then that of each peer."""
-    timers = [timer(of=f"E({name})", entries=entries, N=N, n=n)]
-    timers += [partial(peer_seconds, peer, entries, N, n) for peer in PEERS[name]]
+    timers = [timer(block, of=f"E({of})", entries=entries, N=N, n=n)]
+    timers += [partial(peer_seconds, peer, entries, N, n) for peer in peers]
     return np.min([[each() for each in timers] for _ in range(ROUNDS)], axis=0)
 
 
-def beside_numpy(name: str, entries: str, N: int, n: int) -> str:
-    ours, *peers = best_times(name, entries, N, n)
-    return f"{duration(ours)}, {min(peers) / ours:.1f}×"
+def verdict(times_as_fast: float, target: float) -> str:
+    return f"{target}×, {'met' if times_as_fast >= target else 'missed'}"
 
 
 def against_targets() -> str:
     rows = []
     for name, entries, N, n, target in TARGETS:
-        ours, peer, *_ = best_times(name, entries, N, n)
-        verdict = f"{target}×, {'met' if peer / ours >= target else 'missed'}"
-        rows.append([name, entries, f"{N} × {n}", duration(ours), duration(peer), f"{peer / ours:.1f}×", verdict])
+        ours, peer = best_times(name, PEERS[name][:1], entries, N, n, BLOCK_SECONDS)
+        times = duration(ours), duration(peer), f"{peer / ours:.1f}×"
+        rows.append([name, entries, f"{N} × {n}", *times, verdict(peer / ours, target)])
     return markdown(rows, ["quantity", "entries", "N × n", "trial", "NumPy", "faster", "target"])
 
 
 def against_peers(name: str) -> str:
-    rows = [
-        [entries, f"{factor}n", *(beside_numpy(name, entries, factor * n, n) for n in SIZES)]
-        for entries in ("binary", "signs", "gaussian")
-        for factor in ((1,) if name == "log_det" else ROWS_PER_COLUMN)
-    ]
-    return markdown(rows, ["entries", "N", *(f"n = {n}" for n in SIZES)])
+    """Make a table over sizes. `sigma_min` has all of them, and is meant to be at least as fast as `svd` at each."""
+    sizes, rows, least = SIZES if name == "sigma_min" else FEW_SIZES, [], math.inf
+    for entries in ("binary", "signs", "gaussian") if name == "sigma_min" else ("binary", "gaussian"):
+        for factor in ROWS_PER_COLUMN[name]:
+            times = [best_times(name, PEERS[name], entries, factor * n, n) for n in sizes]
+            cells = [", ".join([duration(ours), *(f"{peer / ours:.1f}×" for peer in peers)]) for ours, *peers in times]
+            rows.append([entries, f"{factor}n", *cells])
+            least = min(least, *(first / ours for ours, first, *_ in times))
+    table = markdown(rows, ["entries", "N", *(f"n = {n}" for n in sizes)])
+    return (
+        f"{table}\n\nAt worst {least:.1f}× against svd. Target: {verdict(least, 1)}" if name == "sigma_min" else table
+    )
 
 
 def corner(A: np.ndarray, rng: np.random.Generator) -> float:
@@ -129,9 +141,9 @@ def corner(A: np.ndarray, rng: np.random.Generator) -> float:
 def trivial_plugin() -> str:
     one_round = timer(quantity=corner, of="E(corner)", n=8)
     ours = min(one_round() for _ in range(ROUNDS))
-    verdict = f"{duration(PLUGIN_TARGET)}, {'met' if ours <= PLUGIN_TARGET else 'missed'}"
+    target = f"{duration(PLUGIN_TARGET)}, {'met' if ours <= PLUGIN_TARGET else 'missed'}"
     return markdown(
-        [["a quantity plug-in that returns one entry, n = 8", duration(ours), verdict]], ["work", "trial", "target"]
+        [["a quantity plug-in that returns one entry, n = 8", duration(ours), target]], ["work", "trial", "target"]
     )
 
 
@@ -139,5 +151,7 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         print("Against svd, slogdet and any\n", against_targets(), "", sep="\n")
         for name in PEERS:
-            print(f"{name}: a trial, and how many times faster it is than NumPy\n", against_peers(name), "", sep="\n")
+            print(
+                f"{name}: a trial, and how many times as fast it is as each peer\n", against_peers(name), "", sep="\n"
+            )
         print(trivial_plugin())

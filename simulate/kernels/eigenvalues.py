@@ -21,21 +21,20 @@ HALVINGS, ROUGH_HALVINGS = 62, 16  # of the interval from −n to n
 
 
 def largest_entries(matrices: Array) -> Array:
-    """Return the largest absolute value in each matrix, without a copy of the stack."""
-    largest: Array = np.maximum(matrices.max(axis=(1, 2)), np.abs(matrices.min(axis=(1, 2)), dtype=float))
+    largest: Array = np.abs(matrices).reshape(len(matrices), -1).max(axis=1)
     return largest
 
 
 class Eigenvalues:
     def __init__(self, matrices: Array) -> None:
         self.matrices, (count, n, _) = matrices, matrices.shape
-        largest = largest_entries(matrices)
+        largest = largest_entries(matrices).astype(float)
         exponents = np.frexp(largest)[1]
         self._scales = np.ldexp(np.sign(largest), exponents)  # powers of two, so that scaling is exact
-        scaled = matrices * np.ldexp(1.0, -exponents)[:, None, None]
         # Column t holds the diagonal of matrix t, and from row 1 on the squares of the entries beside it.
         self._diagonals, self._squares = np.empty((n, count)), np.zeros((n, count))
-        (reduce_in_lanes if n <= LARGEST_IN_LANES else _reduce_by_lapack)(scaled, self._diagonals, self._squares)
+        reduce = reduce_in_lanes if n <= LARGEST_IN_LANES else _reduce_by_lapack
+        reduce(matrices, np.ldexp(1.0, -exponents), self._diagonals, self._squares)
 
     def at(self, places: Array | int, halvings: int = HALVINGS) -> Array:
         """Return each matrix's eigenvalue at its place in ascending order, counted from 0."""
@@ -60,10 +59,11 @@ class Eigenvalues:
         return self.at(len(self._diagonals) - 1, ROUGH_HALVINGS)
 
 
-def _reduce_by_lapack(matrices: Array, diagonals: Array, squares: Array) -> None:
+def _reduce_by_lapack(matrices: Array, factors: Array, diagonals: Array, squares: Array) -> None:
     from scipy.linalg.lapack import dsytrd
 
-    for index, S in enumerate(matrices):
+    for index, matrix in enumerate(matrices):
+        S = np.multiply(matrix, factors[index], dtype=float)
         _, diagonals[:, index], beside, _, _ = dsytrd(S.T, lower=True, lwork=32 * len(S), overwrite_a=True)
         squares[1:, index] = beside**2
 
@@ -104,15 +104,17 @@ def reflect(S: Array, k: int, w: Array, squared_length: Array, along: Array) -> 
 
 
 @kernel
-def reduce_in_lanes(matrices: Array, diagonals: Array, squares: Array) -> None:
+def reduce_in_lanes(matrices: Array, factors: Array, diagonals: Array, squares: Array) -> None:
+    """Make each matrix, times its factor, tridiagonal."""
     n = matrices.shape[1]
     S, w, lengths, along = np.zeros((n, n, WIDTH)), np.empty((n, WIDTH)), np.empty(WIDTH), np.empty(WIDTH)
     for first in range(0, len(matrices), WIDTH):
         count = min(WIDTH, len(matrices) - first)
-        for i in range(n):
-            for j in range(i + 1):
-                for lane in range(count):
-                    S[i, j, lane] = matrices[first + lane, i, j]
+        for lane in range(count):
+            matrix, factor = matrices[first + lane], factors[first + lane]
+            for i in range(n):
+                for j in range(i + 1):
+                    S[i, j, lane] = matrix[i, j] * factor
         for k in range(n - 1, -1, -1):
             lengths[:] = 0.0
             for j in range(k):

@@ -160,6 +160,8 @@ class OnStacks(Experiment):
 
 def stacks(design: Design, N: int, seed: int, trials: range, memory: float, field: Field = R) -> Iterator[Stack]:
     """Cut the trials into stacks, given the bytes that one trial holds."""
+    # Once malloc has freed so large a block, it keeps smaller ones. Else each stack's pages would be mapped afresh.
+    np.empty(2 * CACHE_BYTES, np.uint8)
     with_gram = memory * (1 + design.n / N)
     count = max(1, int(min(STACK_TRIALS, STACK_BYTES / with_gram, max(LANES, CACHE_BYTES / with_gram))))
     for start in range(0, len(trials), count):

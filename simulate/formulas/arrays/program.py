@@ -56,7 +56,6 @@ class ArrayProgram:
         sizes, trials = [math.prod(shape) for shape in self.shapes], len(arrays[self.arrays[0]])
         count = max(1, min(CACHED_ENTRIES[0] // max(sizes), CACHED_ENTRIES[1] // sum(sizes)))
         values, radius, entries = np.empty(trials), np.empty(trials), np.empty((trials, sizes[-1]))
-        np.empty(8 * CACHED_ENTRIES[0])  # once it has freed so large a block, malloc keeps smaller ones for reuse
         for unit in 0, 1:
             places = np.flatnonzero(np.broadcast_to(is_whole, trials) == unit)
             for start in range(0, len(places), count):

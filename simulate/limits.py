@@ -13,6 +13,7 @@ PACKED_ENTRIES = 8 * 10**9  # of a matrix of bits: 1 GB
 PRIME = 2**31 - 1
 PRIME_POWER = 256
 PROGRAM_UNKNOWNS = 6_000  # of a linear program for the worst case
+COVERS = 64  # the ways to choose one part of each `and` in a rare event
 THRESHOLDS = 2_000
 FIT_POINTS = 2_000
 FIT_PARAMETERS = 10

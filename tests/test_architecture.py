@@ -33,7 +33,7 @@ LAYERS = [
         "simulate.designs",
     ),
     *("simulate.tail", "simulate.optimize", "simulate.rnnsvd", "simulate.worst_case"),
-    *("simulate.quantities", "simulate.__init__", "conf"),
+    *("simulate.quantities", "simulate.splitting", "simulate.__init__", "conf"),
     *("analysis.readers", "analysis.config", "analysis.estimation", "analysis.output"),
     *("analysis.plan", "analysis.studies", "analysis.execute", "analysis.precompile"),
     *("analysis.cli", "analysis.launch", "analysis.__init__"),

@@ -13,6 +13,7 @@ from ..kernels.sampler import RowSampler, coins
 from ..theory.balls import ball
 from ..theory.probability import Probability, euler_product
 from .density import as_drawn
+from .moves import redraw_entries
 from .row_law import PlantableRows
 
 
@@ -21,6 +22,7 @@ class Bernoulli(PlantableRows):
     name = "bernoulli"
     label = "Bernoulli"
     has_independent_entries = True
+    moves = (redraw_entries,)
 
     p: Fraction
 

@@ -1,6 +1,7 @@
 """What a design is. A trial is a pure function of (seed, design, its parameters, trial number)."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -19,6 +20,8 @@ from ..theory.probability import NEVER, Probability, euler_bound, euler_product
 from ..theory.uniform import rows_needed_mean
 from .density import as_drawn
 from .entry_kind import SETS, EntryKind
+
+Move = Callable[[Any, Array, float, int, "np.random.Generator"], Array]  # of the design, a stack, a size, seed and rng
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Design:
     has_independent_entries: ClassVar[bool] = False
     entry_kind: ClassVar[EntryKind] = EntryKind.BINARY
     is_user_code: ClassVar[bool] = False
+    moves: ClassVar[tuple[Move, ...]] = ()  # as in `moves.py`. Splitting takes them in turn
 
     n: int
 

@@ -14,8 +14,9 @@ from ..fields.field import Field
 from ..kernels import Array
 from ..theory.probability import Probability, euler_product
 from .bernoulli import Bernoulli
-from .design import Design, Parameter, packed_ranks
+from .design import Design, Move, Parameter, packed_ranks
 from .entry_kind import SETS, EntryKind
+from .moves import unused_trials
 from .symmetric import Symmetric
 
 USUAL_DF = 3
@@ -40,6 +41,10 @@ class OtherEntries(Design, is_base=True):
     @property
     def is_user_code(self) -> bool:  # type: ignore[override]
         return self.ones.is_user_code
+
+    @property
+    def moves(self) -> tuple[Move, ...]:  # type: ignore[override]
+        return self.ones.moves
 
     @property
     def rows(self) -> int | None:
@@ -245,16 +250,44 @@ class GaussianEntries(OtherEntries):
     def __post_init__(self) -> None:
         self.ones.check_entries(SETS, f"entries={self.entries}")
 
-    def matrices(self, seed: int, trials: Array, N: int) -> Array:
-        from ..kernels.bits import unpack
+    @property
+    def _is_dense(self) -> bool:
+        return self.density == 1 and not self.is_user_code
+
+    def _reals(self, seed: int, trials: Array, N: int, df: float) -> Array:
         from ..kernels.variates import real_matrices
 
-        n, df = self.n, float(self.df)
-        A = real_matrices(self.key(seed, f"reals with df={df}"), trials, N, n, df)
+        A = real_matrices(self.key(seed, f"reals with df={df}"), trials, N, self.n, df)
         if self.ones.is_symmetric:
-            A = np.where(np.tri(n, dtype=bool), A, A.transpose(0, 2, 1)) * np.sqrt(1 + np.eye(n))
-        is_dense = self.density == 1 and not self.is_user_code
-        return A if is_dense else np.where(unpack(self.ones.stack(seed, trials, N), n, np.uint8), A, 0.0)
+            A = np.where(np.tri(self.n, dtype=bool), A, A.transpose(0, 2, 1)) * np.sqrt(1 + np.eye(self.n))
+        return A
+
+    def matrices(self, seed: int, trials: Array, N: int) -> Array:
+        from ..kernels.bits import unpack
+
+        A = self._reals(seed, trials, N, float(self.df))
+        return A if self._is_dense else np.where(unpack(self.ones.stack(seed, trials, N), self.n, np.uint8), A, 0.0)
+
+    @property
+    def moves(self) -> tuple[Move, ...]:  # type: ignore[override]
+        if self._is_dense:
+            return (GaussianEntries._turned,)
+        return (GaussianEntries._turned, *self.ones.moves) if self.ones.moves else ()
+
+    def _turned(self, matrices: Array, size: float, seed: int, rng: "np.random.Generator") -> Array:
+        """Move each entry x that is not zero to √(1 − size²)·x + size·g, where g is a fresh normal number.
+
+        A Student number is normal given its random variance, so g gets a variance from the law of that given x. Then g
+        is a Student number with df + 1 degrees and the variance (df − 2 + x²)/(df − 1).
+        """
+        df = float(self.df)
+        steps = self._reals(seed, unused_trials(rng, len(matrices)), matrices.shape[1], df + 1)
+        if df < math.inf:
+            variances = 1 + np.eye(self.n) if self.ones.is_symmetric else 1
+            steps *= np.sqrt((df - 2 + matrices**2 / variances) / (df - 1))
+        steps *= size if self._is_dense else size * (matrices != 0)
+        steps += math.sqrt(1 - size**2) * matrices
+        return steps
 
     @property
     def second_moment(self) -> tuple[Fraction, Fraction] | None:

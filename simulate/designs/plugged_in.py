@@ -18,6 +18,7 @@ from ..kernels.keys import generator
 from ..plugins.plugin import Plugin
 from .design import Design, packed_sets
 from .entry_kind import EntryKind, are_integers
+from .moves import redraw_rows
 
 REAL_RANGE = 1e-100, 1e100  # of the largest entry, so that sums of squares neither vanish nor overflow
 
@@ -60,6 +61,7 @@ class PluggedInRows(PluggedInDesign):
     """Independent rows, from a function `rows(rng, count, n, p, k)`. For an exact rank they must be zeros and ones."""
 
     entry_kind = EntryKind.BINARY | EntryKind.REALS
+    moves = (redraw_rows,)
 
     p: Fraction
     k: int

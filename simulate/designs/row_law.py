@@ -19,10 +19,13 @@ from ..theory.bounds import no_zero_column, union_bound
 from ..theory.mobius import LARGEST_N, spanning_terms
 from ..theory.probability import NEVER, Probability, Terms, coupon_terms, inclusion_exclusion, mean_waiting_time
 from .design import Design
+from .moves import redraw_rows
 
 
 @dataclass(frozen=True)
 class RowLaw(Design, is_base=True):
+    moves = (redraw_rows,)
+
     @property
     def density(self) -> Fraction:
         raise NotImplementedError

@@ -9,6 +9,7 @@ import numpy as np
 from ..kernels import Array
 from .design import Design
 from .entry_kind import EntryKind
+from .moves import redraw_rows
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Sphere(Design):
     name = "sphere"
     label = "spherical rows"
     entry_kind = EntryKind.REALS
+    moves = (redraw_rows,)
     second_moment = Fraction(1), Fraction(0)
 
     def matrices(self, seed: int, trials: Array, N: int) -> Array:

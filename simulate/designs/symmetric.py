@@ -13,6 +13,7 @@ from ..kernels.sampler import coins
 from ..theory.probability import Probability, odd_euler_product
 from .density import as_drawn
 from .design import Design, Parameter
+from .moves import redraw_pairs
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Symmetric(Design):
     label = "symmetric"
     is_square = True
     is_symmetric = True
+    moves = (redraw_pairs,)
     own_keys: ClassVar = {"diagonal": Parameter("flag", "for symmetric: false makes the diagonal zero", True)}
 
     p: Fraction

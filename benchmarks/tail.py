@@ -1,17 +1,22 @@
-"""Times study=tail to a relative error of 2% on one core, over a grid of cells, and prints a Markdown table.
+"""Times study=tail on one core, measures the coverage of splitting, and prints Markdown tables.
 
-Run `.venv/bin/python benchmarks/tail.py`. Times are CPU time through the runner and an empty store, with kernels
-already compiled. Rows run from N = n to where failure is about 1e-100.
+    .venv/bin/python benchmarks/tail.py rank       the failure of rank, to 2%, from N = n to where it is about 1e-100
+    .venv/bin/python benchmarks/tail.py events     other events by splitting, to 20%, beside their true values
+    .venv/bin/python benchmarks/tail.py coverage   how often the intervals of splitting hold the true value
+
+Times are CPU time through the runner and an empty store, with kernels already compiled.
 """
 
 import itertools
 import math
+import sys
 import tempfile
 import time
 from bisect import bisect_left
 from pathlib import Path
 
 import pandas as pd
+from scipy import stats
 from tabulate import tabulate
 
 from learnopt.analysis.config.settings import make_settings
@@ -25,6 +30,36 @@ DESIGNS = "bernoulli", "fixed_size", "at_most_k"
 SIZES = {8: (1, 3, 4), 16: (3, 8, 13), 32: (3, 9, 16, 25), 64: (3, 15, 32, 51)}  # n: its values of k
 TARGET_SECONDS, MOST_TRIALS = 10, 128_000
 
+GAUSSIAN, ONE_ROW = {"entries": "gaussian"}, {"entries": "gaussian", "N": 1}
+DEFINITE = "P(min(eigenvalues(A)) > 0)", GAUSSIAN | {"design": "symmetric"}
+TWO_BRANCHES = "P(max(A[0, 0], 9*exp(3*(A[0, 1] - 7))) >= 9)", ONE_ROW | {"n": 2}, stats.norm.sf([7, 9]).sum()
+# Each has its true value. Those of sigma_max and of the ensemble are Pfaffians, and that of the estimate a double sum.
+EVENTS = [
+    ("P(sigma_max >= 16)", GAUSSIAN | {"n": 8, "N": 32}, 2.6335e-30),
+    ("P(sigma_max >= 12)", GAUSSIAN | {"n": 8, "N": 32}, 6.7246e-11),
+    ("P(sigma_max >= 9)", GAUSSIAN | {"n": 8, "N": 32}, 0.017918),
+    (DEFINITE[0], DEFINITE[1] | {"n": 8}, 9.6945e-10),
+    (DEFINITE[0], DEFINITE[1] | {"n": 9}, 6.1665e-12),
+    ("P(min_count <= 2)", {"n": 4, "N": 100}, 4 * stats.binom.cdf(2, 100, 0.5)),
+    ("P(sum(A**2) > 600)", ONE_ROW | {"n": 400}, stats.chi2.sf(600, 400)),
+    ("P(abs(estimate - weight) >= 0.61)", {"objective": "light_and_heavy", "p": 0.5, "N": 400}, 3.4346e-18),
+    ("P(sigma_min <= 0.01)", {"n": 6, "N": 60}, 21 * 2.0**-60),
+    # On these a plain climb fails, so each must be right or declined.
+    ("P(zero_columns >= 1)", {"n": 4, "N": 60}, 4 * 2.0**-60),
+    ("P(sqrt(3)*sum(A) > 1e4)", {"entries": "student", "N": 1, "n": 50}, 50 * stats.t.sf(1e4, 3)),
+    ("P(sigma_min <= 1e-6)", GAUSSIAN | {"n": 20, "N": 21}, 1e-11),
+    TWO_BRANCHES,
+]
+SEEDS = 100
+COVERED = [
+    ("P(min_count == 0)", {"design": "fixed_size", "n": 3, "k": 1, "N": 60}, 3 * (2 / 3) ** 60 - 3 * (1 / 3) ** 60),
+    ("P(sqrt(3)*A[0, 0] >= 1e5)", {"entries": "student", "N": 1, "n": 1}, stats.t.sf(1e5, 3)),
+    TWO_BRANCHES,
+    ("P(sum(A**2) >= 180)", GAUSSIAN | {"n": 4, "N": 4}, stats.chi2.sf(180, 16)),
+    ("P(sum(A) >= 62)", {"n": 8, "N": 8}, stats.binom.sf(61, 64, 0.5)),
+    EVENTS[3],
+]
+
 
 def rows_for(name: str, n: int, k: int) -> dict[str, int]:
     design = make_design(name, n, k=k)
@@ -32,17 +67,22 @@ def rows_for(name: str, n: int, k: int) -> dict[str, int]:
     return {"n": n, "n + 1": n + 1, "n + 4": n + 4, "2n": 2 * n, "for 1e-100": deep}
 
 
-def measure(**keys: object) -> dict[str, object]:
+def run(**keys: object) -> tuple[dict[str, object], float]:
+    """Return the one row of a run, and its seconds."""
     with tempfile.TemporaryDirectory() as folder:
         began, store = time.process_time(), Store(Path(folder))
-        plan = make_plan(make_settings({"study": "tail", "trials": MOST_TRIALS, **keys}))
+        plan = make_plan(make_settings({"study": "tail", **keys}))
         [row] = plan.summarise(store, collect(plan.requests, store, jobs=1)).tables["tail"].to_dict("records")
-    seconds = time.process_time() - began
+    return row, time.process_time() - began
+
+
+def measure(**keys: object) -> dict[str, object]:
+    row, seconds = run(trials=MOST_TRIALS, **keys)
     met = row["reliable"] and row["relative_error"] <= 0.02 and seconds <= TARGET_SECONDS
     return keys | {"seconds": seconds, "relative_error": row["relative_error"], "reliable": row["reliable"], "met": met}
 
 
-def main() -> None:
+def rank() -> None:
     for name, field in itertools.product(DESIGNS, ("F2", "R")):  # load the kernels
         measure(design=name, n=16, k=7, N=16, field=field)
     table = pd.DataFrame(
@@ -59,5 +99,36 @@ def main() -> None:
         print("\nMissed:\n", tabulate(table[~table["met"]], "keys", "github", ".3g", showindex=False), sep="\n")
 
 
+def described(of: str, keys: dict[str, object]) -> dict[str, object]:
+    return {"of": f"`{of}`", "keys": " ".join(f"`{key}={value}`" for key, value in keys.items())}
+
+
+def events() -> None:
+    rows = []
+    for of, keys, truth in EVENTS:
+        row, seconds = run(of=of, **keys)
+        error = row["relative_error"]
+        found = f"{10 ** row['log10_failure']:.1e} ± {error:.0%}" if row["reliable"] else row["remark"]
+        rows.append(described(of, keys) | {"true": f"{truth:.2e}", "found": found, "climbs": row["trials"]})
+        rows[-1]["seconds"] = f"{seconds:.1f}"
+        print(*rows[-1].values(), file=sys.stderr)
+    print(tabulate(rows, "keys", "github", disable_numparse=True))
+
+
+def coverage() -> None:
+    """Count the reliable intervals that hold the true value, as sampling stops by itself."""
+    rows = []
+    for of, keys, truth in COVERED:
+        table = pd.DataFrame(run(of=of, seed=seed, **keys)[0] for seed in range(SEEDS))
+        reliable = table[table["reliable"]]
+        covers = (reliable["log10_low"] <= math.log10(truth)) & (math.log10(truth) <= reliable["log10_high"])
+        counts = {"reliable": len(reliable), "cover": covers.sum()}
+        ratio = (10 ** reliable["log10_failure"]).mean() / truth
+        rows.append(described(of, keys) | {"true": f"{truth:.1e}", **counts, "mean / true": f"{ratio:.2f}"})
+        print(*rows[-1].values(), file=sys.stderr)
+    print(tabulate(rows, "keys", "github", disable_numparse=True))
+
+
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:] or ["rank", "events"]:
+        {"rank": rank, "events": events, "coverage": coverage}[name]()

@@ -31,9 +31,11 @@ class Grid:
     of_rows: frozenset[str] = frozenset()  # the variables that decide nothing but N
 
 
-def make_grid(settings: Settings, also_read: Callable[[Keys], list[str]] = lambda keys: []) -> Grid:
+def make_grid(
+    settings: Settings, also_read: Callable[[Keys], list[str]] = lambda keys: [], without: Collection[str] = ()
+) -> Grid:
     """Expand the settings into the points of a study. Unless N is given, a square design has N = n."""
-    usual = defaults(settings.study)
+    usual = {key: text for key, text in defaults(settings.study).items() if key not in without}
     keys = Keys.of(usual, settings.given)
     others = [key for key in usual if key not in (*DENSITIES, *OWN_KEYS, "entries", *keys.variables)]
     roots = [*keys.of_designs, *others, *also_read(keys)]

@@ -16,7 +16,11 @@ Side = Statistic | Formula
 
 
 def sides_at(
-    statement: Statement, point: Point, constants: Constants, most_trials: Callable[[list[Statistic]], int]
+    statement: Statement,
+    point: Point,
+    constants: Constants,
+    most_trials: Callable[[list[Statistic]], int],
+    may_split: bool = True,
 ) -> list[Side]:
     """Make the sides, each with its method. A mistake in any formula is raised here, before trials have run."""
     sides = [side if isinstance(side, Formula) else statistic_at(side, point) for side in statement.sides]
@@ -26,7 +30,10 @@ def sides_at(
     if constants or not bounds:  # an unknown constant or a second measurement may set a bound of any size
         bounds = [] if statement.is_equality else [None]
     purpose = Purpose(
-        most_trials(statistics_of(sides)), bounds if statement.measured.plain else None, is_for_verdict=True
+        most_trials(statistics_of(sides)),
+        bounds if statement.measured.plain else None,
+        is_for_verdict=True,
+        may_split=may_split,
     )
     return [side if isinstance(side, Formula) else side.with_methods_for(purpose) for side in sides]
 

@@ -10,6 +10,7 @@ METHODS: Registry[type[Method]] = Registry(
     __package__,
     {
         "planted": "planted:PlantedFailures",
+        "splitting": "splitting:Splitting",
         "plain": "plain:PlainTrials",
     },
 )
@@ -17,4 +18,4 @@ METHODS: Registry[type[Method]] = Registry(
 
 def choose_method(variable: RandomVariable, purpose: Purpose) -> Method:
     methods = (method(variable) for method in METHODS.values())
-    return next(method for method in methods if method.is_called_for(purpose))
+    return next(method for method in methods if method.is_called_for(purpose)).suited_to(purpose)

@@ -5,8 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import ClassVar
+from typing import ClassVar, Self
 
+from ....simulate import limits
 from ....simulate.engine.experiment import Columns, Experiment
 from ....simulate.engine.store import Store
 from ....simulate.kernels import Array
@@ -22,11 +23,13 @@ class Purpose:
     trials: int  # the most plain trials that it may have
     bounds: Sequence[Fraction | None] | None = None  # that the mean alone is compared with. None is an unknown one
     is_for_verdict: bool = False  # whether an inequality is to be decided by it
+    may_split: bool = True  # false where plain trials have the first turn, however small a bound is
 
 
 @dataclass(frozen=True)
 class Method(ABC):
     least_trials: ClassVar[int] = 1  # before its interval is good enough to stop at
+    most_trials: ClassVar[int] = limits.TRIALS  # for a verdict, whatever `trials` says
     usual_error: ClassVar[float | None] = None  # relative. Where a user sets no trials or precision, it stops at this
 
     variable: RandomVariable
@@ -34,6 +37,9 @@ class Method(ABC):
     @abstractmethod
     def is_called_for(self, purpose: Purpose) -> bool:
         """Tell whether it can estimate this mean, and would serve the purpose better than plain trials."""
+
+    def suited_to(self, purpose: Purpose) -> Self:
+        return self
 
     @property
     @abstractmethod

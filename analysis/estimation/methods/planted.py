@@ -77,6 +77,10 @@ class PlantedFailures(Method):
         failure = bound if self.variable.measurement.is_negated else complement(bound)
         return bool(0 < failure * trials < MIN_EXPECTED_EVENTS)
 
+    @property
+    def name(self) -> str:
+        return "proof" if self.known_failure is not None else "plain" if self.is_plain else "importance"
+
     # Which trials
 
     @cached_property

@@ -48,9 +48,13 @@ class Weights:
         return math.sqrt(self.moments.squares / mean**2 + 1) / count if self.log_unit > -math.inf else math.inf
 
     @property
+    def largest_share(self) -> float:
+        """Return the largest weight over the total, or 1 if all are 0."""
+        return 1 / max(1, self.moments.count * self.moments.mean)
+
+    @property
     def is_dominated(self) -> bool:
-        total = self.moments.count * self.moments.mean  # in units of the largest weight
-        return total * MAX_WEIGHT_SHARE < 1
+        return self.largest_share > MAX_WEIGHT_SHARE
 
     def log10_interval(self, confidence: float) -> tuple[float, float]:
         """Return a score interval: the means μ with (mean − μ)² ≤ z²·variance(μ)/count. Indicators get the exact one.

@@ -5,6 +5,8 @@ from typing import Any
 
 from ....simulate.designs.registry import DESIGN_KEYS
 from ...config.point import Point
+from ...estimation.fits.models import Place
+from ...estimation.language.combination import Combination
 from ...estimation.language.measurement import Measurement
 from .rows import Row, cell_row
 
@@ -59,3 +61,12 @@ def row_as_used(point: Point, measurements: Sequence[Measurement]) -> Row:
     if shown.get("df") is None:  # no trial has Student entries, or they differ in it
         typed.pop("df", None)
     return Row(values, typed, variables)
+
+
+def place_as_used(point: Point, of: Combination) -> Place:
+    """Return a measurement's place in a fit, which reads the keys as the table shows them."""
+    row = row_as_used(point, of.measurements) | {"of": of.text}
+    overrides = any(each.overrides or each.paired for each in of.measurements)
+    shown = {key: x for key, x in (row.values | row.variables).items() if overrides and not isinstance(x, str)}
+    values = point.variables | {key: x for key, x in shown.items() if key != "k" or x is not None}
+    return Place(of.text, row.typed, values, row)

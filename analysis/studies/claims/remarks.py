@@ -7,6 +7,7 @@ from ....simulate.formulas.printing import as_float, show
 from ....simulate.theory.reals import complement
 from ...config.settings import Text, command, defaults
 from ...estimation.intervals import Estimate
+from ...estimation.methods import splitting
 from ...estimation.verdicts import PointVerdict
 from ...output.tables.digits import rounded
 from .check import ANY_CONSTANT
@@ -42,6 +43,8 @@ def advice(undecided: list[PointOutcome], points: int) -> str:
     opening = f"{len(undecided)} of {points} points are undecided. At {first.where}"
     if comparison.doubt:
         return f"{opening}, {comparison.doubt}."
+    if first.judged.measured.evidence == splitting.EVIDENCE:
+        return f"{opening}, {_numbers(first.judged)}: the gap is too small for splitting. study=tail can measure it."
     if first.constant:
         return f"{opening}, no constant is shown to suffice: raise trials."
     if all(outcome.judged.deciding.is_certainty and outcome.judged.seems_true for outcome in undecided):

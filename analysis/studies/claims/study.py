@@ -57,7 +57,8 @@ def _checks(claim: Claim, alpha: float) -> list[PointCheck]:
 
 def _summarise(checks: list[list[PointCheck]], strict: bool, store: Store, counts: Counts) -> Result:
     claims = [some[0].claim for some in checks]
-    outcomes = [[PointOutcome.of(check, store, counts[check.request]) for check in some] for some in checks]
+    looks = [[check.last_look(store, counts) for check in some] for some in checks]
+    outcomes = [[PointOutcome.of(check, store, trials) for check, trials in some] for some in looks]
     rows = [claim_row(some) for some in outcomes]
     points = Table.of(POINTS, (point_row(each) for some in outcomes for each in some))
     tables = {"claims": Table.of(CLAIMS, rows), "points": points}
@@ -75,7 +76,7 @@ def _summarise(checks: list[list[PointCheck]], strict: bool, store: Store, count
             notes.append(f"{row['claim']}: {row['remark']}")
     lead = Lead("Verdicts", tables["claims"].showing(*LEAD), [*names], good="holds", bad="refuted")
     is_refuted = any(row["verdict"] == "refuted" for row in rows)
-    cells = [_trials(check, store, counts[check.request]) for some in checks for check in some]
+    cells = [_trials(check, store, trials) for some in looks for check, trials in some]
     shown = {"claims": tables["claims"]}
     if len(claims) == 1:  # then there is room to show it point by point
         numbers = ["smallest"] if claims[0].smallest else ["estimate", "bound", "slack"]

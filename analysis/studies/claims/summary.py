@@ -6,6 +6,7 @@ from typing import Any
 from ....simulate.designs.registry import DESIGN_KEYS
 from ....simulate.formulas.printing import Number, as_float, log10
 from ...estimation.intervals import Estimate, Interval
+from ...estimation.methods import splitting
 from ...estimation.verdicts import PointVerdict, overall
 from ...output.tables.columns import REMARK, TRIALS, Column, Role, Schema, estimate, grid_keys, logarithm, results
 from ...output.tables.rows import Row
@@ -38,6 +39,8 @@ def claim_row(outcomes: list[PointOutcome]) -> Row:
     remark = sufficient_constant(outcomes) if claim.smallest else None
     if verdict == "undecided":
         remark = advice(deciding, len(outcomes))
+    elif splitting.EVIDENCE in evidence:
+        remark = splitting.CAVEAT
     values = {
         "claim": claim.name,
         "verdict": verdict,

@@ -18,7 +18,7 @@ from ...estimation.look import NO_CONSTANTS, Look
 from ...estimation.methods.method import Purpose
 from ...estimation.sampling import Sampling, affordable_trials, first_checkpoint
 from ...estimation.statistic import Statistic
-from ...output.tables.overridden import row_as_used
+from ...output.tables.overridden import place_as_used
 from ...output.tables.rows import Row
 from .pooled import entries_a_trial
 
@@ -117,15 +117,12 @@ class Reading:
 
     @cached_property
     def keys(self) -> Row:
-        return row_as_used(self.point, self.of.measurements) | {"of": self.of.text}
+        row: Row = self.place.labels
+        return row
 
     @cached_property
     def place(self) -> Place:
-        """Its place in a fit, which reads the keys as the table shows them."""
-        row, overrides = self.keys, any(each.overrides or each.paired for each in self.of.measurements)
-        shown = {key: x for key, x in (row.values | row.variables).items() if overrides and not isinstance(x, str)}
-        values = self.point.variables | {key: x for key, x in shown.items() if key != "k" or x is not None}
-        return Place(self.of.text, row.typed, values, row)
+        return place_as_used(self.point, self.of)
 
     def row(self, estimate: Estimate, trials: int) -> Row:
         remarks = [estimate.doubt, _beyond_floats("the estimate", estimate.value), _beyond_floats("exact", self.exact)]

@@ -3,20 +3,15 @@
 from functools import partial
 from typing import Any
 
-from ....simulate import limits
 from ....simulate.engine.runner import Counts
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError
-from ....simulate.formulas.formula import Formula
-from ...config.axes import distinct_formulas
-from ...config.keys import Keys, require_used
-from ...config.settings import Settings
+from ...config.settings import OF_THE_RUN, Settings, command, defaults
 from ...estimation.fits.datum import datum_of
-from ...estimation.fits.models import Model, models, variables_in
+from ...estimation.fits.models import Model, models
 from ...estimation.intervals import Estimate
-from ...estimation.language.combination import Combination, read_side
-from ...estimation.language.measurement import read_measurement
-from ...estimation.language.question import ask, known_quantities
+from ...estimation.language.asked import read_asked
+from ...estimation.methods.splitting import Splitting
 from ...estimation.sampling import reference_requests
 from ...output.outline import CURVES, HISTOGRAM, Outline
 from ...output.result import Result
@@ -30,7 +25,6 @@ from .distribution import distribution_rows
 from .figures import distribution_plot, measure_plot
 from .reading import Reading
 
-ALWAYS = "seed", "trials", "confidence", "precision"
 MEASURE = Schema(
     [*QUESTION, TRIALS, MAIN_ESTIMATE, EXACT_VALUE], [Column("evidence"), REMARK], most_rows=60, sorts_keys=True
 )
@@ -42,33 +36,13 @@ DISTRIBUTION = Schema([*QUESTION, *BIN, SHARE, EXACT_VALUE], sorts_keys=True)
 def plan(settings: Settings) -> Plan:
     if settings.values["of"] is None:
         raise InputError("say what to measure, as in of='P(full_rank)' or of=corank")
-    formulas, laws = (distinct_formulas(key, settings.values[key]) for key in ("of", "fit"))
-    usual, given = settings.apart_from("of", "fit")
-    keys = Keys.of(usual, given, [*formulas, *laws])
-    known = known_quantities(keys)
-
-    sides = [read_side(formula, keys, known) for formula in formulas]
-    measured = [Combination.of(read_measurement(x, keys, known)) if isinstance(x, Formula) else x for x in sides]
-    always = [*ALWAYS, *variables_in(laws, keys)]
-    if any("objective" in each.reads(keys.variables) for of in measured for each in of.measurements):
-        always += "objective", "format"  # one command has one n and one usual density, and the objective sets both
-    questions = [ask([of], keys, known, always) for of in measured]
-    require_used(given, {key for question in questions for key in question.used}, "key", usual)
-    what = "the number of measurements"
-    limits.require_at_most(what, sum(question.least_size for question in questions), limits.GRID_POINTS)
-    limits.require_at_most(what, sum(len(question.grid.points) for question in questions), limits.GRID_POINTS)
-
-    readings = [
-        Reading.at(of, isinstance(side, Formula), point)
-        for side, of, question in zip(sides, measured, questions, strict=True)
-        for point in question.grid.points
-    ]
+    asked = read_asked(settings, defaults(settings.study))
+    readings = [Reading.at(*each) for each in asked.points]
     references = reference_requests((each.statistic for each in readings), everywhere=True)
-    notes = [note for question in questions for note in question.grid.notes]
-    notes += [note for reading in readings for note in reading.statistic.notes]
-    laws_to_fit = models(laws, [reading.place for reading in readings], keys) if laws else []
+    notes = [*asked.notes, *(note for reading in readings for note in reading.statistic.notes)]
+    laws = models(asked.laws, [reading.place for reading in readings], asked.keys) if asked.laws else []
     requests = [*references, *(reading.request for reading in readings)]
-    return Plan(requests, partial(_summarise, readings, laws_to_fit, notes), _outline(readings, bool(laws)))
+    return Plan(requests, partial(_summarise, settings, readings, laws, notes), _outline(readings, bool(laws)))
 
 
 def _outline(readings: list[Reading], has_fits: bool) -> Outline:
@@ -78,7 +52,9 @@ def _outline(readings: list[Reading], has_fits: bool) -> Outline:
     return Outline(tables, figures, lambda: (reading.keys for reading in readings))
 
 
-def _summarise(readings: list[Reading], laws: list[Model], notes: list[str], store: Store, counts: Counts) -> Result:
+def _summarise(
+    settings: Settings, readings: list[Reading], laws: list[Model], notes: list[str], store: Store, counts: Counts
+) -> Result:
     found = [(reading, reading.estimate(store, counts[reading.request])) for reading in readings]
     tables = {"measure": Table.of(MEASURE, (each.row(value, counts[each.request]) for each, value in found))}
     data = {each.place: datum_of(each.statistic, store, counts[each.request]) for each in readings} if laws else {}
@@ -92,18 +68,27 @@ def _summarise(readings: list[Reading], laws: list[Model], notes: list[str], sto
         plots.append(distribution_plot(bare, tables["distribution"]))
     shown: dict[str, Table] = {name: tables[name] for name in ("distribution", "measure", "fit") if name in tables}
     sources = dict.fromkeys(tables, _trials(readings, store, counts))
-    return Result(tables, plots, notes + _notes_on_unseen(found) + fit_notes(fits), shown, sources=sources)
+    return Result(tables, plots, notes + _notes_on_unseen(settings, found) + fit_notes(fits), shown, sources=sources)
 
 
-def _notes_on_unseen(found: list[tuple[Reading, Estimate]]) -> list[str]:
-    """Warn where an estimate of 0 or 1 only says that an outcome is rare."""
-    unseen = dict.fromkeys(
-        reading.of.text
+def _notes_on_unseen(settings: Settings, found: list[tuple[Reading, Estimate]]) -> list[str]:
+    """Warn where an estimate of 0 or 1 only says that an outcome is rare, and say what would reach it."""
+    unseen = {
+        reading.of.text: reading
         for reading, each in found
         if reading.of.is_probability and each.value in (0, 1) and reading.exact is None and each.evidence == "trials"
-    )
+    }
+    never = {reading.of.text for reading, each in found if each.value == 0}
+    served = [text for text, each in unseen.items() if text in never and Splitting(each.statistic.variables[0]).serves]
+    others = [text for text in unseen if text not in served]
     told = "all trials agree at some points, and no method here reaches a rarer outcome. Quote the interval there."
-    return [f"In {', '.join(unseen)} {told}"] if unseen else []
+    notes = [f"In {', '.join(others)} {told}"] if others else []
+    if served:
+        used = {key for text in served for key in (*unseen[text].point.values, "matrix")}
+        keys = {key: x for key, x in settings.given.items() if key in used - {"trials", "precision", *OF_THE_RUN}}
+        line = command({"study": "tail", "of": served} | keys)
+        notes.append(f"In {', '.join(served)} the event did not occur at some points. To estimate it there:\n  {line}")
+    return notes
 
 
 def _trials(readings: list[Reading], store: Store, counts: Counts) -> list[CellTrials]:

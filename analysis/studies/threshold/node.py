@@ -48,7 +48,8 @@ class Node:
     sides: list[Side] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.sides = sides_at(self.statement, self.point, NO_CONSTANTS, partial(_most_trials, self.point))
+        most_trials = partial(_most_trials, self.point)
+        self.sides = sides_at(self.statement, self.point, NO_CONSTANTS, most_trials, may_split=False)
         if any(statistic.needs_all_values for statistic in self.statistics):
             limits.require_at_most("for Q, trials", self.point["trials"] or 0, limits.RANKED_TRIALS)
 

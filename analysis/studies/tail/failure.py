@@ -1,4 +1,4 @@
-"""study=tail: the probability that N rows lack full rank, where it is far too rare to see."""
+"""study=tail by default: the probability that N rows lack full rank, where it is far too rare to see."""
 
 import math
 from bisect import bisect_left
@@ -7,33 +7,33 @@ from functools import partial
 
 import numpy as np
 
-from ...simulate import limits
-from ...simulate.designs.registry import DESIGN_KEYS
-from ...simulate.designs.row_law import plantable
-from ...simulate.engine.runner import Counts, TrialRequest
-from ...simulate.engine.store import Store
-from ...simulate.fields.real import R
-from ...simulate.quantities.rank import FULL_RANK
-from ...simulate.tail.events import log_least_failure
-from ...simulate.theory.probability import Probability
-from ..config.grid import make_grid, require_fine_precision
-from ..config.point import Point
-from ..config.settings import Settings
-from ..estimation.look import Look
-from ..estimation.methods.planted import PlantedFailures
-from ..estimation.sampling import Sampling
-from ..estimation.variable import RandomVariable
-from ..output.figures.chart import EULER, EXACT, LOWER, UPPER, Curves
-from ..output.figures.curves import curves
-from ..output.figures.facets import most_varied
-from ..output.figures.style import RANK_COLOURS
-from ..output.outline import CURVES, Outline
-from ..output.result import Result
-from ..output.tables.columns import TRIALS, Column, Role, Schema, grid_keys, logarithm
-from ..output.tables.rows import Row, cell_row, design_row
-from ..output.tables.table import Table, frame_of
-from ..output.trials import CellTrials
-from ..plan import Plan
+from ....simulate import limits
+from ....simulate.designs.registry import DESIGN_KEYS
+from ....simulate.designs.row_law import plantable
+from ....simulate.engine.runner import Counts, TrialRequest
+from ....simulate.engine.store import Store
+from ....simulate.fields.real import R
+from ....simulate.quantities.rank import FULL_RANK
+from ....simulate.tail.events import log_least_failure
+from ....simulate.theory.probability import Probability
+from ...config.grid import make_grid, require_fine_precision
+from ...config.point import Point
+from ...config.settings import Settings, defaults
+from ...estimation.look import Look
+from ...estimation.methods.planted import PlantedFailures
+from ...estimation.sampling import Sampling
+from ...estimation.variable import RandomVariable
+from ...output.figures.chart import EULER, EXACT, LOWER, UPPER, Curves
+from ...output.figures.curves import curves
+from ...output.figures.facets import most_varied
+from ...output.figures.style import RANK_COLOURS
+from ...output.outline import CURVES, Outline
+from ...output.result import Result
+from ...output.tables.columns import TRIALS, Column, Role, Schema, grid_keys, logarithm
+from ...output.tables.rows import Row, cell_row, design_row
+from ...output.tables.table import Table, frame_of
+from ...output.trials import CellTrials
+from ...plan import Plan
 
 CURVE_POINTS, CURVE_FLOOR = 16, 1e-100
 CURVE_ROWS = 10**5  # or 300·n, where rows of size 1 reach the floor
@@ -45,8 +45,9 @@ TAIL = Schema(
 )
 
 
-def plan(settings: Settings) -> Plan:
-    grid = make_grid(settings)
+def plan_failure(settings: Settings) -> Plan:
+    of_other_events = {*defaults(settings.study)} - {*defaults("rank")} | {"max_rows"}
+    grid = make_grid(settings, without=of_other_events)
     require_fine_precision(grid)
     points = [point for cell in grid.points for point in _with_rows(cell)]
     methods = [PlantedFailures(RandomVariable.of(FULL_RANK, point)) for point in points]
@@ -121,13 +122,12 @@ def _row(method: PlantedFailures, store: Store, trials: int) -> Row:
     point = method.variable.point
     design, field, N = point.design, point["field"], point["N"]
     exact, euler, bound = design.full_rank_probability(field, N), design.euler_bound(N), design.lower_bound(field, N)
-    how = "plain" if method.is_plain else "importance"
     return (
         design_row(point).typed_as({"N": str(N)} | point.typed)
         | {"field": field.name, "N": N, "trials": trials}
         | asdict(method.failure(_sampling(point).look(store, trials)))
         | _log10_failures(log10_exact=exact, log10_euler=euler, log10_bound=bound)
-        | {"method": "proof" if _why_known(method) else how, "seed": point["seed"]}
+        | {"method": method.name, "seed": point["seed"]}
     )
 
 

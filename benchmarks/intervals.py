@@ -20,9 +20,11 @@ from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.plan import make_plan
 from learnopt.simulate.engine.runner import collect
 from learnopt.simulate.engine.store import Store
+from learnopt.simulate.process_state import one_thread
 
 SEEDS = 1000
 TARGET = 0.93
+TARGETS = {"delta": 0.94, "threshold": 0.94}
 LEAST_UNMARKED = 200  # seeds, for their coverage to have a standard error below 2%
 
 
@@ -69,6 +71,10 @@ MEAN_WAIT = "study=threshold check=E(rows_needed)>=150 design=size_law sizes=(j=
 VARIANCE = "study=measure of=Var(rows_needed) n=6 field=F3 entries=uniform"
 F3_VARIANCE = sum(3**j / (3**j - 1) ** 2 for j in range(1, 7))
 OPTIMIZE = "study=optimize optimizer=inversion"
+ZEROS = "study=measure of=E(zero_rows)/E(zero_columns) n=3 N=4 p=0.3"
+RARE_ZEROS = "study=measure of=log(P(zero_rows>0)/P(zero_columns>0)) n=6 N=7"  # 0.10 and 0.046
+LOG_RARE_ZEROS = math.log((1 - (1 - 2**-6) ** 7) / (1 - (1 - 2**-7) ** 6))
+SIX_COUPONS = "design=fixed_size k=1 n=6 field=R"  # the mean of rows_needed is 14.7, and its variance 38.99
 CASES = [
     Case("share", "study=rank n=8 N=8 field=F2 trials=200", "rank", "estimate", uniform(8, 8)),
     Case("share", "study=rank n=8 N=15 field=F2 trials=200", "rank", "estimate", uniform(8, 15)),
@@ -105,6 +111,17 @@ CASES = [
     Case("threshold", f"{FULL_RANK} n=6 between=200,360", "threshold", "estimate", RARE_ROWS_90),
     Case("fit", f"study=measure of={SEEN} n=1 p=0.1 N=range(4,13) fit=1-a**N", "fit", "estimate", 0.9, seeds=300),
     Case("fit", f"{THRESHOLD} n=1 N=2,4,8 vary=p between=0,0.8 fit=1-a**(1/N)", "fit", "estimate", 0.5, seeds=300),
+    Case("delta", f"{ZEROS} trials=300", "measure", "estimate", 4 / 3 / 0.7),
+    Case("delta", f"{ZEROS} precision=0.2", "measure", "estimate", 4 / 3 / 0.7),
+    # The cases below are skewed. With the fewer trials, only some seeds get the delta method.
+    *(Case("delta", f"{RARE_ZEROS} trials={T}", "measure", "estimate", LOG_RARE_ZEROS) for T in (2000, 4000)),
+    *(
+        Case("delta", f"study=measure of={of} {SIX_COUPONS} trials={T}", "measure", "estimate", truth)
+        for of, truth, T in [
+            ("E(rows_needed**2)/E(rows_needed)", 14.7 + 38.99 / 14.7, 3000),
+            ("sqrt(Var(rows_needed))/E(rows_needed)", math.sqrt(38.99) / 14.7, 10_000),
+        ]
+    ),
     Case("variance", f"{VARIANCE} trials=1000", "measure", "estimate", F3_VARIANCE),
     Case("variance", f"{VARIANCE} trials=10000", "measure", "estimate", F3_VARIANCE),
     Case(
@@ -177,10 +194,11 @@ def law_row(law: Law, store: Store) -> list[str]:
     return [law.points, f"`{keys.removeprefix('study=')} fit={law.law}`", f"{covers.mean():.1%}", *rejected]
 
 
+@one_thread()
 def table_of(case: Case, store: Store) -> pd.DataFrame:
     keys = dict(pair.split("=", 1) for pair in case.keys.split())
     plan = make_plan(make_settings(keys | {"seed": range(case.seeds)}))
-    table = plan.summarise(store, collect(plan.requests, store)).tables[case.table]
+    table = plan.summarise(store, collect(plan.requests, store, jobs=1)).tables[case.table]
     return table.query(case.only) if case.only else table
 
 
@@ -203,7 +221,7 @@ def row(case: Case, store: Store) -> list[str]:
     elif "remark" in table:
         marked = table["remark"].map(str).str.contains(f"(?:{case.column}|the interval) is doubtful")
     rest = covers[~marked]
-    is_met = (~rest).sum() <= (1 - TARGET) * (len(rest) if len(rest) >= LEAST_UNMARKED else case.seeds)
+    is_met = (~rest).sum() <= (1 - TARGETS.get(case.kind, TARGET)) * (len(rest) if len(rest) >= LEAST_UNMARKED else case.seeds)
     cell = f"`{case.keys.removeprefix('study=')}`: {case.only or case.column}"
     shares = f"{covers.mean():.1%}", f"{marked.mean():.0%}", f"{rest.sum()} of {len(rest)}"
     return [case.kind, cell, *shares, "met" if is_met else "missed"]

@@ -73,6 +73,11 @@ def test_the_written_config_has_the_weights_but_no_graph(cli, tmp_path):
         ([1, np.nan], "entry 2 of weights"),
         ([1, -1], "entry 2 of weights"),
         (np.eye(2), "entry 1 of weights"),
+        (pd.DataFrame([[5, 7, 9]]), "one column"),
+        ({"kind": "additive", "weights": pd.DataFrame([[5, 7, 9]])}, "one column"),
+        (np.ma.masked_equal([1, 9], 9), "masked"),
+        ({"kind": "coverage", "covers": {1: [1], "1": [2]}}, "print alike"),
+        ({"kind": "coverage", "covers": {"a": [1], "b": None}}, "each element a list"),
         ({"a": 1}, "needs a kind"),
         (nx.Graph([(1, "1")]), "print alike"),
         (nx.Graph(), "needs nodes"),
@@ -116,7 +121,9 @@ def test_bad_observations_are_refused(value, cause):
         read_observations(as_file(value))
 
 
-@pytest.mark.parametrize("kind", [list, np.array, np.float64, pd.DataFrame, scipy.sparse.csr_array])
+@pytest.mark.parametrize(
+    "kind", [list, lambda rows: tuple(map(np.array, rows)), np.array, np.float64, pd.DataFrame, scipy.sparse.csr_array]
+)
 def test_an_array_is_inspected(tables, kind):
     row = tables("inspect", file=kind([[1, 1, 0], [0, 1, 1], [1, 0, 1], [0, 0, 0]]))["inspect"].iloc[0]
     assert row[["rows", "columns", "rank_R", "rank_F2"]].tolist() == [4, 3, 3, 2]
@@ -129,3 +136,5 @@ def test_entries_are_never_rounded():
     for bad in np.array([[0.5, 1]]), [[0.5, 1]], [[1, 2], [3]]:
         with pytest.raises(InputError, match="integer"):
             read_matrix(as_file(bad))
+    with pytest.raises(InputError, match="masked"):
+        as_file(np.ma.masked_equal([[1, 9]], 9))

@@ -221,7 +221,9 @@ def row(case: Case, store: Store) -> list[str]:
     elif "remark" in table:
         marked = table["remark"].map(str).str.contains(f"(?:{case.column}|the interval) is doubtful")
     rest = covers[~marked]
-    is_met = (~rest).sum() <= (1 - TARGETS.get(case.kind, TARGET)) * (len(rest) if len(rest) >= LEAST_UNMARKED else case.seeds)
+    is_met = (~rest).sum() <= (1 - TARGETS.get(case.kind, TARGET)) * (
+        len(rest) if len(rest) >= LEAST_UNMARKED else case.seeds
+    )
     cell = f"`{case.keys.removeprefix('study=')}`: {case.only or case.column}"
     shares = f"{covers.mean():.1%}", f"{marked.mean():.0%}", f"{rest.sum()} of {len(rest)}"
     return [case.kind, cell, *shares, "met" if is_met else "missed"]

@@ -3,10 +3,13 @@
 A run has one text for each key, and not one for each point. But a formula reads the other keys of its own point. So
 where n is swept, `N: 2*${n}` becomes the formula `2*n`. To find such places, OmegaConf resolves each value a second
 time, with a mark in place of the list of n. A value that cannot be a formula in n is refused.
+
+A single value means the same as it does in a list. So with p = 1/4, the formula `1/${p}` becomes `1/(1/4)`.
 """
 
+import ast
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,9 +22,11 @@ from ...conf.schema import KEYS, LAYOUT_KEYS, VARIABLE
 from ...simulate.errors import InputError
 from .settings import DEFAULT_STUDY, STUDIES, defaults, read_key, study_config
 
-LABELS = "figure.title", "figure.xlabel", "figure.ylabel"
-FORMULAS = "of", "check", "fit", "sizes", "figure.x", "figure.overlay"  # beside the keys that are numbers
-MARK = re.compile("\0(.*?)\0")  # no typed text has this character
+LABELS = "figure.title", "figure.xlabel", "figure.ylabel", "figure.labels"
+FORMULAS = "of", "check", "between", "fit", "sizes", "figure.x", "figure.y", "figure.overlay"  # beside the numbers
+# No typed text has these characters. A mark holds the name of a swept key, and a term the text of a compound value.
+MARK, TERM = re.compile("\0([^\0]*)\0"), re.compile("\1([^\1\2]*)\2")
+BINDING = r"[*·×/%^@]|\band\b"  # the operators that bind more tightly than some other, on either side
 
 
 def resolved(keys: Mapping[str, Any], implied: Collection[str]) -> dict[str, Any]:
@@ -48,14 +53,24 @@ def resolved(keys: Mapping[str, Any], implied: Collection[str]) -> dict[str, Any
             for other in lists:
                 _put(config, other, f"\0{other}\0" if other in swept and other != key else known[other])
             with suppress(InputError):  # ${n[0]} reads the list itself
-                return _get(config, key)
+                return _each_text(_get(config, key), lambda text: _bracketed(key, text))
         return whole[key]
 
     lists = [key for key, value in whole.items() if _is_swept(key, value)]
     swept = [key for key in lists if _is_swept(key, with_marks(key, lists))]  # the others only follow these
-    takes_lists = {*LAYOUT_KEYS, "between"} - set(FORMULAS)
-    marked = {key: whole[key] if key in takes_lists else with_marks(key, swept) for key in own}
-    return _without_helpers(_as_formulas(marked, whole), str(keys), study)
+    for key in whole:
+        # Inside another interpolation, as in ${sizes.${name}}, a value is a name and no term.
+        places = re.findall(rf"(\$\{{[^}}]*)?\$\{{[\w.]*\b{re.escape(key.rpartition('.')[2])}\}}", str(keys))
+        if places and not any(places) and key not in swept and _is_compound(key, with_marks(key, swept)):
+            known[key] = f"\1{known[key]}\2"
+            _put(config, key, known[key])
+
+    def marked(key: str) -> Any:
+        value = with_marks(key, swept)
+        takes_a_list = key in LAYOUT_KEYS and key not in FORMULAS
+        return whole[key] if takes_a_list or (key == "between" and MARK.fullmatch(str(value))) else value
+
+    return _without_helpers(_as_formulas({key: marked(key) for key in own}, whole), str(keys), study)
 
 
 def as_literal(value: Any) -> Any:
@@ -84,8 +99,50 @@ def _get(config: DictConfig, key: str) -> Any:
         raise InputError(f"{key}: {str(error).splitlines()[0]}") from None
 
 
-def _is_swept(key: str, value: Any) -> bool:
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _each_text(item, change) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _is_formula(key: str) -> bool:
+    return key in FORMULAS or KEYS.get(key, VARIABLE).is_number
+
+
+def _is_joined(found: re.Match[str]) -> bool:
+    """Tell whether a piece of a formula is only a part of a number or a name, as in 1e-${c}."""
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    return bool(re.search(r"([\w.\0]|\d[eE][-+])$", before) or re.match(r"[\w.]", after))
+
+
+def _is_compound(key: str, value: Any) -> bool:
     from ...simulate.formulas.formula import parse  # here, since --help and a misspelt key need no formulas
+
+    with suppress(InputError):
+        if _is_formula(key) and isinstance(value, str):
+            return isinstance(
+                parse(MARK.sub("x", value)).node, ast.BinOp | ast.UnaryOp | ast.BoolOp | ast.Compare | ast.IfExp
+            )
+    return False
+
+
+def _bracketed(key: str, text: str) -> str:
+    """Put brackets around each term of a formula that an operator beside it might tear apart."""
+
+    def whole_term(term: re.Match[str]) -> str:
+        before, after = term.string[: term.start()], term.string[term.end() :]
+        is_bound = re.search(rf"({BINDING}|[-−]|\bnot)[\s\x01]*$", before) or re.match(rf"[\s\x02]*({BINDING})", after)
+        return f"({term[1]})" if is_bound and _is_formula(key) and not _is_joined(term) else term[1]
+
+    while TERM.search(text):
+        text = TERM.sub(whole_term, text)
+    return text
+
+
+def _is_swept(key: str, value: Any) -> bool:
+    from ...simulate.formulas.formula import parse
 
     schema = KEYS.get(key, VARIABLE)
     if key in LAYOUT_KEYS or not schema.many or not isinstance(value, str | list):
@@ -100,7 +157,7 @@ def _is_swept(key: str, value: Any) -> bool:
 def _as_formulas(marked: Mapping[str, Any], whole: Mapping[str, Any]) -> dict[str, Any]:
     """Replace each mark by the name of its key. After `n: ${sizes.small}`, n takes that list, and stands for it."""
     keys, names = dict(marked), dict[str, str]()
-    unmarked = MARK.sub("", " ".join(value for value in marked.values() if isinstance(value, str)))
+    unmarked = {key: MARK.sub("", value) for key, value in marked.items() if isinstance(value, str)}
     for key in (key for key in dict.fromkeys([*KEYS, *keys]) if key in keys and key.isidentifier()):
         mark = MARK.fullmatch(str(keys[key]))
         if (
@@ -112,21 +169,16 @@ def _as_formulas(marked: Mapping[str, Any], whole: Mapping[str, Any]) -> dict[st
             names[mark[1]], keys[key] = key, whole[key]
 
     def name_in(key: str, mark: re.Match[str]) -> str:
-        name, before, after = names.get(mark[1], mark[1]), mark.string[: mark.start()], mark.string[mark.end() :]
-        is_formula = key in FORMULAS or KEYS.get(key, VARIABLE).is_number
-        is_joined = re.search(r"([\w.\0]|\d[eE][-+])$", before) or re.match(r"[\w.]", after)  # as in 1e-${c}
+        name = names.get(mark[1], mark[1])
+        is_number = KEYS.get(name, VARIABLE).is_number and name.isidentifier()
         is_hidden = re.search(rf"\b{re.escape(name)}( in | *=[^=])", mark.string)  # by a sum's index, or by P(…, n=4)
-        if is_formula and KEYS.get(name, VARIABLE).is_number and name.isidentifier() and not (is_joined or is_hidden):
+        if _is_formula(key) and is_number and not (_is_joined(mark) or is_hidden):
             return name
         why = "a run has one folder" if key == "out" else "only a number in a formula can follow a sweep"
         raise InputError(f"{key} interpolates {name}, which is swept, but {why}: run each value of {name} by itself")
 
     def followed(key: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: followed(key, item) for name, item in value.items()}
-        if isinstance(value, list):
-            return [followed(key, item) for item in value]
-        return MARK.sub(lambda mark: name_in(key, mark), value) if isinstance(value, str) else value
+        return _each_text(value, lambda text: MARK.sub(lambda mark: name_in(key, mark), text))
 
     return {key: followed(key, value) for key, value in keys.items()}
 
@@ -137,17 +189,28 @@ def _without_helpers(keys: Mapping[str, Any], unresolved: str, study: str) -> di
     # A plug-in, an objective's file or a file of claims may read a number that no value mentions.
     has_code = re.search(r"\.(py|ya?ml)\b", texts) or ("claim" in defaults(study) and not keys.get("check"))
     may_be_read = has_code and study_config(study)["about"].get("variables")
-    kept = {}
-    for key, value in keys.items():
+    helpers = set()
+    for key in keys:
         section, dot, _ = key.partition(".")
-        is_own = section not in (*KEYS, "study", "figure", "table")
-        is_helper = is_own and re.search(rf"\$\{{([\w.]+:)?\.*{re.escape(section)}\b", unresolved)
-        if is_own and dot and not is_helper:
+        if section in (*KEYS, "study", "figure", "table"):
+            continue
+        if re.search(rf"\$\{{([\w.]+:)?\.*{re.escape(section)}\b", unresolved):
+            helpers.add(key)
+        elif dot:
             raise InputError(f"nothing uses {key}: interpolate it, or start its file with `# @package _global_`")
-        if not is_helper or (not dot and (_mentions(texts, key) or (may_be_read and re.search(r"\b\d", str(value))))):
-            kept[key] = value
-    return kept
+    while True:
+        kept = {key: value for key, value in keys.items() if key not in helpers}
+        read = {key for key in helpers if _mentions(kept, key) or (may_be_read and re.search(r"\b\d", str(keys[key])))}
+        if not (variables := {key for key in read if "." not in key}):
+            return kept
+        helpers -= variables
 
 
-def _mentions(text: str, name: str) -> bool:
-    return bool(re.search(rf"(?<![\w./]){re.escape(name)}(?![\w./=])", text))
+def _mentions(keys: Mapping[str, Any], name: str) -> bool:
+    """Tell whether a value has this name as a word. A slash divides in a formula, and elsewhere belongs to a path."""
+    texts = (
+        str(value).replace("/", " ") if _is_formula(key) or "{" in str(value) else str(value)
+        for key, value in keys.items()
+        if key not in ("out", *LABELS)
+    )
+    return any(re.search(rf"(?<![\w./]){re.escape(name)}(?![\w./]|=[^=])", text) for text in texts)

@@ -37,7 +37,8 @@ def command_keys(pairs: Sequence[str], folders: Sequence[Path], name: str | None
     if swept_groups := [key for key, text in params.items() if _is_group(key, str(text), folders, listed)]:
         raise _one_option(swept_groups[0])
     for key in typed.keys() | params.keys():
-        if "." in key and not re.match(r"(figure|table|hydra)\.", key) and key not in str(keys):
+        is_read = key in keys or re.search(rf"[{{:]{re.escape(key)}[}},]", str(keys | typed))
+        if "." in key and not re.match(r"(figure|table|hydra)\.", key) and not is_read:
             raise unknown("key", key, [*LAYOUT_KEYS, *keys])
     replaced: set[str] = set()
     for overrides in params, typed:

@@ -106,6 +106,28 @@ def test_an_interpolation_follows_a_sweep_as_in_a_multirun(keys, name, key, valu
     assert points(keys(f"-m --config-name {name} '{key}={values}'"), "n", "N") == {(j["n"], j["N"]) for j in jobs}
 
 
+@pytest.mark.parametrize("formula", ["${n}+${c}", "${c}*${n}", "${n}*${c}+${n}"])
+def test_a_formula_follows_two_sweeps(keys, formula):
+    found = points(keys(f"n=4,6 c=1,2 'N={formula}'"), "n", "c", "N")
+    assert found == {(n, c, eval(formula.replace("$", "").format(n=n, c=c))) for n in (4, 6) for c in (1, 2)}
+
+
+@pytest.mark.parametrize(
+    ("formula", "c", "N"),
+    [
+        ("2/${c}", "1/4", 8),
+        ("${c}**2", "-3", 9),
+        ("2*${c}", "n+1", 10),
+        ("20 - ${c}", "n-1", 17),
+        ("3*${twice}", "n+1", 33),
+        ("${twice}^2", "1/2", 4),
+    ],
+)
+def test_one_value_means_what_it_does_in_a_list(keys, formula, c, N):
+    text = f"n: 4\nN: {formula}\n" + ("twice: ${c}*2+1\n" if "twice" in formula else "")
+    assert points(keys(f"c={c}", text), "N") == points(keys(f"c={c},{c}", text), "N") == {(N,)}
+
+
 def test_the_sweepers_params_are_lists_beneath_the_command_line(keys):
     jobs = [by_hydra("swept", [f"n={n}", f"seed={seed}"]) for n, seed in itertools.product((4, 6), (1, 2))]
     assert points(keys("--config-name swept"), "n", "N", "seed") == {(j["n"], j["N"], j["seed"]) for j in jobs}
@@ -149,6 +171,18 @@ def test_the_sweepers_params_are_lists_beneath_the_command_line(keys):
             None,
             {"value": "choice(a)", "figure.title": "choice(b)"},
         ),
+        ("'figure.labels=${n}$,${\\rm a}$'", None, {"figure.labels": r"${n}$,${\rm a}$"}),
+        ("n=4,6 'figure.y=2*${n}'", None, {"figure.y": "2*n"}),
+        ("study=threshold n=4,6 'between=${n},4*${n}'", None, {"between": "n,4*n"}),
+        ("study=threshold", "ends: [1, 9]\nbetween: ${ends}", {"between": ["1", "9"]}),
+        ("c=-3 'p=1e${c}*2'", None, {"p": "1e-3*2"}),
+        ("p=1/4 'N=1/${p}'", "day: 2026-12-30\ndir: a/${day}\nout: ${dir}/${p}", {"out": "a/2026-12-30/1/4"}),
+        ("study=measure 'of=P(not ${event})'", "event: a or b", {"of": "P(not (a or b))"}),
+        ("", "e: [1, 2]\nN: 8/${e}", {"e": ["1", "2"], "N": "8/e"}),
+        ("study=measure", "c: [1, 2]\nof: P(${c}==rank)", {"c": ["1", "2"]}),
+        ("", "name: a\ndir: name/${name}\nout: ${dir}", {"out": "name/a", "name": None}),
+        ("n=4,6", "name: a-b\nc: {a-b: 2}\nN: ${n}*${c.${name}}", {"N": "n*2"}),
+        ("own.n=5", "n: ${own.n}", {"n": "5"}),
         ("+size=3", None, {"size": "3"}),
         (
             "study=optimize",
@@ -187,6 +221,7 @@ def test_what_a_habit_gives(keys, tmp_path, line, text, expected):
         ("-cn config +experiment=b", "experiment/b"),
         ("-cn config +shape=tall", "@package _global_"),
         ("-cn nested shape.m=4", "did you mean shape.n"),
+        ("-cn nested shape.row=4", "did you mean shape.rows"),
         ("-cn config ~sead", "cannot delete sead"),
         ("-cn config ~seed=4", "cannot delete seed"),
         ("'N=${n'", "broken interpolation"),

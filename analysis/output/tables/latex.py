@@ -82,8 +82,10 @@ def number(digits: str) -> str:
 def with_interval(digits: Digits) -> str:
     """Write an estimate and its interval as mathematics, without the dollar signs."""
     value, low, high, power = map(number, (digits.value, digits.low, digits.high, digits.power))
-    if digits.is_exact:
+    if digits.is_exact or digits.low == "inf":
         return value
+    if digits.value == "inf":
+        high = value
     if not low or not high:
         return rf"\geq {low}" if low else rf"\leq {high}" if high else value
     return rf"{value}\;[{low}, {high}]{power}".removeprefix(r"\;")

@@ -145,10 +145,10 @@ def _if_a_float(number: Number | None) -> float | None:
 
 
 def _end(end: Number, direction: int) -> float | None:
-    """Round an end of an interval outward to a float, or return None if it is infinite."""
+    """Round an end of an interval outward to a float, or return None where that leaves the interval open."""
     rounded = as_float(end) or 0.0
     if math.isinf(rounded):
-        return None
+        return rounded if end == -direction * math.inf else None
     return math.nextafter(rounded, direction * math.inf) if direction * (Fraction(rounded) - end) < 0 else rounded
 
 

@@ -57,14 +57,18 @@ def test_a_model_that_cannot_be_had_is_refused_before_any_trial(keys, message, m
     assert not list(tmp_path.rglob("*.parquet"))
 
 
-def test_an_infinite_factor_is_shown_and_its_median_has_an_interval(measure):
+def test_an_infinite_factor_is_shown_and_its_median_has_an_interval(measure, tmp_path):
     """With single elements the model is exact on those that were seen, and 0 on the others."""
     keys = {"design": "fixed_size", "k": 1, "N": 28, "trials": 200}
     mean, median, share = measure("E(pmac_factor),Q(pmac_factor, 0.5),P(pmac_factor > 1e9)", **keys).itertuples()
     assert mean.estimate == math.inf
     assert (median.ci_low, median.estimate, median.ci_high) == (1, 1, 1)
     assert share.ci_low < 0.178 < share.ci_high  # that 28 draws miss one of 8 coupons
-    assert measure("Q(pmac_factor, 0.5)", **keys | {"N": 4}).estimate[0] == math.inf
+    median, mean = measure("Q(pmac_factor, 0.5),E(pmac_factor)", **keys | {"N": 4}).itertuples()
+    assert (median.ci_low, median.estimate, mean.ci_low) == (math.inf, math.inf, 1)
+    latex = (tmp_path / "out" / "tables" / "measure.tex").read_text()
+    assert r"& $\infty$ &" in latex
+    assert r"$\infty\;[1, \infty]" in latex
 
 
 def test_the_mean_of_a_factor_is_not_bounded_by_trials_that_are_all_finite(measure, tables):

@@ -156,6 +156,12 @@ def parse(text: str) -> Formula:
     return Formula(source, tree)
 
 
+def _is_plain_number(node: ast.expr) -> bool:
+    """Tell whether it is surely no condition. A name may be one, and so may a quantity such as full_rank(N=9)."""
+    has_keywords = any(isinstance(part, ast.keyword) for part in ast.walk(node))
+    return not (is_condition(node) or any(free_names(node)) or has_keywords)
+
+
 def _typed(source: str, node: ast.expr) -> str:
     return source.encode()[node.col_offset : node.end_col_offset].decode()
 
@@ -189,5 +195,5 @@ def _admit(node: ast.AST, source: str, depth: int, is_index: bool = False) -> No
             child is getattr(node, "slice", None) or (is_index and isinstance(node, ast.Tuple)),
         )
         takes_conditions = isinstance(node, ast.BoolOp | ast.UnaryOp) and is_condition(node)
-        if takes_conditions and isinstance(child, ast.expr) and not is_condition(child) and not any(free_names(child)):
+        if takes_conditions and isinstance(child, ast.expr) and _is_plain_number(child):
             raise InputError(f"in {source!r}: {_typed(source, child)} {NO_CONDITION}")

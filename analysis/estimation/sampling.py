@@ -14,6 +14,7 @@ from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.runner import TrialRequest, checkpoints_between
 from ...simulate.engine.store import Store
 from .look import NO_CONSTANTS, Constants, Look
+from .methods.splitting import Splitting
 from .statistic import Statistic
 from .variable import distinct
 
@@ -66,6 +67,12 @@ def affordable_trials(statistics: Iterable[Statistic], seconds: float) -> int:
     """Return the largest power of ten of trials that takes at most this long, but no fewer than LEAST_TRIALS."""
     seconds_a_trial = sum(statistic.seconds for statistic in statistics)
     return int(max(LEAST_TRIALS, 10 ** math.floor(math.log10(seconds / seconds_a_trial))))
+
+
+def affordable_climbs(statistics: Iterable[Statistic]) -> int:
+    """Return the most trials that a verdict by splitting may have, or 0 if none of the statistics is estimated so."""
+    methods = (method for statistic in statistics for method in statistic.methods)
+    return min((method.affordable_trials for method in methods if isinstance(method, Splitting)), default=0)
 
 
 def reference_requests(statistics: Iterable[Statistic], everywhere: bool = False) -> list[TrialRequest]:

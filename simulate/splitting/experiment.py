@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,12 +17,19 @@ from ..kernels import Array
 from ..kernels.keys import generator
 from ..quantities.stack import Stack
 from .events import Branch, MatrixFunction, covers
-from .ladder import KEPT, MATRICES, Climber, Goal, Rung, Top, climb, ladder
+from .ladder import KEPT, MATRICES, Climber, Goal, Ladder, Top, climb, run_pilot
 
 FLOOR = 1e-100  # no ladder goes on to a rarer event
+LEFT_BEHIND = 1e-5  # no branch of a union is climbed past this share of the likeliest one
 
-Route = list[tuple[Branch, Top]]  # a cover, with the top of each branch
-Summits = dict[tuple[Climber, int], tuple[float, Stack]]  # what the climbs of one trial yield at the heights wanted
+
+class Leg(NamedTuple):
+    """How far one branch is climbed, and what is counted at its top."""
+
+    climber: Climber
+    top: Top
+    branch: Branch
+    earlier: tuple[Branch, ...]
 
 
 @dataclass(frozen=True)
@@ -50,14 +57,8 @@ class Climbs(Experiment):
 
     @cached_property
     def pass_identity(self) -> str:
-        return digest(
-            [
-                self.design,
-                self.N,
-                self.seed,
-                sorted({branch.score.identity for cover in self.covers for branch in cover}),
-            ]
-        )
+        scores = {branch.score.identity for cover in self.covers for branch in cover}
+        return digest([self.design, self.N, self.seed, sorted(scores)])
 
     def run(self, trials: range) -> Columns:
         return self.run_with((), trials)[0]
@@ -68,16 +69,14 @@ class Climbs(Experiment):
         try:
             for each in together:
                 each._refuse_as_plain_trials()
-            rungs, routes = self._routes(together)
+            ladders = _ladders(together)
+            routes = {each: each._route(ladders) for each in together}
             for trial in trials:
-                summits = self._summits(rungs, routes, trial)
-                outcomes.append(
-                    [each._outcome(way, summits, trial) for each, way in zip(together, routes, strict=True)]
-                )
+                outcomes.append(self._trial(ladders, routes, trial))
         except PluginError as error:  # it names the number that travelled with a matrix
             trial = trials[len(outcomes)]
             raise PluginError(str(error).replace(f"trial {error.trial}", f"trial {trial}", 1), trial) from None
-        return [as_columns(list(found)) for found in zip(*outcomes, strict=True)]
+        return [as_columns([found[each] for found in outcomes]) for each in together]
 
     def _refuse_as_plain_trials(self) -> None:
         """Only a trial shows whether a design plug-in returns entries that the quantities can take."""
@@ -85,59 +84,72 @@ class Climbs(Experiment):
             for term in {**self.event.terms, **(self.given.terms if self.given else {})}.values():
                 term.source.run(range(1))
 
-    def _climber(self, branch: Branch) -> Climber:
+    def climber(self, branch: Branch) -> Climber:
         return Climber(self.design, self.N, self.seed, branch.score)
 
-    def _routes(self, together: list["Climbs"]) -> tuple[dict[Climber, list[Rung]], list[Route]]:
-        """Run the pilots. Return their ladders, and for each experiment the cover that they found to be the rarest."""
-        goals = defaultdict(set)
-        for each in together:
-            for branch in (branch for cover in each.covers for branch in cover):
-                goals[self._climber(branch)].add(Goal(branch.event, each.floor))
-        ladders = {climber: ladder(climber, frozenset(wanted)) for climber, wanted in goals.items()}
+    def _route(self, ladders: dict[Climber, Ladder]) -> list[Leg]:
+        """Take the cover that the pilots found to be the rarest."""
 
-        def rarest(each: Climbs) -> Route:
-            routes = (
-                [(branch, ladders[self._climber(branch)][1][Goal(branch.event, each.floor)]) for branch in cover]
-                for cover in each.covers
-            )
-            return min(routes, key=lambda route: sum(KEPT**top.height for _, top in route))
+        def leg(branch: Branch, earlier: list[Branch]) -> Leg:
+            climber = self.climber(branch)
+            return Leg(climber, ladders[climber].tops[Goal(branch.event, self.floor)], branch, tuple(earlier))
 
-        return {climber: rungs for climber, (rungs, _) in ladders.items()}, list(map(rarest, together))
+        routes = [[leg(branch, cover[:place]) for place, branch in enumerate(cover)] for cover in self.covers]
+        route = min(routes, key=lambda legs: sum(KEPT**each.top.height for each in legs))
+        reached = [each.top.height for each in route if each.top.is_reached]
+        if len(routes) > 1 or self.given or not reached:  # then the event may be far rarer than its likeliest branch
+            return route
+        highest = Top(min(reached) + math.ceil(math.log(LEFT_BEHIND, KEPT)))
+        return [each._replace(top=highest) if each.top.height > highest.height else each for each in route]
 
-    def _summits(self, rungs: dict[Climber, list[Rung]], routes: list[Route], trial: int) -> Summits:
-        heights = defaultdict(set)
-        for branch, top in (pair for route in routes for pair in route):
-            heights[self._climber(branch)].add(top.height)
-        return {
-            (climber, height): summit
-            for climber, wanted in heights.items()
-            for height, summit in enumerate(climb(climber, rungs[climber][: max(wanted)], trial))
-            if height in wanted
-        }
+    def _trial(
+        self, ladders: dict[Climber, Ladder], routes: dict["Climbs", list[Leg]], trial: int
+    ) -> dict["Climbs", dict[str, Any]]:
+        numbers = unused_trials(generator(self.design.key(self.seed, "beside a climb"), trial), MATRICES)
+        plain = Stack(self.design, self.N, self.seed, numbers)
+        outcomes = {each: each._before_climbing(plain, route) for each, route in routes.items()}
+
+        ending = defaultdict[Climber, list[tuple[Climbs, Leg]]](list)
+        for each, route in routes.items():
+            for leg in route:
+                ending[leg.climber].append((each, leg))
+        for climber in sorted(ending, key=lambda climber: climber.score.identity):  # so that sums round alike
+            rungs = ladders[climber].rungs[: max(leg.top.height for _, leg in ending[climber])]
+            for height, (log_share, stack) in enumerate(climb(climber, rungs, trial)):
+                for each, leg in ending[climber]:
+                    if leg.top.height == height:
+                        each._count(outcomes[each], leg, log_share, stack)
+            for each, leg in ending[climber]:
+                outcomes[each]["died"] |= leg.top.height > height
+        return outcomes
 
     def _truths(self, stack: Stack) -> tuple[Array, Array]:
         """Tell for each matrix whether it meets the event with its condition, and whether it meets the condition."""
         event, given = self.event.truths(stack), self.given.truths(stack) if self.given else np.ones(MATRICES)
         return np.where(given == 0, 0, event * given), given
 
-    def _outcome(self, route: Route, summits: Summits, trial: int) -> dict[str, Any]:
-        numbers = unused_trials(generator(self.design.key(self.seed, "beside a climb"), trial), MATRICES)
-        truths, given = self._truths(Stack(self.design, self.N, self.seed, numbers))
-        is_unknown, has_died, log_weight, log_beyond = np.isnan(truths).any(), False, -math.inf, -math.inf
-        for place, (branch, top) in enumerate(route):
-            if (self._climber(branch), top.height) not in summits:
-                has_died = True
-                continue
-            log_share, stack = summits[self._climber(branch), top.height]
-            truths, _ = self._truths(stack)
-            counted = (truths == 1) & (branch.event.truths(stack) == 1)
-            for earlier, _top in route[:place]:
-                counted &= earlier.event.truths(stack) != 1
-            is_unknown |= np.isnan(truths).any()
-            if counted.any():
-                log_weight = np.logaddexp(log_weight, log_share + math.log(counted.mean()))
-            if not top.is_reached:
-                log_beyond = np.logaddexp(log_beyond, log_share)
-        flags = {"stalled": any(top.is_stalled for _, top in route), "died": has_died, "unknown": is_unknown}
-        return {"log_weight": log_weight, "log_beyond": log_beyond, "given": (given == 1).mean()} | flags
+    def _before_climbing(self, plain: Stack, route: list[Leg]) -> dict[str, Any]:
+        truths, given = self._truths(plain)
+        flags = {"stalled": any(leg.top.is_stalled for leg in route), "died": False, "unknown": np.isnan(truths).any()}
+        return {"log_weight": -math.inf, "log_beyond": -math.inf, "given": (given == 1).mean()} | flags
+
+    def _count(self, outcome: dict[str, Any], leg: Leg, log_share: float, stack: Stack) -> None:
+        """Add to a trial's outcome what the matrices at the top of one leg show."""
+        truths, _ = self._truths(stack)
+        counted = (truths == 1) & (leg.branch.event.truths(stack) == 1)
+        for earlier in leg.earlier:
+            counted &= earlier.event.truths(stack) != 1
+        outcome["unknown"] |= np.isnan(truths).any()
+        if counted.any():
+            outcome["log_weight"] = np.logaddexp(outcome["log_weight"], log_share + math.log(counted.mean()))
+        if not leg.top.is_reached:
+            outcome["log_beyond"] = np.logaddexp(outcome["log_beyond"], log_share)
+
+
+def _ladders(together: list[Climbs]) -> dict[Climber, Ladder]:
+    """Run one pilot for each score, as high as any of these experiments needs it."""
+    goals = defaultdict(set)
+    for each in together:
+        for branch in (branch for cover in each.covers for branch in cover):
+            goals[each.climber(branch)].add(Goal(branch.event, each.floor))
+    return {climber: run_pilot(climber, frozenset(wanted)) for climber, wanted in goals.items()}

@@ -105,8 +105,13 @@ class Top(NamedTuple):
     is_stalled: bool = False
 
 
+class Ladder(NamedTuple):
+    rungs: list[Rung]
+    tops: dict[Goal, Top]
+
+
 @lru_cache(maxsize=64)
-def ladder(climber: Climber, goals: frozenset[Goal]) -> tuple[list[Rung], dict[Goal, Top]]:
+def run_pilot(climber: Climber, goals: frozenset[Goal]) -> Ladder:
     """Run the pilot until each goal has its top. The goals decide only where the ladder ends, and none of its rungs."""
     pilot, sizes = climber.population("pilot", 0), [0.5] * len(climber.design.moves)
     rungs: list[Rung] = []
@@ -122,7 +127,7 @@ def ladder(climber: Climber, goals: frozenset[Goal]) -> tuple[list[Rung], dict[G
             if is_reached or is_stalled or KEPT ** len(rungs) < goal.floor:
                 tops[goal] = Top(len(rungs), is_reached, is_stalled and not is_reached)
         if len(tops) == len(goals):
-            return rungs, tops
+            return Ladder(rungs, tops)
         pilot.keep(rung, ties)
         for which in _turns(len(sizes)):
             change = math.exp(2 * (pilot.move(which, sizes[which]) - ACCEPTED))

@@ -1,8 +1,8 @@
 """Estimates the probability of any rare event that compares a quantity with a level, by climbs of splitting.
 
-`simulate/splitting/ladder.py` explains a climb. Its weight is unbiased and not negative, so by Markov's inequality the
-truth is below α times the mean weight with probability at most α. No more is proved. A kind of matrix that no climb
-meets leaves the estimate too low, so every sign of trouble withholds the number or marks it.
+`simulate/splitting/ladder.py` explains a climb. Its weight is unbiased and not negative, so Markov's inequality proves
+the lower end of the interval. The upper end is only approximate. A kind of matrix that no climb meets leaves the
+estimate too low, so every sign of trouble withholds the number or marks it.
 """
 
 import ast
@@ -30,11 +30,12 @@ from .weights import Weights
 EVIDENCE = "splitting (approximate)"
 CAVEAT = "An estimate by splitting can be too low, where another kind of matrix than those it climbed causes the event."
 PLAIN_TRIALS, MIN_EXPECTED_EVENTS = 10**6, 20  # a bound is too small if as many trials, or more, expect fewer events
-MOST_SECONDS = 1000  # of the fewest climbs, for a verdict to turn to them
+MOST_SECONDS = 1000  # about what the climbs for one verdict may cost
 BELOW_BOUND = 1e-6  # for a verdict, no ladder goes on past this share of the bound
 MAX_WEIGHT_SHARE = 1 / 3  # one climb with a larger share of the total weight makes an estimate unreliable
 MAX_DEAD_SHARE = 0.1  # of the climbs
 LEAST_GIVEN = 0.02  # the probability of a condition
+BETS = 0.5 ** np.arange(6)[:, None]  # the λ of `_proved_lower_end`
 NEGLIGIBLE = 0.01  # the share of the estimate that may lie above a ladder that ended early
 
 
@@ -52,7 +53,11 @@ class Splitting(Method):
         if not purpose.may_split or not _tiny_bounds(purpose):
             return False
         suited = self.suited_to(purpose)
-        return suited.least_trials * suited.seconds <= MOST_SECONDS and suited.serves
+        return suited.affordable_trials >= self.least_trials and suited.serves
+
+    @property
+    def affordable_trials(self) -> int:
+        return min(self.most_trials, int(MOST_SECONDS / self.seconds))
 
     @property
     def serves(self) -> bool:
@@ -117,15 +122,15 @@ class Splitting(Method):
 
         draws, given = MATRICES * look.trials, stored["given"].mean()
         least, most = binomial_interval(round(given * draws), draws, look.confidence) if given < 1 else (1, 1)
-        by_markov = (1 - look.confidence) / 2 * 10**weights.log10_mean
-        low = max(by_markov, 10 ** weights.log10_interval(look.confidence)[0]) / most
+        low = _proved_lower_end(stored["log_weight"], (1 - look.confidence) / 2) / most
         high = 10 ** with_beyond.log10_interval(look.confidence)[1] / least
-        numbers = (Fraction(min(1, each)) for each in (10**weights.log10_mean / given, low, high))
-        estimate = Estimate(next(numbers), next(numbers), next(numbers), UNIT_RANGE, EVIDENCE, look.trials)
+        value, lower, upper = (Fraction(min(1, each)) for each in (10**weights.log10_mean / given, low, high))
+        estimate = Estimate(value, lower, upper, UNIT_RANGE, EVIDENCE, look.trials)
         estimate = estimate.complement() if self.is_complement else estimate
         if look.trials >= self.least_trials and with_beyond.largest_share <= MAX_WEIGHT_SHARE:
             return estimate
-        doubt = "one climb has most of the weight" if with_beyond.log10_mean > -math.inf else "no climb met the event"
+        is_met = with_beyond.log10_mean > -math.inf
+        doubt = "one climb has too much of the weight" if is_met else "no climb met all parts of the event"
         estimate = replace(estimate, doubt=f"splitting is not reliable: {doubt}", is_reliable=False)
         return estimate.undecided(estimate.doubt) if look.is_for_verdict else estimate
 
@@ -154,6 +159,25 @@ def _tiny_bounds(purpose: Purpose) -> list[Fraction]:
     trials, bounds = max(PLAIN_TRIALS, purpose.trials), filter(None, purpose.bounds or ())
     tiny = (bound for bound in bounds if 0 < min(bound, 1 - bound) * trials < MIN_EXPECTED_EVENTS)
     return sorted(tiny, key=lambda bound: min(bound, 1 - bound))
+
+
+def _proved_lower_end(log_weights: Array, alpha: float) -> float:
+    """Return a number that exceeds the true mean μ of independent weights W ≥ 0 with probability at most α.
+
+    For each λ from 0 to 1, the product of the 1 − λ + λ·W/μ has the mean 1, and so has its average over several λ. By
+    Markov's inequality that is above 1/α with probability at most α. It falls as μ rises, so bisection finds the end.
+    """
+    if (log_unit := log_weights.max()) == -math.inf:
+        return 0.0
+    weights = np.exp(log_weights - log_unit)
+    low, high = -100.0, 0.0  # logarithms of μ, in that unit
+    while high - low > 1e-6:
+        middle = (low + high) / 2
+        with np.errstate(divide="ignore"):
+            log_products = np.log(1 - BETS + BETS * weights / math.exp(middle)).sum(axis=1)
+        is_too_low = np.logaddexp.reduce(log_products) > math.log(len(BETS) / alpha)
+        low, high = (middle, high) if is_too_low else (low, middle)
+    return math.exp(low + log_unit)
 
 
 def _weights(logs: Array) -> Weights:

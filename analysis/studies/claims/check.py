@@ -14,7 +14,7 @@ from ...config.point import Point
 from ...estimation.intervals import Estimate
 from ...estimation.look import NO_CONSTANTS, Constants, Look
 from ...estimation.methods.splitting import Splitting
-from ...estimation.sampling import LEAST_TRIALS, Sampling, affordable_trials
+from ...estimation.sampling import LEAST_TRIALS, Sampling, affordable_climbs, affordable_trials
 from ...estimation.sides import Side, bound_at, sides_at, statistics_of
 from ...estimation.statistic import Statistic
 from ...estimation.verdicts import PointVerdict
@@ -41,15 +41,15 @@ class PointCheck:
         constants = _constants(claim, ANY_CONSTANT)
         sides = sides_at(claim.statement, point, constants, most_trials)
         check, second = PointCheck(claim, point, sides, alpha), None
-        if check._splits:  # plain trials have the first turn, since their verdict is proved
+        if check._climbs:  # plain trials have the first turn, since their verdict is proved
             sides, second = sides_at(claim.statement, point, constants, most_trials, may_split=False), check
         if any(statistic.needs_all_values for statistic in statistics_of(sides)):
             limits.require_at_most("for Q, trials", most_trials(statistics_of(sides)), limits.RANKED_TRIALS)
         return PointCheck(claim, point, sides, alpha, second)
 
     @property
-    def _splits(self) -> bool:
-        return any(isinstance(method, Splitting) for statistic in self.statistics for method in statistic.methods)
+    def _climbs(self) -> int:
+        return affordable_climbs(self.statistics)
 
     @property
     def statistics(self) -> list[Statistic]:
@@ -70,8 +70,8 @@ class PointCheck:
         few, last = max(LEAST_TRIALS, affordable // 100), typed or affordable
         if self._is_exact:  # trials only check the formula
             first = last = min(few, last)
-        elif self._splits:
-            first, last = Splitting.least_trials, Splitting.most_trials
+        elif self._climbs:
+            first, last = Splitting.least_trials, self._climbs
         elif self.claim.smallest:  # no verdict could stop the trials, so their number is fixed
             first = last = typed or max(few, affordable // 20)
         elif all(statistic.is_bounded(NO_CONSTANTS) for statistic in self.statistics):
@@ -108,7 +108,9 @@ class PointCheck:
     def _is_settled(self, look: Look) -> bool:
         """Stop at a verdict, or where no trial has given a value, since more would not help."""
         judged = self.judge(look.store, look.trials)
-        return judged.verdict != "undecided" or any(side.unknown == look.trials for side in judged.sides)
+        return judged.verdict != "undecided" or any(
+            side.unknown == look.trials or (side.value is None and not side.is_reliable) for side in judged.sides
+        )
 
     # What they show
 

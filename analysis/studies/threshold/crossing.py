@@ -9,6 +9,7 @@ from ....simulate.formulas.printing import Number, show
 from ...estimation.fits.correlations import Sampled
 from ...estimation.fits.datum import Datum
 from ...estimation.intervals import Interval
+from ...estimation.methods import splitting
 from .node import Node
 from .search import Search, crossings
 from .tangent import Tangent
@@ -79,6 +80,8 @@ def remarks(search: Search, key: str) -> list[str]:
             obstacles = (node.obstacle for node in search.inside if node.holds is None)
             found.append(f"the precision is not reached: {next(filter(None, obstacles), 'raise trials')}")
         found += dict.fromkeys(node.latest.doubt for node in search.bracket if node.latest.doubt)
+    if any(node.climbs for node in tried):
+        found.append(splitting.CAVEAT)
     return found
 
 

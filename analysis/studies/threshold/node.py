@@ -18,7 +18,7 @@ from ...config.point import Point
 from ...estimation.intervals import Estimate
 from ...estimation.language.statement import Statement
 from ...estimation.look import NO_CONSTANTS
-from ...estimation.sampling import Sampling, affordable_trials, first_checkpoint, reference_requests
+from ...estimation.sampling import Sampling, affordable_climbs, affordable_trials, first_checkpoint, reference_requests
 from ...estimation.sides import Side, bound_at, sides_at, statistics_of
 from ...estimation.statistic import Statistic
 from ...estimation.verdicts import Comparison
@@ -27,6 +27,7 @@ MOST_TRIALS, SECONDS = 10**6, 600  # at one value, unless `trials` says otherwis
 FIRST_SECONDS = 0.04  # about what the first trials at a value may cost
 ENOUGH = 1024  # trials, before an interval that may be too narrow decides anything
 FEW = 16, 64, 256
+TRIALS_A_CLIMB = 16  # a climb of splitting counts as so many trials, where a pass of the search limits them
 
 
 def checkpoints_up_to(most: int) -> tuple[int, ...]:
@@ -48,8 +49,7 @@ class Node:
     sides: list[Side] = field(init=False)
 
     def __post_init__(self) -> None:
-        most_trials = partial(_most_trials, self.point)
-        self.sides = sides_at(self.statement, self.point, NO_CONSTANTS, most_trials, may_split=False)
+        self.sides = sides_at(self.statement, self.point, NO_CONSTANTS, partial(_most_trials, self.point))
         if any(statistic.needs_all_values for statistic in self.statistics):
             limits.require_at_most("for Q, trials", self.point["trials"] or 0, limits.RANKED_TRIALS)
 
@@ -74,9 +74,14 @@ class Node:
 
     # Which trials
 
+    @cached_property
+    def climbs(self) -> int:
+        """The most climbs that it may have, or 0 unless it is estimated by splitting."""
+        return affordable_climbs(self.sampled)
+
     @property
     def most_trials(self) -> int:
-        return _most_trials(self.point, self.statistics)
+        return self.climbs or _most_trials(self.point, self.statistics)
 
     @property
     def least_trials(self) -> int:
@@ -88,6 +93,8 @@ class Node:
         """List its checkpoints. The first is higher where trials are cheap, or a mean may hide a rare value."""
         if self.is_exact:
             return [0]
+        if self.climbs:
+            return list(checkpoints_up_to(self.climbs))
         affordable = FIRST_SECONDS / sum(statistic.seconds for statistic in self.sampled)
         cheap = max((count for count in (*FEW, ENOUGH) if count <= affordable), default=1)
         first = first_checkpoint(self.sampled, cheap, if_unbounded=FEW[-1])
@@ -98,8 +105,9 @@ class Node:
         """Return the next checkpoint, if it is of use and not past `at_most`. The first is always taken."""
         if self.comparison is None:
             return self._checkpoints[0]
-        if self.holds is not None or (self.trials >= ENOUGH and self.obstacle):
+        if self.holds is not None or ((self.trials >= ENOUGH or self.climbs) and self.obstacle):
             return None
+        at_most //= TRIALS_A_CLIMB if self.climbs else 1
         return next((count for count in self._checkpoints if self.trials < count <= at_most), None)
 
     @property
@@ -157,6 +165,8 @@ class Node:
         """Say why more trials would not decide the inequality, if they would not."""
         small, large = self.latest.small, self.latest.large
         if self.latest.may_seem_true and not self.latest.seems_true and (small.unknown or large.unknown):
+            return self.latest.doubt
+        if any(side.value is None and not side.is_reliable for side in (small, large)):
             return self.latest.doubt
         if any(side.evidence and other.value in side.range for side, other in ((small, large), (large, small))):
             return "trials cannot show certainty: ask for a probability such as 0.999"

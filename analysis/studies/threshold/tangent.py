@@ -1,6 +1,7 @@
 """The straight line through the measured excess near a crossing. It guides a search and gives the estimate.
 
 No interval rests on it. Its axis is the logarithm of the key where that is positive, since curves are straighter so.
+For the same reason its height is the logarithm of the ratio of the sides, where splitting measures a far tail.
 """
 
 import math
@@ -9,6 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from ....simulate.formulas.printing import log10
 from ....simulate.kernels import Array
 from .node import Node, excess
 
@@ -26,6 +28,11 @@ class Tangent:
     def through(nodes: list[Node], is_rising: bool) -> "Tangent | None":
         """Fit it by least squares, weighted by trials. Return None unless it rises or falls as the curve does."""
         known = {node: gap for node in nodes if (gap := excess(node.latest)) is not None}
+        stretches = dict.fromkeys(known, 1.0)  # of an error in the excess, when it becomes one in the height
+        if all(node.climbs for node in known):
+            tails = {node: _tail(node) for node in known if _tail(node) > 0}
+            known = {node: _log_ratio(known[node], tail, _tail(node, of_bound=True)) for node, tail in tails.items()}
+            stretches = {node: 1 / float(tail) for node, tail in tails.items()}
         if len({node.value for node in known}) < 2 or not (unit := max(map(abs, known.values()))):
             return None
         is_logarithmic = all(node.value > 1e-300 for node in known)
@@ -41,7 +48,8 @@ class Tangent:
         if not (slope > 0 if is_rising else slope < 0):
             return None
         shift = -float(weights @ heights) / slope
-        return Tangent(list(known), is_logarithmic, centre + shift, -(weights + to_slope * shift) / slope, slope, unit)
+        pulls = -(weights + to_slope * shift) / slope * np.array([*stretches.values()])
+        return Tangent(list(known), is_logarithmic, centre + shift, pulls, slope, unit)
 
     def value_at(self, offset: float = 0) -> float:
         """Return the key's value at this distance from the zero, along the line's axis."""
@@ -54,3 +62,14 @@ class Tangent:
         widths = [float(node.width / self.unit) if node.width < 10**100 * self.unit else math.inf for node in sampled]
         trials = np.array([node.trials for node in sampled])
         return float(np.sum(np.multiply(widths, trials**1.5)) / max(1, trials.sum()) / 2 / abs(self.slope))
+
+
+def _tail(node: Node, of_bound: bool = False) -> Fraction:
+    """Return the distance of the estimate, or of the bound, from the one of 0 and 1 that the bound is near."""
+    small, large = node.latest.small, node.latest.large
+    measured, bound = (Fraction(side.value or 0) for side in ((small, large) if small.evidence else (large, small)))
+    return abs((bound if of_bound else measured) - round(bound))
+
+
+def _log_ratio(gap: Fraction, tail: Fraction, bound: Fraction) -> Fraction:
+    return Fraction(math.copysign(log10(tail / bound) * math.log(10), gap))

@@ -138,10 +138,8 @@ def models(laws: Sequence[Formula], places: Sequence[Place], keys: Keys) -> list
 
 def _is_a_key(name: str, places: Sequence[Place], keys: Keys) -> bool:
     """Tell a key or variable from a parameter. A newer key that the run does not use, such as df, is a parameter."""
-    if name in keys.variables or name not in keys.numbers:
-        return name in keys.variables
     is_idle = name not in keys.typed and all(place.values.get(name) is None for place in places)
-    return not (is_idle and name in KEYS and KEYS[name].yields)
+    return name in keys.variables or (name in keys.numbers and not (is_idle and name in KEYS and KEYS[name].yields))
 
 
 def _checked(model: Model, read: list[str]) -> Model:

@@ -15,9 +15,7 @@ from ..look import Look
 from ..sample import Sample
 
 LEAST_TRIALS = 200
-TRIALS_PER_SKEWNESS = (
-    100  # times the skewness squared. It is stricter than Cochran's rule, since a cautious way is left
-)
+TRIALS_PER_SKEWNESS = 100  # times the skewness squared. Cochran's 25 is laxer, but here a wider interval is at hand
 PROBES, PROBE_REACH = 256, 2  # the formula is tried at so many likely values, spread this many times wider
 MOST_BEND = 0.1  # its distance from the plane there, over the spread along the plane
 

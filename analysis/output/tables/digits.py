@@ -35,7 +35,7 @@ class Digits:
 
     @property
     def texts(self) -> list[str]:
-        """The estimate and its ends, each with its own power of ten."""
+        """Return the estimate and its ends, each with its own power of ten."""
         texts = self.value, self.low, self.high
         return [_scientific(Decimal(text + self.power)) if text and self.power else text for text in texts]
 
@@ -85,7 +85,11 @@ def readable(value: Any, place: int | None = None, rounding: str = ROUND_HALF_EV
         return str(value)
     number, gap = Decimal(repr(float(value))), abs(1 - abs(float(value)))
     whole = number.adjusted() + 1  # the count of digits before the point
-    usual = min(16, 2 - math.floor(math.log10(gap))) if 1e-15 < gap < 0.01 else whole if 4 < whole < 10 else 4
+    noise = 1e-15 if rounding == ROUND_HALF_EVEN else 0  # a bound that is cut to 0.9999 would look far worse than it is
+    if noise < gap < 0.01:
+        usual = min(16, 2 - math.floor(math.log10(gap)))
+    else:
+        usual = whole if 4 < whole < 10 else 4
     digits = usual if place is None else max(usual, min(15, whole - place))
     return f"{float(Context(digits, rounding).plus(number)):.{digits + (digits == whole)}g}"
 

@@ -76,6 +76,11 @@ def test_bounds_and_open_intervals_are_rounded_outward(x, high):
     assert [low, *least, *most] == pytest.approx([x] * 5, rel=1.1e-3)
 
 
+def test_a_better_bound_never_looks_worse():
+    table = Table.of(SCHEMA, (Row({"least": 1 - 10.0**-power}) for power in range(1, 17)))
+    assert readable_column(table, "least") == ["0." + "9" * power for power in range(1, 17)]
+
+
 def test_a_number_alone_has_its_own_power_of_ten():
     assert rounded(3.3e-5, 8e-7, 1.86e-4).texts == ["3e-05", "0", "1.9e-04"]
 

@@ -58,3 +58,9 @@ def as_float(number: Number | None) -> float | None:
     if number is None:
         return None
     return float(number) if -1e308 < number < 1e308 else math.inf if number > 0 else -math.inf
+
+
+def if_a_float(number: Number | None) -> float | None:
+    """Convert a number to a float, or return None if that would be 0 or infinite though the number is not."""
+    is_beyond_floats = isinstance(number, Fraction) and number != 0 and abs(log10(number)) >= 307
+    return None if is_beyond_floats else as_float(number)

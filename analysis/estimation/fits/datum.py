@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 
 from ....simulate.engine.store import CHUNK, Store
-from ....simulate.formulas.printing import Number, log10
+from ....simulate.formulas.printing import Number, if_a_float
 from ....simulate.kernels import Array
 from ....simulate.theory.reals import complement
 from ..intervals import unit_vector
@@ -73,7 +73,7 @@ def datum_of(statistic: Statistic, store: Store, trials: int) -> Datum | None:
 
 
 def _fits_a_float(number: Number) -> bool:
-    return isinstance(number, Fraction) and (number == 0 or abs(log10(number)) < 307)
+    return isinstance(number, Fraction) and if_a_float(number) is not None
 
 
 def errors_to_weigh_by(y: Array, errors: Array) -> Array:

@@ -86,10 +86,9 @@ def readable(value: Any, place: int | None = None, rounding: str = ROUND_HALF_EV
     number, gap = Decimal(repr(float(value))), abs(1 - abs(float(value)))
     whole = number.adjusted() + 1  # the count of digits before the point
     noise = 1e-15 if rounding == ROUND_HALF_EVEN else 0  # a bound that is cut to 0.9999 would look far worse than it is
+    usual = whole if 4 < whole < 10 else 4
     if noise < gap < 0.01:
         usual = min(16, 2 - math.floor(math.log10(gap)))
-    else:
-        usual = whole if 4 < whole < 10 else 4
     digits = usual if place is None else max(usual, min(15, whole - place))
     return f"{float(Context(digits, rounding).plus(number)):.{digits + (digits == whole)}g}"
 

@@ -4,7 +4,7 @@ from fractions import Fraction
 from typing import Any
 
 from ....simulate.designs.registry import DESIGN_KEYS
-from ....simulate.formulas.printing import Number, as_float, log10
+from ....simulate.formulas.printing import Number, as_float, if_a_float, log10
 from ...estimation.intervals import Estimate, Interval
 from ...estimation.methods import splitting
 from ...estimation.verdicts import PointVerdict, overall
@@ -77,18 +77,13 @@ def point_row(outcome: PointOutcome) -> Row:
         | bound.interval.map(as_float).columns("bound")
         | {"slack": None if outcome.constant else as_float(outcome.judged.slack)}
         | _logarithms(outcome)
-        | constant.map(_if_a_float).columns("smallest")
+        | constant.map(if_a_float).columns("smallest")
         | {"seed": point["seed"], "log10_smallest": log10(least) if isinstance(least, Fraction) and least > 0 else None}
     )
 
 
 def _if_not_too_large(number: Number | None) -> float | None:
     return None if isinstance(number, Fraction) and abs(number) > 1e308 else as_float(number)
-
-
-def _if_a_float(constant: Number | None) -> float | None:
-    """Leave a constant empty if no float holds it: inf would say that none suffices, and 0 that 0 does."""
-    return None if isinstance(constant, Fraction) and constant and abs(log10(constant)) > 307 else as_float(constant)
 
 
 def _logarithms(outcome: PointOutcome) -> dict[str, Any]:

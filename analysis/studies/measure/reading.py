@@ -8,7 +8,7 @@ from functools import cached_property
 from ....simulate import limits
 from ....simulate.engine.runner import TrialRequest
 from ....simulate.engine.store import Store
-from ....simulate.formulas.printing import Number, as_float, log10, show
+from ....simulate.formulas.printing import Number, as_float, if_a_float, show
 from ...config.point import Point
 from ...estimation.combined import statistic_at
 from ...estimation.fits.models import Place
@@ -125,23 +125,15 @@ class Reading:
         return place_as_used(self.point, self.of)
 
     def row(self, estimate: Estimate, trials: int) -> Row:
-        remarks = [estimate.doubt, _beyond_floats("the estimate", estimate.value), _beyond_floats("exact", self.exact)]
+        remarks = [estimate.doubt, _beyond_floats("the estimate", estimate.value)]
         if self.point["precision"] and estimate.value is not None and not self._is_precise(estimate):
             remarks.append("the precision is not reached: raise trials")
         if any(variable.measurement.given for variable in self.statistic.variables):
             remarks.append(f"{estimate.trials:,} trials meet given=")
-        value = _if_a_float(estimate.value)
         ends = {"ci_low": _end(estimate.low, -1), "ci_high": _end(estimate.high, 1)}
-        found = {"trials": trials, "estimate": value, **ends, "exact": _if_a_float(self.exact)}
-        return self.keys | found | {"evidence": estimate.evidence, "remark": "; ".join(filter(None, remarks)) or None}
-
-
-def _fits_a_float(number: Number) -> bool:
-    return not isinstance(number, Fraction) or number == 0 or abs(log10(number)) < 307
-
-
-def _if_a_float(number: Number | None) -> float | None:
-    return as_float(number) if number is not None and _fits_a_float(number) else None
+        found = {"trials": trials, "estimate": if_a_float(estimate.value), **ends, "exact": if_a_float(self.exact)}
+        reasons = {"estimate": "; ".join(filter(None, remarks)), "exact": _beyond_floats("exact", self.exact)}
+        return (self.keys | found | {"evidence": estimate.evidence}).remarked(reasons)
 
 
 def _end(end: Number, direction: int) -> float | None:
@@ -154,6 +146,6 @@ def _end(end: Number, direction: int) -> float | None:
 
 def _beyond_floats(what: str, number: Number | None) -> str:
     """Give a number in words if a float cannot hold it, or can hardly tell it from 1."""
-    if not isinstance(number, Fraction) or (_fits_a_float(number) and not 0 < 1 - number < 1e-12):
+    if not isinstance(number, Fraction) or (if_a_float(number) is not None and not 0 < 1 - number < 1e-12):
         return ""
     return f"{what} is {show(number)}"

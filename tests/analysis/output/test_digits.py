@@ -158,6 +158,12 @@ def test_a_dagger_marks_only_the_doubtful_number_and_its_reason_is_below(tex, tm
     assert re.search(r"dagger\$ the interval of max\S+error is doubtful", below[0])
 
 
+def test_an_exact_value_that_reads_1_but_is_not_has_a_mark_of_its_own(tex):
+    _, [line], below = tex("measure", of="P(full_rank)", n=8, N=64, field="F2", trials=1000)
+    assert r"& $1{}^\ddagger$" in line
+    assert f"exact is 1 - {255 / 2**64:.4g}" in below[1]
+
+
 def test_each_reason_has_a_mark_of_its_own_while_they_last():
     table = Table.of(SCHEMA, (Row({"mean": 1, "ci_low": 0, "ci_high": 2, "remark": f"{n}%"}) for n in range(6)))
     text, _ = as_latex("t", table, TableKeys())

@@ -63,7 +63,7 @@ class Store:
             yield self.read(experiment, min(count, start + CHUNK), start)
 
     def read(self, experiment: Experiment, stop: int, start: int = 0) -> Columns:
-        """Return what these trials showed, in order and once each. A masked value comes back as NaN.
+        """Return what these trials showed, in order and once each. A masked or absent value comes back as NaN.
 
         Several quantities come from one experiment, so the latest read is kept. Do not write into its arrays.
         """
@@ -81,8 +81,7 @@ class Store:
             with pq.ParquetFile(part.path) as file:
                 table = file.read([name for name in file.schema_arrow.names if name not in labels], use_threads=False)
             tables.append(table.slice(piece.start - part.start, len(piece)))
-        in_all = [name for name in tables[0].column_names if all(name in table.column_names for table in tables)]
-        whole = pa.concat_tables(table.select(in_all) for table in tables)  # a wider experiment's parts have more
+        whole = pa.concat_tables(tables, promote_options="permissive")  # parts of an older or wider kind have others
         return {name: whole[name].to_numpy() for name in whole.column_names}
 
     def _cover(self, experiment: Experiment, trials: range) -> Iterator[tuple[range, Part | None]]:

@@ -19,7 +19,7 @@ from ..fields.integers import flint_matrix
 from ..kernels import Array
 from .quantity import FINE, ROUNDING, Cell
 from .singular import EPSILON, are_surely_zero
-from .stack import OfMatrix, OnStacks, Stack, once_per_stack
+from .stack import OfMatrix, OnStacks, Stack, once_per_stack, stored_or
 
 BOUNDED_UP_TO = 8  # for a larger n, Hadamard's bound is too far out to help an interval
 EXACT_UP_TO = math.log(1e12)  # up to here, the logarithm for integers is that of the exact determinant
@@ -101,12 +101,12 @@ class LogDet(OfDeterminant):
 
     def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
         radius: Array = np.where(values > EXACT_UP_TO, RELATIVE_ERROR, ROUNDING) * np.abs(values)
-        return np.maximum(radius, stored.get("log_det_error", 0.0))
+        return np.maximum(radius, stored_or(stored, "log_det_error", 0))
 
     def is_coarse(self, cell: Cell, radius: Any, stored: Columns) -> Any:
         """A value with few digits is still known, unless it could be taken for an integer."""
         values = np.nan_to_num(stored[self.name])
-        return (stored.get("log_det_error", 0.0) > FINE) & (abs(values - np.rint(values)) <= radius)
+        return (stored_or(stored, "log_det_error", 0) > FINE) & (abs(values - np.rint(values)) <= radius)
 
 
 class Det(OfDeterminant):

@@ -16,7 +16,7 @@ from ..kernels import Array
 from ..kernels.eigenvalues import Eigenvalues, largest_entries
 from ..kernels.streams import first_integers
 from .quantity import FINE, Cell
-from .stack import OfMatrix, Stack, once_per_stack
+from .stack import OfMatrix, Stack, once_per_stack, stored_or
 
 EPSILON = 1e-14  # the error of an eigenvalue or a singular value, relative to the matrix's norm
 ILL_CONDITIONED = 1e-7  # below this share of the largest, an eigenvalue of AᵀA has too few good digits
@@ -112,18 +112,19 @@ class SingularValue(OfMatrix):
 
     def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
         """An eigenvalue of AᵀA is off by about ε·‖A‖², and a singular value of A by ε·‖A‖, with ‖A‖ ≤ ‖A‖_F."""
-        squared_norm = cell["N"] * cell.design.n * stored.get("largest_entry", 1) ** 2
+        squared_norm = cell["N"] * cell.design.n * stored_or(stored, "largest_entry", 1) ** 2
         with np.errstate(all="ignore"):
             by_eigenvalues = np.fmin(EPSILON * squared_norm / values, EPSILON / ILL_CONDITIONED * values)
         radius: Array = by_eigenvalues + EPSILON * np.sqrt(squared_norm)
         # Where the exact rank says whether the value is 0, the radius must not put that in doubt.
-        return np.where(stored.get("is_exact", True) | (values == 0), np.minimum(radius, values / 2), radius)
+        is_exact = stored_or(stored, "is_exact", 1) == 1
+        return np.where(is_exact | (values == 0), np.minimum(radius, values / 2), radius)
 
     def is_coarse(self, cell: Cell, radius: Any, stored: Columns) -> Any:
         """A real value with few digits is still known, unless it could be taken for an integer, as for 0."""
-        values, is_large = stored[self.name], stored.get("largest_entry", 1) > 1
+        values, is_large = stored[self.name], stored_or(stored, "largest_entry", 1) > 1
         is_near_integer = abs(values - np.rint(values)) <= radius
-        return (radius > FINE * values) & np.where(stored.get("is_exact", True), is_large, is_near_integer)
+        return (radius > FINE * values) & np.where(stored_or(stored, "is_exact", 1), is_large, is_near_integer)
 
 
 class LeastSingularValue(SingularValue):

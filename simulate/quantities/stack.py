@@ -173,6 +173,12 @@ def joined(pieces: Sequence[Columns]) -> Columns:
     return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
 
 
+def stored_or(stored: Columns, name: str, usual: float) -> Array:
+    """Return a column that only some designs store. A plug-in's older trials may lack it, where later ones have it."""
+    column = np.asarray(stored.get(name, usual), float)
+    return np.where(np.isnan(column), usual, column)
+
+
 def _columns(quantities: Sequence[OfMatrix], stack: Stack) -> Columns:
     """Return the quantities' own columns in their order, and then any that they store beside those."""
     found = {name: column for quantity in quantities for name, column in quantity.columns(stack).items()}

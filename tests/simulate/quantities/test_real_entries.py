@@ -2,6 +2,7 @@
 
 import math
 import shutil
+import zlib
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -196,6 +197,24 @@ def test_a_plug_ins_trials_of_integers_stay_exact_among_reals(tmp_path):
     of = "P(sigma_min > 0)"
     [row] = run("measure", matrix="own.py:mixed", of=of, n=3, trials=200, out=tmp_path).tables["measure"].itertuples()
     assert f"{trials['sigma_min'].between(0, 1e-9, 'neither').sum()} trials leave it unknown" in row.remark
+
+
+def test_reals_stay_in_doubt_beside_trials_that_were_stored_without_their_errors(tmp_path):
+    """An older store has only trials of integers, and so lacks the columns from which the errors of reals are known."""
+
+    def rarely_real(rng, N, n):
+        return np.eye(n) if rng.random() < 0.9 else rng.normal(size=(N, 2)) @ rng.normal(size=(2, n))
+
+    keys = {"matrix": rarely_real, "of": ["P(sigma_min > 0)", "P(log_det > -1000)"], "n": 3, "jobs": 1}
+    run("measure", **keys, trials=1, out=tmp_path / "old")
+    for path in list(tmp_path.glob("old/trials/*/*.parquet")):
+        part = pd.read_parquet(path)
+        content = part.drop(columns=["is_exact", "largest_entry", "log_det_error"], errors="ignore").to_parquet()
+        path.unlink()
+        path.with_name(f"{path.stem[:-8]}{zlib.crc32(content):08x}.parquet").write_bytes(content)
+    old, new = (run("measure", **keys, trials=100, out=tmp_path / name).tables["measure"] for name in ("old", "new"))
+    assert old.equals(new)
+    assert old["estimate"].isna().all()
 
 
 @pytest.mark.usefixtures("plugins")

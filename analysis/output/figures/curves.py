@@ -42,35 +42,54 @@ def curves(name: str, caption: str, table: Table, chart: Curves, keys: FigureKey
 def _heat_map(name: str, caption: str, table: Table, chart: Curves, keys: FigureKeys) -> Plot:
     taken, upward = _taken(table, keys), chart.upward or chart
     if keys.y:
-        across = (
-            [table.key_meant_by(keys.x.text)]
-            if keys.x and keys.x.names == [keys.x.text] and keys.x.text in (*table, *table.typed_keys)
-            else []
-        )
-        with prefix_errors("figure.y"):
-            upward = _against(keys.y, table, replace(chart, x=""), [*taken, *across])
-        if upward.position and upward.x in numbers_in(table) and not table.varies(upward.x):  # N=c*n runs along c
-            behind = parse(table.typed[0].get(upward.x, "0")).names
-            upward = replace(upward, x=next((x for x in behind if table.varies(x) and x not in across), upward.x))
+        upward = _vertical_axis(keys.y, keys.x, table, chart, taken)
         caption = "Colours are the estimates. A cell with none is blank, and the table has the intervals."
     across_keys = replace(keys, log=None)  # the chart's own log_y is about the estimate
     chart = _as_asked(table, replace(chart, overlays=()), across_keys, [*taken, upward.x])
-    table, upward = _placed(table, upward)
-    table, chart = _placed(table.assign({HEIGHT: table[PLACE]}), chart)
-
-    def scaled(axis: Curves, letter: str, column: str) -> Curves:
-        is_asked = axis.log_x if keys.log is None else letter in keys.log
-        return replace(axis, log_x=is_asked and not axis.ticks and bool((table[column] > 0).all()))
-
-    chart, upward = scaled(chart, "x", PLACE), scaled(upward, "y", HEIGHT)
+    table, upward, off_upward = _on_axis(table, upward, "y", keys)
+    table, chart, off_across = _on_axis(table.assign({HEIGHT: table[PLACE]}), chart, "x", keys)
     split = facets(table.take(np.argsort(table[PLACE].to_numpy())), chart.x, [], replace(keys, series=()), upward.x)
-    notes = [split.note]
-    if hidden := sum(series[()].frame.duplicated([PLACE, HEIGHT]).sum() for series in split.panels.values()):
+
+    notes, panels = [split.note], [series[()] for series in split.panels.values()]
+    if lost := off_upward + off_across:
+        notes.append(f"{lost} points have no place on an axis, and are not drawn.")
+    if hidden := sum(panel.frame.duplicated([PLACE, HEIGHT]).sum() for panel in panels):
         notes.append(f"{hidden} of {len(table)} points lie in the cell of another, and are not drawn.")
     if (chart.ticks and keys.overlay) or len(keys.log or "") > chart.log_x + upward.log_x:
         notes.append("An axis of names takes no overlay, and only one of positive numbers a logarithmic scale.")
+    overlays = [each for each in chart.overlays if all(_has_one_height(each, panel) for panel in panels)]
+    if len(overlays) < len(chart.overlays):
+        notes.append("An overlay gives the place on the vertical axis, so one that changes along it is not drawn.")
+    chart = replace(chart, overlays=() if chart.ticks else overlays)
     draw = partial(draw_heat_map, chart, upward, split, keys)
     return Plot(name, caption, draw, across_keys, note=" ".join(filter(None, notes)))
+
+
+def _vertical_axis(y: Formula, x: Formula | None, table: Table, chart: Curves, taken: list[str]) -> Curves:
+    """Describe the vertical axis of a heat map. It runs along another key than the one that figure.x names."""
+    across = [table.key_meant_by(x.text)] if x and x.text in (*table, *table.typed_keys) else []
+    with prefix_errors("figure.y"):
+        upward = _against(y, table, replace(chart, x=""), [*taken, *across])
+    if upward.position and upward.x in numbers_in(table) and not table.varies(upward.x):  # N=c*n runs along c
+        behind = parse(table.typed[0].get(upward.x, "0")).names
+        return replace(upward, x=next((key for key in behind if table.varies(key) and key not in across), upward.x))
+    return upward
+
+
+def _on_axis(table: Table, axis: Curves, letter: str, keys: FigureKeys) -> tuple[Table, Curves, int]:
+    """Place the rows on one axis of a heat map, choose its scale, and count the rows that have no place there."""
+    if axis.position and axis.position.text == axis.x != "seed" and axis.x in table.typed_keys:
+        axis = replace(axis, position=None)  # so that a row without this key holds all along the axis
+    placed, axis = _placed(table, axis)
+    is_asked = axis.log_x if keys.log is None else letter in keys.log
+    is_logarithmic = is_asked and not axis.ticks and bool((placed[PLACE] > 0).all())
+    return placed, replace(axis, log_x=is_logarithmic), max(0, len(table) - len(placed))
+
+
+def _has_one_height(overlay: Overlay, panel: Table) -> bool:
+    """Tell whether all that the overlay reads is the same at one place of the horizontal axis."""
+    read = np.nan_to_num([column_of(column, panel) for column in (PLACE, *overlay.columns.values())])
+    return len(np.unique(read.T, axis=0)) == len(np.unique(read[0]))
 
 
 def _as_asked(table: Table, chart: Curves, keys: FigureKeys, taken: list[str]) -> Curves:

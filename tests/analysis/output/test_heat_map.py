@@ -47,6 +47,25 @@ def test_points_that_share_a_cell_are_told(tmp_path):
     assert "2 of 6 points lie in the cell of another" in result.plots[0].note
 
 
+def test_each_measurement_has_a_scale_of_its_own_even_without_a_key_of_the_axes(tmp_path):
+    keys = {"of": ["P(sigma_min > t)", "E(sum(A))"], "n": [4, 8], "t": [0.1, 0.2, 0.5], "trials": 50}
+    result = run("measure", **keys, figure={"x": "t", "y": "n"}, out=tmp_path, jobs=1)
+    events, sums, *_ = result.figure().axes
+    for row in result.tables["measure"].query("of == 'E(sum(A))'").itertuples():
+        assert [colour_at(sums, t, row.n) for t in keys["t"]] == [row.estimate] * 3
+    assert events.collections[0].norm.vmax <= 1 < sums.collections[0].norm.vmin
+    assert (events.get_xticks().tolist(), events.get_yticks().tolist()) == (keys["t"], keys["n"])
+
+
+def test_points_without_a_place_and_overlays_without_one_height_are_told(tmp_path):
+    figure = {"x": "p", "y": "1/(N-4)", "overlay": ["N*p", "2*p"]}
+    result = run("rank", n=4, p=[0.3, 0.5], N=[4, 5, 6], field="F2", trials=5, figure=figure, out=tmp_path, jobs=1)
+    assert "2 points have no place" in result.plots[0].note
+    assert "changes along it is not drawn" in result.plots[0].note
+    [line] = [line.get_xydata() for line in result.figure().axes[0].lines if line.get_gid() == "overlay"]
+    np.testing.assert_allclose(line[:, 1], 2 * line[:, 0])
+
+
 def test_the_phase_diagram_has_the_whole_curves_and_an_overlay_is_a_curve_on_it(tmp_path):
     keys = {"n": 8, "p": [0.2, 0.3, 0.4, 0.5], "N": [8, 9, 12], "field": "F2", "trials": 200}
     result = run("rank", **keys, figure={"of": "phase", "overlay": "log(n)/(n*p)"}, out=tmp_path, jobs=1)

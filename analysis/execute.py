@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from ..simulate.engine.backends import local_workers
 from ..simulate.engine.blocks import run_on_one_thread
 from ..simulate.engine.memory import workers_that_fit
@@ -94,10 +96,19 @@ def _one_trial(plan: Plan, trial: int) -> Result:
     experiments = {experiment.identity: experiment for experiment in asked}
     for experiment in experiments.values():
         [stored] = run_on_one_thread((experiment,), range(trial, trial + 1))
-        found = {name: values.tolist()[0] for name, values in stored.items()}
+        found = {name: _in_a_cell(values.tolist()[0]) for name, values in stored.items()}
         rows.setdefault(experiment.kind, []).append(Row({**experiment.labels, "trial": trial} | found))
         results[experiment.kind] = list(found)
     return Result({kind: _trial_table(rows[kind], results[kind]) for kind in rows})
+
+
+def _in_a_cell(value: object) -> object:
+    """Write an array as text, and shorten a long one."""
+    return (
+        np.array2string(value, max_line_width=200, precision=4, threshold=12)
+        if isinstance(value, np.ndarray)
+        else value
+    )
 
 
 def _trial_table(rows: list[Row], results: list[str]) -> Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ...simulate.designs.entry_kind import EntryKind
 from ...simulate.quantities.rank import FULL_RANK
 from .variable import RandomVariable
 
@@ -28,6 +29,8 @@ def why_unknown(variables: Sequence[RandomVariable], count: int) -> str:
         return ""
     if any(map(_may_be_cut_off, variables)):
         remedy = "raise max_rows"
+    elif any(map(_may_be_lost_in_rounding, variables)):
+        remedy = "it may be undefined there, or lost in rounding. Bound it, allow a tolerance, or use given="
     else:
         remedy = "it may be undefined there, or past 1e140. Bound it, or use given="
     return f"{count:,} trials leave it unknown or infinite: {remedy}"
@@ -36,6 +39,11 @@ def why_unknown(variables: Sequence[RandomVariable], count: int) -> str:
 def why_too_few(variables: Sequence[RandomVariable]) -> str:
     is_conditioned = any(variable.measurement.given for variable in variables)
     return "too few trials meet given=" if is_conditioned else "it needs more trials"
+
+
+def _may_be_lost_in_rounding(variable: RandomVariable) -> bool:
+    kinds = (cell.design.entry_kind for _, quantity, cell in variable.terms if quantity.kind == "float")
+    return variable.measurement.has_wide_errors or any(EntryKind.REALS in kind for kind in kinds)
 
 
 def _may_be_cut_off(variable: RandomVariable) -> bool:

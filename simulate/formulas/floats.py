@@ -126,12 +126,17 @@ def smooth(function: Callable[..., Any], *arguments: Floats) -> Floats:
     is_known = reduce(np.logical_and, (~np.isnan(each) for each in values))
     value = np.where(is_known, function(*values), np.nan)
     radius = EPSILON * np.abs(value)
+
+    def moved(place: int, argument: Any) -> Any:
+        return function(*values[:place], argument, *values[place + 1 :])
+
     for place, x in enumerate(arguments):
         if np.any(x.radius):
-            down, up = (
-                function(*values[:place], values[place] + step, *values[place + 1 :]) for step in (-x.radius, x.radius)
-            )
+            down, up = (moved(place, values[place] + step) for step in (-x.radius, x.radius))
             radius = radius + np.maximum(np.abs(down - value), np.abs(up - value))
+        if np.any(may_be_zero := np.abs(x.value) < x.radius):  # the ends would not show a pole there, as 1/x has
+            are_finite = reduce(np.logical_and, map(np.isfinite, values))
+            value = np.where(may_be_zero & are_finite & np.isinf(moved(place, np.float64(0))), np.nan, value)
     overflows = np.isinf(value) & _are_finite_and_nonzero(arguments)
     lossy = reduce(np.logical_or, (x.lossy for x in arguments), overflows)
     radius = np.where(np.isnan(radius), np.inf, radius)  # an argument may lie outside the function's domain

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
+
 from ..designs.design import Design
 from ..designs.entry_kind import NUMBERS
 from ..engine.experiment import Columns, Experiment, digest
@@ -18,7 +20,7 @@ from ..formulas.arrays.program import ArrayProgram
 from ..formulas.evaluation import free_name_nodes
 from ..formulas.formula import Formula
 from ..kernels import Array
-from .quantity import Cell, Quantity
+from .quantity import ROUNDING, Cell, Quantity
 from .stack import Stack, joined, stacks
 
 
@@ -132,7 +134,9 @@ class ArrayPart(Quantity):
         return stored["value"]
 
     def rounding(self, cell: Cell, values: Array, stored: Columns) -> Array:
-        return stored["radius"]
+        """A plug-in's entry such as 1/√n was rounded before any formula saw it, so only a whole number can be exact."""
+        radius: Array = np.maximum(stored["radius"], np.where(np.rint(values) == values, 0, ROUNDING * np.abs(values)))
+        return radius
 
     def seconds(self, cell: Cell) -> float:
         return self.source.seconds(cell) + self.program(cell).seconds

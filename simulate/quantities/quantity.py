@@ -42,9 +42,7 @@ class Quantity:
     keys: ClassVar[tuple[str, ...]] = ("N",)  # those that decide its trials, besides the design's and the seed
     may_outgrow_floats: ClassVar[bool] = False  # then its values are Python's integers
     may_be_infinite: ClassVar[bool] = False  # in some trials of nearly every cell, however rare they are
-    has_wide_errors: ClassVar[bool] = (
-        False  # then its `rounding` may hide a real difference, or all of a value's digits
-    )
+    has_wide_errors: ClassVar[bool] = False  # then its `rounding` may hide a real difference, or all of its digits
 
     name: str
     kind: Literal["event", "integer", "float"] | None  # None where only its trials tell

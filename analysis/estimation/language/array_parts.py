@@ -1,6 +1,7 @@
 """Makes a quantity of each part of a measurement's formula that reads arrays, as norm(A) does."""
 
 import ast
+import math
 from collections.abc import Collection, Mapping
 
 from ....simulate.errors import InputError
@@ -44,5 +45,18 @@ def read_part(
     if source is None:
         raise InputError(f"in {part.text}: {' and '.join(sorted(read))} cannot meet in one array")
     is_pooled = is_alone and arrays.dimensions(node) > 0
-    quantity = ArrayPart(part.text, "float", part.text, formula=part, arrays=arrays, source=source, is_pooled=is_pooled)
+    least = 0 if _is_never_negative(node) else -math.inf
+    quantity = ArrayPart(
+        part.text, "float", part.text, least, formula=part, arrays=arrays, source=source, is_pooled=is_pooled
+    )
     return quantity, overrides
+
+
+def _is_never_negative(node: ast.AST) -> bool:
+    """Recognise norms and counts, so that their intervals end at 0."""
+    match node:
+        case ast.Call(func=ast.Name(id="sum" | "mean" | "max" | "min"), args=[array]) | ast.Subscript(value=array):
+            return _is_never_negative(array)
+        case ast.Compare() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
+            return True
+    return called(node) in ("abs", "norm", "frobenius", "singular_values")

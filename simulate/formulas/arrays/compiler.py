@@ -29,7 +29,7 @@ MULTIPLIED_POWER = 64  # a whole power up to this is a product, which keeps inte
 def compile_part(
     formula: Formula, names: ArrayNames, shapes: Mapping[str, Shape], values: Scope, rounding: float = 0.0
 ) -> ArrayProgram:
-    """Compile it for arrays of these shapes. If they have a relative error, a comparison within that is a tie."""
+    """Compile a formula for arrays of these shapes. Entries within their relative error `rounding` count as equal."""
     compiler = _Compiler(formula, names, shapes, rounding > 0)
     with prefix_errors(f"in {formula.text}"):
         result = compiler.compiled(formula.node, values)
@@ -45,8 +45,13 @@ def describe(shape: Shape) -> str:
     return " × ".join(map(str, shape)) if len(shape) > 1 else f"a vector of {shape[0]}" if shape else "a number"
 
 
+def _is_exact(value: Fraction | int) -> bool:
+    """Tell whether a float holds this number without error."""
+    return float(value) == value and not isinstance(value, Rounded)
+
+
 class _Compiler:
-    """Its methods return the place of a node's result. `is_complex` says that an operation around it takes such."""
+    """Its methods return the place of a node's result. `is_complex` says that the result may be a complex number."""
 
     def __init__(self, formula: Formula, names: ArrayNames, shapes: Mapping[str, Shape], allows_ties: bool) -> None:
         self.formula, self.names, self.arrays, self.allows_ties = formula, names, list(shapes), allows_ties
@@ -74,7 +79,7 @@ class _Compiler:
             case ast.BinOp(left=left, op=ast.Pow(), right=right):
                 return self._power(node, scope, is_complex)
             case ast.BinOp(left=left, op=ast.Add() | ast.Sub() | ast.Mult() | ast.Div()):
-                return self._arithmetic(node, same(left), same(node.right))
+                return self._arithmetic(node, scope, same(left), same(node.right))
             case ast.BoolOp(op=connective, values=parts):
                 truths = [self._compare("!=", real(part), self._number(0)) for part in parts]
                 return reduce(partial(self._step, "x and y" if isinstance(connective, ast.And) else "x or y"), truths)
@@ -128,7 +133,7 @@ class _Compiler:
     def _number(self, value: Fraction | int) -> int:
         if value and not Fraction(1, 10**300) < abs(Fraction(value)) < 10**300:
             raise InputError(f"{show(value)} is too large or too small for an array")
-        is_exact = float(value) == value and not isinstance(value, Rounded)
+        is_exact = _is_exact(value)
         unit = 1 / value.denominator if is_exact and value.denominator * FINEST_UNIT <= 1 else 0.0
         return self._step("a number", options=(float(value), unit, is_exact))
 
@@ -138,19 +143,15 @@ class _Compiler:
     def _note(self, node: ast.expr, advice: str) -> None:
         self.notes[f"{self.formula.part(node).text} is taken entry by entry. {advice}."] = None
 
-    def _arithmetic(self, node: ast.BinOp, x: int, y: int) -> int:
+    def _arithmetic(self, node: ast.BinOp, scope: Scope, x: int, y: int) -> int:
         sign, left, right = SYMBOLS[type(node.op)], self.results[x].shape, self.results[y].shape
         is_mask = isinstance(node.left, ast.Compare) or isinstance(node.right, ast.Compare)
         if sign == "*" and left and left[-1:] == right[:1] and len(left + right) > 2 and not is_mask:
             self._note(node, "The matrix product is written with @")
-        divisor = next((step for step, place in self.steps.items() if place == y), None) if sign == "/" else None
-        if (
-            divisor
-            and divisor.operation == "a number"
-            and divisor.options[2]
-            and math.frexp(divisor.options[0])[0] == 0.5
-        ):
-            return self._step("*", x, self._number(1 / Fraction(divisor.options[0])))  # by a power of 2, and so exact
+        if sign == "/" and not self.names.occur_in(node.right):
+            divisor = self._fixed(node.right, scope)
+            if _is_exact(divisor) and abs(math.frexp(divisor)[0]) == 0.5:  # a power of 2, which keeps integers exact
+                return self._step("*", x, self._number(1 / Fraction(divisor)))
         return self._step(sign, x, y)
 
     def _power(self, node: ast.BinOp, scope: Scope, is_complex: bool) -> int:
@@ -158,17 +159,18 @@ class _Compiler:
         if base == -1:
             return self._step("(-1)**", self.compiled(node.right, scope))
         is_whole = exponent is not None and exponent % 1 == 0 and not isinstance(exponent, Rounded)
-        is_product = is_whole and 0 < abs(exponent or 0) <= MULTIPLIED_POWER
+        factors = abs(int(exponent)) if exponent and is_whole else 0
+        is_product = 0 < factors <= MULTIPLIED_POWER
         x = self.compiled(node.left, scope, is_complex and is_product)
         if exponent is not None and len(shape := self.results[x].shape) == 2 and shape[0] == shape[1]:
             self._note(node, "The power of a matrix is written with @, and its inverse with inv")
         if not is_product:
             return self._step("**", x, self.compiled(node.right, scope))
         power = x
-        for bit in f"{abs(int(exponent or 0)):b}"[1:]:
+        for bit in f"{factors:b}"[1:]:  # by repeated squaring
             power = self._step("*", power, power)
             power = self._step("*", power, x) if bit == "1" else power
-        return power if (exponent or 0) > 0 else self._step("/", self._number(1), power)
+        return power if exponent == factors else self._step("/", self._number(1), power)
 
     def _call(self, name: str, node: ast.Call, scope: Scope, is_complex: bool) -> int:
         if name in JOINS and node.args and not node.keywords and (terms := self._terms(name, node, scope)):
@@ -181,7 +183,8 @@ class _Compiler:
         operation = ARRAY_OPERATIONS[name]
         keywords = ["axis"] if operation.gives == "reduction" else []
         if len(node.args) != 1 or [each.arg for each in node.keywords] not in ([], keywords):
-            raise InputError(f"{name} takes one argument{', and perhaps axis=' if keywords else ''}")
+            advice = ". To change a key, give it to P or E, or to the outermost function" if node.keywords else ""
+            raise InputError(f"{name} takes one argument{', and perhaps axis=' if keywords else ''}{advice}")
         if name in ("ones", "eye"):
             sizes = [self._whole(each.node, scope) for each in self.formula.part(node.args[0]).items]
             if not 1 <= len(sizes) <= (2 if name == "ones" else 1) or min(sizes) < 1:
@@ -189,10 +192,8 @@ class _Compiler:
             ones = self._step("ones", options=sizes)
             return self._step(name, ones) if name == "eye" else ones
         takes_complex = operation.of_complex == "ends" or (is_complex and operation.of_complex == "keeps")
-        x, axes = (
-            self.compiled(node.args[0], scope, takes_complex),
-            [self._whole(x.value, scope) for x in node.keywords],
-        )
+        x = self.compiled(node.args[0], scope, takes_complex)
+        axes = [self._whole(keyword.value, scope) for keyword in node.keywords]
         return self._step("complex eigenvalues" if is_complex and name == "eigenvalues" else name, x, options=axes)
 
     def _terms(self, name: str, node: ast.Call, scope: Scope) -> list[tuple[ast.expr, Scope]]:

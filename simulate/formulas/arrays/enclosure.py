@@ -177,8 +177,11 @@ def imaginary_part(x: Enclosure) -> Enclosure:
 
 
 def extreme(function: Callable[..., Array], x: Enclosure, y: Enclosure) -> Enclosure:
-    errors = np.maximum(x.absolute, y.absolute), max(x.relative, y.relative)
-    return Enclosure(function(x.values, y.values), *errors, min(x.unit, y.unit), max(x.largest, y.largest))
+    """Take the larger or the lesser. The other one's error counts as far as it reaches past that."""
+    values, reach = function(x.values, y.values), 0.0
+    if np.ndim(x.absolute) or np.ndim(y.absolute):
+        reach = np.maximum(*(each.absolute - np.abs(each.values - values) for each in (x, y)))
+    return Enclosure(values, reach, max(x.relative, y.relative), min(x.unit, y.unit), max(x.largest, y.largest))
 
 
 def compare(function: Callable[..., Array], x: Enclosure, y: Enclosure, allows_ties: bool = False) -> Enclosure:

@@ -47,6 +47,43 @@ def test_a_singular_matrix_is_never_positive_definite(tables):
     assert found["estimate"][3] == 0
 
 
+@pytest.mark.parametrize("text", ["1/x > 0", "abs(1/x) < 1e30", "x**-2 < 1e60", "log(x) < -1000", "gamma(x) > 0"])
+def test_a_number_that_may_be_zero_has_no_reciprocal_or_logarithm(tables, text):
+    """Rounding gives 0 itself in some of these trials, and a number of either sign in the others."""
+    of = f"P({text.replace('x', 'min(eigenvalues(A.T@A))')})"
+    [row] = tables("measure", of=of, n=4, N=3, trials=100)["measure"].itertuples()
+    assert (row.ci_low, row.ci_high) == (0, 1)
+    assert "lost in rounding" in row.remark
+
+
+def test_a_plug_ins_own_rounding_refutes_nothing(tables):
+    """As a float, 1/√n is too large for n = 3, and too small for n = 2."""
+
+    def scaled(rng, N, n):
+        return rng.choice([-1, 1], (N, n)) / np.sqrt(n)
+
+    of = ["P(max(abs(A)) <= 1/sqrt(n))", "P(abs(A[0, 0]) >= 1/sqrt(n))", "P(max(abs(A)) < 1/sqrt(n))"]
+    found = tables("measure", of=of, matrix=scaled, n=[2, 3], trials=20)["measure"]
+    assert found["estimate"].tolist() == [1, 1, 1, 1, 0, 0]
+
+
+def test_the_interval_of_a_count_ends_at_zero(tables):
+    found = tables("measure", of=["E(sum(A > 9))", "E(sum(0*A))"], n=2, trials=50, **GAUSSIAN)["measure"]
+    assert found["ci_low"][1] < found["ci_low"][0] == 0
+
+
+def test_one_trial_shows_the_entries_of_an_array(cli):
+    code, shown, _ = cli("study=measure 'of=sum(A, axis=0)' n=3 N=9 trial=1")
+    assert (code, str(sample("bernoulli", 3, 9, trial=1).sum(axis=0)) in shown) == (0, True)
+
+
+def test_arrays_inside_a_formula_count_toward_the_memory(tables, monkeypatch):
+    monkeypatch.setattr("learnopt.simulate.engine.memory.available_bytes", lambda: 1e8)
+    tables("measure", of="E(sum(A.T@A))", n=2, N=5000, trials=1)
+    with pytest.raises(InputError, match="GB of memory"):
+        tables("measure", of="E(sum(A@A.T))", n=2, N=5000, trials=1)
+
+
 def test_levels_and_spellings_share_their_trials():
     def experiments(of, **keys):
         return {each.identity for request in planned(of, **keys).requests for each in request.experiments}
@@ -110,6 +147,7 @@ def test_a_users_names_hide_the_new_ones(tables):
         ("E(A[sum(A), 0])", {}, "cannot depend on an array"),
         ("E(sum(sum(A, axis=2)))", {}, "has that axis"),
         ("E(sum(A, 0))", {}, "axis="),
+        ("eigenvalues(A, N=4)/2", {}, "or to the outermost function"),
         ("E(eigenvalues(A))", {}, "is a vector of 4, where a number is needed"),
         ("E(nrm(A))", {}, "did you mean norm"),
         ("E(norm(B))", {}, "unknown name 'B'"),

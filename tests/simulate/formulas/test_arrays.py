@@ -178,6 +178,10 @@ def test_whole_numbers_and_halves_stay_exact_until_they_outgrow_a_float():
         ("imag(eigenvalues(A[:, 1:] - A[:, 1:].T)[0])", 1),
         ("sum(A[i, i]*(i + 1) for i in range(2))", 3),
         ("sum(max(A, 1/2))", 5),
+        ("sum(sqrt(max(eigenvalues(A.T@A) - 3, 0)))", 1),
+        ("sum(min(eigenvalues(A.T@A), 1) == 1)", 1),
+        ("sum(max(eigenvalues(A.T@A) - 4, 0) > 0)", np.nan),
+        ("sum(A/-2 == -1/2)", 4),
     ],
 )
 def test_rounding_decides_nothing(text, wanted):

@@ -99,6 +99,8 @@ class Combined(Statistic):
         are_averages = all(type(each) is PlainTrials for each in self.methods) and not self.needs_all_values
         if not (self.may_linearise and len(terms) > 1 and are_averages) or cautious.doubt or cautious.value is None:
             return None
+        if any(variable.rare_jump(look.store)[0] for variable in self.variables):  # the influences do not show it
+            return None
         numbers = self.point.variables
 
         def formula(rows: Array) -> Array:

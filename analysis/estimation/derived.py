@@ -56,7 +56,9 @@ class Difference(Statistic):
             return Sample.pooled(first - second for first, second in zip(firsts, seconds, strict=True))
 
     def from_trials(self, look: Look) -> Estimate:
-        return estimate_mean(self.sample(look), self.limits(look.store, look.constants), look, self.variables)
+        sample, (rise, fall) = self.sample(look), (each.rare_jump(look.store) for each in self.variables)
+        found = estimate_mean(sample, self.limits(look.store, look.constants), look, self.variables, rise)
+        return replace(found, low=max(found.range[0], found.low - Fraction(sample.allowance(look.confidence, fall))))
 
     def influences(self, store: Store, trials: int) -> Array:
         differences: Array = self.first.influences(store, trials) - self.second.influences(store, trials)

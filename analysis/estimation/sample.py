@@ -74,13 +74,11 @@ class Sample:
     def average(self, confidence: float, least: float, most: float, jump: tuple[float, float] = NO_JUMP) -> Interval:
         """Estimate the mean of values that can lie from `least` to `most`.
 
-        A rare kind of trial may have a far larger value. `jump` says at most how likely that is, and about how large.
-        None of these trials may have been one, so the upper end allows for it.
+        The upper end allows for a `jump`.
         """
         if self.unknown or self.infinite or not self.count:
             return Interval(math.inf if self.infinite and not self.unknown else None)
-        probability, size = jump
-        allowance = min(probability, binomial_interval(0, self.count, confidence)[1]) * size if probability else 0
+        allowance = self.allowance(confidence, jump)
         if math.isfinite(most - least):
             tail = (1 - float(confidence)) / 2
             low, high = self._beta_end(min(least, self.least), tail), self._beta_end(max(most, self.most), tail)
@@ -90,6 +88,14 @@ class Sample:
         margin = self._student_margin(float(confidence))
         low, high = max(float(least), self.mean - margin), min(most, self.mean + margin)
         return Interval(self.mean, low, high + allowance, self.doubt)
+
+    def allowance(self, confidence: float, jump: tuple[float, float]) -> float:
+        """Return what a rare kind of trial with a far larger value may add to the mean, though none was seen.
+
+        `jump` says at most how likely such a trial is, and about how large its value.
+        """
+        probability, size = jump
+        return min(probability, binomial_interval(0, self.count, confidence)[1]) * size if probability else 0
 
     def _beta_end(self, extreme: float, tail: float) -> float:
         """Return the end toward one extreme of the range. For values 0 and 1 it is Clopper and Pearson's.

@@ -23,7 +23,7 @@ from .intervals import UNIT_RANGE, Limits
 from .language.measurement import Measurement
 from .look import NO_CONSTANTS, Constants
 from .per_trial import measured_values, operand
-from .sample import Sample
+from .sample import NO_JUMP, Sample
 
 
 @dataclass(frozen=True)
@@ -119,6 +119,10 @@ class RandomVariable:
         whole = [name for name, quantity, _ in self.terms if quantity.kind in ("event", "integer")]
         span = range_of(self.measurement.expression, variables, whole)
         return span.low, span.high
+
+    def rare_jump(self, store: Store) -> tuple[float, float]:
+        """Return a bound on the probability of a rare trial with a far larger value, and about how large that is."""
+        return self.quantity.rare_jump(self.point, store) if self.quantity else NO_JUMP
 
     # What the trials show
 

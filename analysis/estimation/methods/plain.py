@@ -45,7 +45,9 @@ class PlainTrials(Method):
         sample = variable.sample(store, look.trials, look.constants)
         if variable.is_seen_as_event(store, look.trials):
             return _estimate_share(sample, look, [variable])
-        return estimate_mean(sample, variable.limits(store, look.constants), look, [variable], self._rare_jump(store))
+        return estimate_mean(
+            sample, variable.limits(store, look.constants), look, [variable], variable.rare_jump(store)
+        )
 
     def interval(self, look: Look) -> Interval:
         """Return the same interval in plain floats, and empty where any trial is unknown."""
@@ -53,11 +55,7 @@ class PlainTrials(Method):
         sample = variable.sample(store, look.trials)
         if variable.is_event and not sample.unknown:
             return sample.share(look.confidence)
-        return sample.average(look.confidence, *as_floats(variable.limits(store)), self._rare_jump(store))
-
-    def _rare_jump(self, store: Store) -> tuple[float, float]:
-        quantity = self.variable.quantity
-        return quantity.rare_jump(self.variable.point, store) if quantity else NO_JUMP
+        return sample.average(look.confidence, *as_floats(variable.limits(store)), variable.rare_jump(store))
 
     def influences(self, store: Store, trials: int) -> Array:
         return self.variable.influences(store, trials)

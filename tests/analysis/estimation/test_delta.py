@@ -44,6 +44,15 @@ def test_the_cautious_interval_stays_where_it_does_not_apply(tables, of, trials)
     assert tables("measure", of=of, trials=trials, **CELL)["measure"]["evidence"].tolist() == ["trials"]
 
 
+def test_arithmetic_allows_for_the_rare_large_errors_that_a_mean_does(tables):
+    """At N = 20 about one matrix in 30,000 lacks full rank, and then has an error of about a weight, not of 1e-7."""
+    of = "E(max_error)/E(total)", "E(max_error) - E(max_error(N=80))", "E(max_error(N=80)) - E(max_error)"
+    table = tables("measure", of=of, n=8, p=0.5, N=20, noise=1e-7, trials=1000)["measure"].set_index("of")
+    assert table["remark"].isna().all()
+    assert (table["estimate"].abs() < 1e-6).all()
+    assert min(table["ci_high"][of[0]], table["ci_high"][of[1]], -table["ci_low"][of[2]]) > 1e-6
+
+
 def test_a_verdict_keeps_the_cautious_interval(tables):
     points = tables("claims", check="E(zero_columns)/E(zero_columns + 1) >= 0.5", trials=2000, **CELL)["points"]
     assert points["evidence"].tolist() == ["trials"]

@@ -53,7 +53,8 @@ class Bernoulli(PlantableRows):
         return (1 - self.p) ** width
 
     def patterns_on(self, width: int) -> list[float]:
-        return [float(self.p) ** m * float(1 - self.p) ** (width - m) for m in range(width + 1)]
+        one, zero = float(self.p), float(1 - self.p)
+        return [one**m * zero ** (width - m) for m in range(width + 1)]
 
     def even_probabilities(self) -> Array:
         probabilities = (1 + float(1 - 2 * self.p) ** np.arange(1, self.n + 1)) / 2

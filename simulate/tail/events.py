@@ -1,6 +1,7 @@
 """What is known of failure without any trial."""
 
 import math
+from functools import lru_cache, reduce
 
 import numpy as np
 
@@ -43,25 +44,42 @@ def has_constant_sum(design: Design, field: Field) -> bool:
     return design.row_sum is not None and field.characteristic == 0
 
 
+def most_failure(design: PlantableRows, N: int) -> float:
+    """Return a crude upper bound on failure that is quick to compute, or 1 where there is none.
+
+    A row of independent entries stays in a proper subspace with probability at most 1 − m, where m = min(p, 1 − p).
+    So failure is at most the sum of (1 − m)^(N − i) over i < n.
+    """
+    rarer = min(float(design.density), float(1 - design.density))
+    if not (design.has_independent_entries and rarer and design.n <= N):
+        return 1.0
+    return min(1.0, math.exp((N - design.n + 1) * math.log1p(-rarer)) / rarer)
+
+
 def log_least_failure(design: PlantableRows, field: Field, N: int) -> float:
     """Return the logarithm of a lower bound on failure, from zero columns, equal columns and columns of ones.
 
     For m alike events, P(some event) ≥ m·P(E_1)² / Σ_j P(E_1 and E_j) (Chung and Erdős).
     """
+    least = -math.inf
+    for family in _alike_events(design, has_constant_sum(design, field)):
+        logs = [math.log(count) + N * math.log(probability) for count, probability in family if count and probability]
+        if logs:
+            events = sum(count for count, _ in family)
+            least = max(least, math.log(events) + 2 * logs[0] - reduce(np.logaddexp, logs))
+    return min(0.0, float(least))
+
+
+@lru_cache(maxsize=4096)
+def _alike_events(design: PlantableRows, has_ones: bool) -> list[list[tuple[int, float]]]:
+    """List for each family how many E_j are of a kind, E_1 first, and the probability that a row allows E_1 and E_j."""
     n, pattern = design.n, design.pattern_probabilities(4)
     equal = pattern[2, 0] + pattern[2, 2]
     three_equal = pattern[3, 0] + pattern[3, 3]
     two_pairs = pattern[4, 0] + 2 * pattern[4, 2] + pattern[4, 4]
-    # Each family lists, for E_j = E_1 first, how many j are of a kind, and the probability that a row allows both.
     families = [[(1, pattern[1, 0]), (n - 1, pattern[2, 0])]]
     if n > 1:
         families.append([(1, equal), (2 * (n - 2), three_equal), (math.comb(n - 2, 2), two_pairs)])
-    if has_constant_sum(design, field) and design.density < 1:
+    if has_ones and design.density < 1:
         families.append([(1, pattern[1, 1]), (n - 1, pattern[2, 2])])
-    least = -math.inf
-    for family in families:
-        logs = [math.log(count) + N * math.log(probability) for count, probability in family if count and probability]
-        if logs:
-            events = sum(count for count, _ in family)
-            least = max(least, math.log(events) + 2 * logs[0] - np.logaddexp.reduce(logs))
-    return min(0.0, float(least))
+    return families

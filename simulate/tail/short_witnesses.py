@@ -6,6 +6,7 @@ Over F2, b = 0 and every vector is short. Where rows sum to k, Av = c·1 is a fa
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,6 +49,7 @@ def _binary_types(design: PlantableRows) -> tuple[Array, Array]:
     return types, design.even_probabilities()
 
 
+@lru_cache(maxsize=16)  # they serve every N
 def _real_types(design: PlantableRows) -> tuple[Array, Array]:
     """Return the types, and for each the probability that one row x has v·x = c."""
     n, constant = design.n, design.row_sum is not None

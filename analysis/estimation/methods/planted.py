@@ -22,7 +22,7 @@ from ....simulate.errors import InputError
 from ....simulate.fields.field import Field
 from ....simulate.kernels import Array
 from ....simulate.quantities.rank import FULL_RANK, RowsNeeded
-from ....simulate.tail.events import can_plant, known_failure, log_least_failure, why_not_plantable
+from ....simulate.tail.events import can_plant, known_failure, log_least_failure, most_failure, why_not_plantable
 from ....simulate.tail.experiment import REAL_COLUMNS, Tail, mixture
 from ....simulate.theory.balls import FLOAT_BITS, precision
 from ....simulate.theory.probability import NEVER
@@ -33,6 +33,7 @@ from .method import Method, Purpose
 from .weights import LOG_10, Weights
 
 PLAIN_ABOVE = 0.05  # where the sampler's own guess at failure is above this, plain trials are faster
+SURELY_RARE = PLAIN_ABOVE / 50  # where a proved bound on failure is below this, that guess is not worked out
 PLANTING_COST = 4  # of n planted rows, against a plain trial
 SANITY_CONFIDENCE = 1 - 1e-6  # an estimate contradicts a bound if its interval does at this confidence
 MIN_EXPECTED_EVENTS = 200  # plain trials measure a probability only if about this many events are among them
@@ -119,7 +120,9 @@ class PlantedFailures(Method):
     def is_plain(self) -> bool:
         """Tell whether plain trials stand in. The cell alone decides that, so that its trials are found again."""
         _ = self._planted  # it refuses a matrix that is too large, before the sampler is built
-        return self.known_failure is None and mixture(self.design, self.field, self.N).log_guess > math.log(PLAIN_ABOVE)
+        if self.known_failure is not None or most_failure(self.design, self.N) < SURELY_RARE:
+            return False
+        return mixture(self.design, self.field, self.N).log_guess > math.log(PLAIN_ABOVE)
 
     @cached_property
     def experiment(self) -> Experiment:

@@ -1,5 +1,6 @@
 """Each comparison of an estimate is seeded, and allows 5 standard errors: a false-alarm rate of 6e-7 for each."""
 
+import itertools
 import math
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import stats
 
 from learnopt.analysis.config.point import Point
 from learnopt.analysis.estimation.look import Look
-from learnopt.analysis.estimation.methods.planted import PlantedFailures
+from learnopt.analysis.estimation.methods.planted import PLAIN_ABOVE, SURELY_RARE, PlantedFailures
 from learnopt.analysis.estimation.variable import RandomVariable
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import TrialRequest, collect
@@ -17,7 +18,9 @@ from learnopt.simulate.fields.binary import F2
 from learnopt.simulate.fields.real import R
 from learnopt.simulate.fields.registry import FIELDS
 from learnopt.simulate.quantities.rank import FULL_RANK, RowsNeeded
+from learnopt.simulate.tail.events import most_failure
 from learnopt.simulate.tail.experiment import Tail
+from learnopt.simulate.tail.mixture import Mixture
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 
@@ -133,3 +136,12 @@ def test_common_failure_takes_plain_trials_and_certain_failure_a_proof(tables):
         ("R", 16): "plain", ("R", 160): "importance", ("F2", 16): "proof", ("F2", 160): "proof"
     }  # fmt: skip
     assert table["log10_failure"]["F2"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("field", [R, F2])
+@pytest.mark.parametrize(("n", "p"), [(1, 0.5), (3, 0.2), (5, 0.9), (24, 0.5), (70, 0.02), (200, 0.3)])
+def test_a_failure_that_is_surely_rare_is_so_by_the_samplers_guess_too(field, n, p):
+    design = make_design("bernoulli", n, p)
+    N = next(N for N in itertools.count(n) if most_failure(design, N) < SURELY_RARE)
+    assert design.lower_bound(field, N).failure <= most_failure(design, N)
+    assert Mixture(design, field, N).log_guess < math.log(PLAIN_ABOVE)

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 DASHES = {"exact": "-", "bound": "--", "upper": "-.", "reference": ":"}
 STUBS = {"exact": "_", "bound": "$--$", "upper": r"$-\cdot$", "reference": r"$\cdots$"}  # for a value alone
+INFINITE: dict[str, Any] = {"marker": r"$\infty$", "markersize": 8, "mew": 0.3, "linestyle": ""}
 MOST_MARKERS = 48
 MARKER_ROOM = 0.03  # a share of an axis
 MARKER_SPACING = 0.04  # of more than those: a share of the panel's diagonal, so that steep parts keep their markers
@@ -41,6 +42,7 @@ def draw_curves(chart: Curves, split: Facets, keys: FigureKeys, figure: "Figure"
         for facet, rows in series.items():
             _points(axes, chart, rows, styles[facet])
             _intervals(axes, chart, rows, styles[facet]["color"])
+        _infinite_points(axes, chart, series, styles)
         _theory(axes, chart, series, styles)
         set_ticks(axes.xaxis, chart, np.unique(np.concatenate([rows[PLACE] for rows in series.values()])))
         if not chart.ticks:
@@ -93,6 +95,16 @@ def _points(axes: "Axes", chart: Curves, rows: Table, marks: dict[str, Any]) -> 
         axes.plot(
             [], [], "o", color=style.grey(0.3), markerfacecolor=style.grey(1), markersize=5, label=chart.hollow[1]
         )
+
+
+def _infinite_points(axes: "Axes", chart: Curves, series: Series, styles: Styles) -> None:
+    """Mark infinite estimates along the top edge, each series below the last."""
+    places = {facet: rows[PLACE][rows[chart.y].astype(float) == math.inf] for facet, rows in series.items()}
+    for turn, facet in enumerate(facet for facet, x in places.items() if len(x)):
+        heights = np.full(len(places[facet]), 1 - MARKER_ROOM * (1 + turn))
+        on_top = {"transform": axes.get_xaxis_transform(), "color": styles[facet]["color"], "gid": "infinite"}
+        axes.plot(places[facet], heights, **INFINITE, **on_top)
+        axes.plot([], [], **INFINITE, color=style.grey(0.3), label="infinite")
 
 
 def _intervals(axes: "Axes", chart: Curves, rows: Table, colour: str) -> None:
@@ -182,7 +194,7 @@ def _heights(group: list["Axes"], chart: Curves) -> None:
         return np.asarray(np.log10(heights[heights > 0]) if chart.log_y else heights)
 
     lines = [(line.get_gid(), scaled(line.get_ydata())) for axes in group for line in axes.lines]
-    own = np.concatenate([heights for kind, heights in lines if kind != "overlay"])
+    own = np.concatenate([heights for kind, heights in lines if kind not in ("overlay", "infinite")])
     overlaid = [heights for kind, heights in lines if kind == "overlay" and len(heights)]
     if len(own) and (chart.log_y or overlaid):
         reach = np.ptp(own) or max(1, abs(own[0]))

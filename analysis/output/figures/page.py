@@ -132,7 +132,9 @@ def _set_scale(axes: Axes, axis: str, scale: str) -> None:
     if scale == "log" and not any(math.isfinite(getattr(each.dataLim, f"minpos{axis}")) for each in sharing):
         axes.set(**{f"{axis}lim": (1, 10)})  # matplotlib finds no range by itself
         if not axes.texts:
-            axes.text(0.5, 0.5, "no value above 0", transform=axes.transAxes, ha="center", color=grey(0.4))
+            is_infinite = any(line.get_gid() == "infinite" for line in axes.lines)
+            lacking = "no finite value above 0" if is_infinite else "no value above 0"
+            axes.text(0.5, 0.5, lacking, transform=axes.transAxes, ha="center", color=grey(0.4))
     if getattr(axes, f"get_{axis}scale")() != scale:
         axes.set(**{f"{axis}scale": scale})
 

@@ -71,6 +71,13 @@ def test_an_infinite_factor_is_shown_and_its_median_has_an_interval(measure, tmp
     assert r"$\infty\;[1, \infty]" in latex
 
 
+def test_the_figure_marks_an_infinite_factor(tmp_path):
+    keys = SMALL | {"design": "fixed_size", "k": 1, "N": [2, 4, 80], "out": tmp_path, "jobs": 1}
+    [axes] = run("measure", of="Q(pmac_factor, 0.5)", **keys).figure("measure").axes
+    assert [list(line.get_xdata()) for line in axes.lines if line.get_gid() == "infinite"] == [[2, 4]]
+    assert axes.get_xlim()[0] < 2
+
+
 def test_the_mean_of_a_factor_is_not_bounded_by_trials_that_are_all_finite(measure, tables):
     """One trial in 1,400 misses an element, so the mean is infinite. A bounded factor has no such doubt."""
     keys = {"design": "fixed_size", "n": 8, "k": 1, "N": 70, "test_size": 100, "trials": 200}

@@ -3,8 +3,9 @@
     .venv/bin/python benchmarks/tail.py rank       the failure of rank, to 2%, from N = n to where it is about 1e-100
     .venv/bin/python benchmarks/tail.py events     other events by splitting, to 20%, beside their true values
     .venv/bin/python benchmarks/tail.py coverage   how often the intervals of splitting hold the true value
+    .venv/bin/python benchmarks/tail.py shares     the same where weights are uneven, by the share of the largest
 
-Times are CPU time through the runner and an empty store, with kernels already compiled.
+With no argument it prints the first two. Times are CPU time through the runner and an empty store, with kernels already compiled.
 """
 
 import itertools
@@ -15,11 +16,14 @@ import time
 from bisect import bisect_left
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from scipy import stats
 from tabulate import tabulate
 
 from learnopt.analysis.config.settings import make_settings
+from learnopt.analysis.estimation.methods.splitting import Splitting
+from learnopt.analysis.output.result import Result
 from learnopt.analysis.plan import make_plan
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import collect
@@ -52,12 +56,18 @@ EVENTS = [
 ]
 SEEDS = 100
 COVERED = [
-    ("P(min_count == 0)", {"design": "fixed_size", "n": 3, "k": 1, "N": 60}, 3 * (2 / 3) ** 60 - 3 * (1 / 3) ** 60),
-    ("P(sqrt(3)*A[0, 0] >= 1e5)", {"entries": "student", "N": 1, "n": 1}, stats.t.sf(1e5, 3)),
+    ("P(sigma_max >= 12.1)", GAUSSIAN | {"n": 1, "N": 4}, stats.chi2.sf(12.1**2, 4)),
+    ("P(sum(A) >= 79)", {"n": 9, "N": 9}, stats.binom.sf(78, 81, 0.5)),
+    ("P(sigma_max >= 1e5)", {"entries": "student", "N": 1, "n": 1}, 2 * stats.t.sf(3**0.5 * 1e5, 3)),
     TWO_BRANCHES,
-    ("P(sum(A**2) >= 180)", GAUSSIAN | {"n": 4, "N": 4}, stats.chi2.sf(180, 16)),
-    ("P(sum(A) >= 62)", {"n": 8, "N": 8}, stats.binom.sf(61, 64, 0.5)),
+    ("P(min_count == 0)", {"design": "fixed_size", "n": 3, "k": 1, "N": 60}, 3 * (2 / 3) ** 60 - 3 * (1 / 3) ** 60),
     EVENTS[3],
+]
+UNEVEN = [  # few matrices carry each climb's weight
+    ("P(A[0, 0] > 4 and A[0, 1] > 3)", ONE_ROW | {"n": 2}, stats.norm.sf([4, 3]).prod()),
+    ("P(A[0, 0] > 4 and A[0, 1] > 3.4)", ONE_ROW | {"n": 2}, stats.norm.sf([4, 3.4]).prod()),
+    ("P(zero_columns >= 1)", {"n": 2, "N": 11}, 1 - (1 - 2.0**-11) ** 2),
+    ("P(min(A) >= 1)", GAUSSIAN | {"n": 4, "N": 4}, stats.norm.sf(1) ** 16),
 ]
 
 
@@ -67,12 +77,16 @@ def rows_for(name: str, n: int, k: int) -> dict[str, int]:
     return {"n": n, "n + 1": n + 1, "n + 4": n + 4, "2n": 2 * n, "for 1e-100": deep}
 
 
+def result_of(store: Store, **keys: object) -> Result:
+    plan = make_plan(make_settings({"study": "tail", **keys}))
+    return plan.summarise(store, collect(plan.requests, store, jobs=1))
+
+
 def run(**keys: object) -> tuple[dict[str, object], float]:
     """Return the one row of a run, and its seconds."""
     with tempfile.TemporaryDirectory() as folder:
-        began, store = time.process_time(), Store(Path(folder))
-        plan = make_plan(make_settings({"study": "tail", **keys}))
-        [row] = plan.summarise(store, collect(plan.requests, store, jobs=1)).tables["tail"].to_dict("records")
+        began = time.process_time()
+        [row] = result_of(Store(Path(folder)), **keys).tables["tail"].to_dict("records")
     return row, time.process_time() - began
 
 
@@ -129,6 +143,22 @@ def coverage() -> None:
     print(tabulate(rows, "keys", "github", disable_numparse=True))
 
 
+def shares() -> None:
+    """Count the intervals from the fewest climbs that hold the true value, by the share of the largest weight."""
+    rows = []
+    for (of, keys, truth), seed in itertools.product(UNEVEN, range(SEEDS)):
+        with tempfile.TemporaryDirectory() as folder:
+            result = result_of(Store(Path(folder)), of=of, seed=seed, trials=Splitting.least_trials, **keys)
+            weights = np.exp(result.sources["tail"][0].frame()["log_weight"])
+        [row] = result.tables["tail"].itertuples()
+        if weights.any() and pd.notna(row.log10_failure):
+            covers = row.log10_low <= math.log10(truth) <= row.log10_high
+            rows.append({"share": weights.max() / weights.sum(), "covers": covers})
+    table = pd.DataFrame(rows)
+    bins = pd.cut(table["share"], [0, 0.2, 0.334, 0.5, 1])
+    print(tabulate(table.groupby(bins, observed=True)["covers"].agg(runs="size", cover="sum"), "keys", "github"))
+
+
 if __name__ == "__main__":
     for name in sys.argv[1:] or ["rank", "events"]:
-        {"rank": rank, "events": events, "coverage": coverage}[name]()
+        {"rank": rank, "events": events, "coverage": coverage, "shares": shares}[name]()

@@ -22,6 +22,8 @@ from ..quantities.plugged_in import PluggedInQuantity, PluginValues
 from ..quantities.quantity import Cell, Quantity
 from ..quantities.stack import OfMatrix, Stack
 
+FEW_COLUMNS = 8  # they fit in a byte
+
 
 @dataclass(frozen=True)
 class HeldSets(Design):
@@ -78,7 +80,7 @@ class Term:
                 raise InputError(f"{quantity.name} needs a fixed objective without noise, since only the matrix moves")
         elif isinstance(quantity, PluggedInQuantity):
             if quantity.draws_from_rng or not isinstance(source, PluginValues):
-                raise InputError(f"the plug-in {quantity.name} must read A alone, since only the matrix moves")
+                raise InputError(f"the plug-in {quantity.name} must leave rng, b, f and chosen alone, since only A moves")
             quantity = replace(quantity, plugin=source.quantity)
         elif not isinstance(quantity, OfMatrix) and not isinstance(source, MatrixFormula):
             raise InputError(f"{quantity.name} cannot be read from a given matrix of N rows")
@@ -124,8 +126,18 @@ class Term:
         def holding(rows: Array) -> Any:
             return replace(self.source, design=HeldSets(stack.design.n, stack.design, rows))
 
-        rows = packed_sets(stack.matrices)
+        rows = _packed(stack)
         if isinstance(self.source, Estimates):
             return dict(holding(rows).run(range(len(rows))))
         # An optimizer breaks ties by the streams of the number that travels with each matrix.
         return as_columns([holding(A[None]).trial(trial) for A, trial in zip(rows, stack.trials.tolist(), strict=True)])
+
+
+def _packed(stack: Stack) -> Array:
+    """Pack rows of zeros and ones into bits. For a few columns shifts are far faster than padding them to a word."""
+    if stack.design.n > FEW_COLUMNS or stack.design.is_user_code:
+        return packed_sets(stack.matrices)
+    words = np.zeros((*stack.matrices.shape[:2], 1), np.uint64)
+    for column in range(stack.design.n):
+        words[..., 0] |= stack.matrices[..., column].astype(np.uint8) << column
+    return words

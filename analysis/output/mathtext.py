@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Mapping
 
-from ...simulate.formulas.arrays.parts import ArrayNames, indices_of
+from ...simulate.formulas.arrays.parts import ArrayNames, indices_of, is_new_axis
 from ...simulate.formulas.formula import Formula
 
 GREEK = "alpha beta gamma delta epsilon eta theta kappa mu nu phi omega xi zeta pi rho sigma tau".split()  # noqa: SIM905
@@ -141,11 +141,9 @@ class _ArrayWriter(_Writer):
             case ast.Attribute(value=array):
                 return rf"{self.text(array, ATOM)}^{{\top}}", POWER
             case ast.Subscript(value=array):
-                indices = (
-                    ":" if isinstance(x, ast.Slice) and not any(ast.iter_child_nodes(x)) else self.text(x, SUM)
-                    for x in indices_of(node)
-                )
-                return f"{self.text(array, ATOM)}[{', '.join(indices)}]", ATOM
+                return f"{self.text(array, ATOM)}[{', '.join(map(self._index, indices_of(node)))}]", ATOM
+            case ast.Call(func=ast.Name(id=name), args=[array], keywords=[ast.keyword(arg="axis", value=axis)]):
+                return rf"\mathrm{{{name}}}({self.text(array, SUM)}, \mathrm{{axis}}={self.text(axis, SUM)})", ATOM
             case ast.BinOp(left=left, op=ast.MatMult(), right=right):
                 return f"{self._factor(left)} {self.text(right, PRODUCT)}", PRODUCT
             case ast.BinOp(left=left, op=ast.Mult(), right=right) if self.dimensions(left) and self.dimensions(right):
@@ -154,8 +152,16 @@ class _ArrayWriter(_Writer):
                 return rf"{self.text(left, ATOM)}^{{\circ {self.text(right, POWER)}}}", POWER
         return super()._bare(node)
 
+    def _index(self, node: ast.expr) -> str:
+        if not isinstance(node, ast.Slice):
+            return r"\mathrm{None}" if is_new_axis(node) else self.text(node, SUM)
+        ends = node.lower, node.upper, *([node.step] if node.step else [])
+        return ":".join(self.text(end, SUM) if end else "" for end in ends)
+
     def _call(self, name: str, arguments: list[ast.expr]) -> tuple[str, int]:
         match name, arguments:
+            case "ones", [ast.Tuple(elts=sizes)]:
+                return OF_ARRAYS[name] % r" \times ".join(self.text(size, PRODUCT) for size in sizes), ATOM
             case "inv", [matrix]:
                 return f"{self.text(matrix, ATOM)}^{{-1}}", POWER
             case "max" | "min", [ast.Call(func=ast.Name(id="eigenvalues" | "singular_values")) as spectrum]:

@@ -65,6 +65,8 @@ class PlainTrials(Method):
         variable, measurement, columns = self.variable, self.variable.measurement, {}
         for name, quantity, cell in variable.terms:
             stored = store.read(variable.sources[name], trials)
+            if measurement.pooled:
+                return {name: stored["pooled"]}
             seen = quantity.as_seen([stored])
             values = np.asarray(seen.values(cell, stored, store))
             columns[name] = values.astype(bool) if seen.kind == "event" and not pd.isna(values).any() else values

@@ -46,6 +46,7 @@ def row_as_used(point: Point, measurements: Sequence[Measurement]) -> Row:
         key: used(key, row.values.get(key), [each.values.get(key) for each, read in rows if key in read])
         for key in dict.fromkeys([*row.values, *added])
     }
+    rows += [(cell_row(each.overrides.moved(point)), set(each.names)) for each in measurements]  # as t in P(rank > t)
     variables = {
         name: used(name, own, [each.variables[name] for each, read in rows if name in read])
         for name, own in row.variables.items()

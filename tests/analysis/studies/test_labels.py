@@ -132,3 +132,8 @@ def test_a_grid_past_the_limit_is_refused_before_it_is_laid_out(tables, monkeypa
     monkeypatch.setattr("learnopt.analysis.estimation.language.question.expand", None)
     with pytest.raises(ValueError, match="number of measurements"):
         tables("measure", of="E(rank),E(corank)", n=range(1, 400), N=range(1, 400), field="R")
+
+
+def test_a_row_shows_the_variable_that_its_formula_read(tables):
+    of = ["E(rank + t)", "E(rank + t, t=2*t)", "E(sum(A > t, t=0) + t)"]
+    assert tables("measure", of=of, t=5, n=2, field="R", trials=2)["measure"]["t"].tolist() == [5, 10, 5]

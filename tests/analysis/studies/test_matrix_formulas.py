@@ -5,6 +5,7 @@ import pytest
 from matplotlib.mathtext import MathTextParser
 from scipy import stats
 
+from learnopt.analysis import run
 from learnopt.analysis.config.keys import Keys
 from learnopt.analysis.config.settings import make_settings
 from learnopt.analysis.estimation.language.combination import read_side
@@ -194,6 +195,13 @@ def test_a_vector_alone_gives_the_distribution_of_all_its_entries(tables):
     assert found["measure"]["estimate"][0] == pytest.approx(squares.mean())
 
 
+def test_the_trials_of_a_vector_hold_its_entries(tmp_path):
+    found = run("measure", of="A[0]", n=3, trials=4, out=tmp_path, jobs=1, **GAUSSIAN).trials()["A[0]"]
+    assert np.stack(found) == pytest.approx(
+        np.array([sample("bernoulli", 3, 1, trial=i, **GAUSSIAN)[0] for i in range(4)])
+    )
+
+
 def test_copies_of_an_entry_do_not_narrow_a_pooled_interval(tables):
     copies, single = (
         tables("measure", of=of, n=2, trials=50)["distribution"] for of in ("A[0, 0]*ones(40)", "A[0, 0]")
@@ -223,6 +231,8 @@ def test_rounding_picks_no_bin(tables):
         ("P(max(eigenvalues(A)) >= 2)", r"Pr[$\lambda_{\max}(A)$ $\geq 2$]"),
         ("E(trace(inv(A*A)))", r"E[$\mathrm{tr}((A \circ A)^{-1})$]"),
         ("E(sum(A[:, 0] == 0))", r"E[$\mathrm{sum}(A[:, 0] = 0)$]"),
+        ("E(max(sum(A[:n, 1::2], axis=0)))", r"E[$\max(\mathrm{sum}(A[:n, 1::2], \mathrm{axis}=0))$]"),
+        ("E(norm(A - ones((N, n))))", r"E[$\Vert A - \mathbf{1}_{N \times n}\Vert{}$]"),
         ("E(frobenius(A**2))", r"E[$\Vert A^{\circ 2}\Vert_F$]"),
     ],
 )

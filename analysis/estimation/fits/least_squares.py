@@ -62,10 +62,9 @@ def fit(search: ParameterSearch, points: Points, confidence: float) -> FittedLaw
         return FittedLaw.blank(problem.count, "the law is undefined at some point, whatever values were tried")
     variances = problem.variances((problem.law(x[None])[0] - problem.y) / problem.errors)
     spreads = np.sqrt(np.where(points.is_spread, 1, np.maximum(1 - 1 / variances, EXACT_VARIANCE)))
-    minimum = _Minimum(
-        problem, x, points.correlations * np.outer(spreads, spreads), points.is_unanimous / variances**0.5
-    )
-    p_value, remarks = minimum.p_value, []
+    covariance, unseen = points.correlations * np.outer(spreads, spreads), points.is_unanimous / np.sqrt(variances)
+    minimum = _Minimum(problem, x, covariance, unseen)
+    p_value, remarks = replace(minimum, covariance=_loosened(covariance, problem.growth)).p_value, []
     if p_value is None:
         remarks.append("no point is left over to test the law")
     elif p_value < REJECTED:
@@ -80,6 +79,19 @@ def fit(search: ParameterSearch, points: Points, confidence: float) -> FittedLaw
     if any(each.value is None for each in parameters):
         remarks.append("these points cannot tell some parameters apart")
     return FittedLaw(parameters, p_value, "; ".join(remarks), tuple(x.tolist()))
+
+
+def _loosened(covariance: Array, growth: Array) -> Array:
+    """Weaken the correlations for the test, as if each point had one more rare trial that no other has.
+
+    Points that share their few events seem perfectly correlated, so that the least difference would refute a true law.
+    For a count, the skewness squared is 1 over the number of events.
+    """
+    skewness = growth[:, 1] * 3 / 2
+    kept = 1 / np.hypot(1, skewness)
+    loosened: Array = covariance * np.outer(kept, kept)
+    np.fill_diagonal(loosened, covariance.diagonal())
+    return loosened
 
 
 def _largest_miss(problem: FitProblem, x: Array, points: Points) -> str:

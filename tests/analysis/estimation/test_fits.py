@@ -78,6 +78,16 @@ def test_points_whose_trials_all_agree_leave_room_for_a_few_events(tables, N):
     assert fit["ci_high"] == pytest.approx(1 - 0.05 ** (1 / 1000), rel=0.1)
 
 
+def test_points_that_share_their_one_event_do_not_refute_the_true_law(tables):
+    """One run in eight has a zero row at N = 1 and no other. The second law would have 25·N of them."""
+    keys = {"of": "E(zero_rows)", "n": 12, "N": [1, 2, 3], "trials": 1000, "seed": range(8)}
+    found = tables("measure", fit=["C*N", "N/40"], **keys)
+    has_one = (found["measure"]["estimate"].round(9) == 0.001).groupby(found["measure"]["seed"]).all()
+    true, wrong = (rows.set_index("seed")["p_value"] for _, rows in found["fit"].groupby("model"))
+    assert true[has_one].min() > 0.05
+    assert wrong.max() < 0.001
+
+
 def test_an_end_is_found_from_a_plateau(tables):
     fit = tables("measure", of=SEEN, n=1, N=40, trials=1000, fit="1 - a**N")["fit"].iloc[0]
     assert fit["ci_high"] ** 40 == pytest.approx(1 - 0.05 ** (1 / 1000), rel=0.1)

@@ -56,6 +56,7 @@ def make_plan(settings: Settings) -> Plan:
         return plan
     figure, table = FigureKeys.read(settings.layout), TableKeys.read(settings.layout)
     outline.check_figure(figure)
+    figure.warn_of_order(settings.given)
     outline.check_table(table)
 
     def summarise(store: Store, counts: Counts) -> Result:

@@ -1,11 +1,13 @@
 """The keys that start with `figure.` or `table.`."""
 
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from ...conf.schema import KEYS, VARIABLE
 from ...simulate import limits
 from ...simulate.errors import InputError, prefix_errors, unknown
 from ...simulate.formulas.formula import Formula, parse
@@ -63,6 +65,16 @@ class FigureKeys:
             if axis in (keys.log or "") and any(end is not None and end <= 0 for end in ends or ()):
                 raise InputError(f"figure.{axis}lim must be positive, since that axis is logarithmic")
         return keys
+
+    def warn_of_order(self, given: Mapping[str, Text]) -> None:
+        """Warn where the labels may have been written for a list of numbers as it was typed, since lists are sorted."""
+        for key, text in given.items() if len(self.labels) > 1 else ():
+            if text and KEYS.get(key, VARIABLE).is_number and key in (self.series or [key]):
+                numbers = [each({}) for each in _formulas(text) if not (each.names or each.is_list)]
+                if numbers != sorted(numbers):
+                    warnings.warn(
+                        f"figure.labels takes the values of {key} in ascending order, not as typed", stacklevel=1
+                    )
 
 
 @dataclass(frozen=True)

@@ -147,7 +147,7 @@ def _as_typed(table: Table, pivot: str, asked: Collection[str]) -> Table:
     """Give typed texts to the pivot, and to the keys whose values would part a row. Of p and k, keep the typed one."""
     table = table.once_in_each_series()
     texts = {key: [typed.get(table.as_typed(key)) for typed in table.typed] for key in table.keys}
-    formulas = {key: column for key, column in texts.items() if key == pivot or _parts_rows(table, key, column)}
+    formulas = {key: x for key, x in texts.items() if (key == pivot and any(x)) or _parts_rows(table, key, x)}
     given = [key for key in DENSITIES if any(texts.get(key, ()))]
     implied = [key for key in DENSITIES if given and key in table and key not in (*given, *asked)]
     return replace(table, frame=table.frame.assign(**formulas).drop(columns=implied))

@@ -83,6 +83,7 @@ def _entry(name: str, typed: Any, paper: Settings) -> Entry:
     for each, layout in _layouts("figure", name, keys.get("figures"), outline.figures, settings, paper).items():
         figures[each] = FigureKeys.read(layout)
         outline.check_figure(figures[each])
+        figures[each].warn_of_order(settings.given)
     for each, layout in _layouts("table", name, keys.get("tables"), outline.tables, settings, paper).items():
         tables[each] = TableKeys.read(layout)
         outline.check_table(tables[each])

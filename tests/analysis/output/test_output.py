@@ -123,6 +123,20 @@ def test_a_pivot_puts_each_value_under_its_key(tmp_path):
 
 
 @pytest.mark.usefixtures("undrawn")
+def test_a_pivot_puts_measurements_side_by_side(tmp_path):
+    table = {"pivot": "of", "columns": "exact"}
+    run("measure", of="P(full_rank),P(not full_rank)", n=[1, 2], field="F2", table=table, trials=5, out=tmp_path)
+    assert rf"$2$ & ${3 / 8}$ & ${5 / 8}$ \\" in (tmp_path / "tables" / "measure.tex").read_text().splitlines()
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_labels_for_a_list_that_is_not_ascending_get_a_warning(tmp_path):
+    keys = {"n": 3, "field": "F2", "trials": 5, "figure": {"labels": "dense,sparse"}, "out": tmp_path}
+    with pytest.warns(UserWarning, match="values of p in ascending order"):
+        run("rank", p=[0.5, 0.1], **keys)
+
+
+@pytest.mark.usefixtures("undrawn")
 def test_a_table_hides_no_key_that_varies(tmp_path):
     def tex(**keys):
         run("measure", trials=5, out=tmp_path, **keys)

@@ -15,7 +15,7 @@ from ....simulate.engine.store import CHUNK, Store
 from ....simulate.formulas.printing import Number, if_a_float
 from ....simulate.kernels import Array
 from ....simulate.theory.reals import complement
-from ..intervals import unit_vector
+from ..intervals import NORMAL_95, unit_vector
 from ..look import NO_CONSTANTS, Look
 from ..sample import ROUNDING
 from ..statistic import Statistic
@@ -55,6 +55,9 @@ def datum_of(statistic: Statistic, store: Store, trials: int) -> Datum | None:
         return None
     value, size, read = estimate.value, abs(float(estimate.value)), min(trials, CHUNK)
     sampled, is_doubtful = Sampled([(1, statistic, range(trials))]), bool(estimate.doubt)
+    reaches = sorted([value - estimate.low, estimate.high - value])
+    if 0 < reaches[0] < reaches[1] == math.inf:  # a quantile's interval may have one end, which then gives its error
+        return Datum(value, float(reaches[0]) / NORMAL_95, is_doubtful=True)
     influences = statistic.influences(store, read)
     shares = unit_vector(influences)
     error, skewness = float(influences @ shares) * math.sqrt(read / trials), float(np.sum(shares**3))

@@ -71,6 +71,14 @@ def test_an_infinite_factor_is_shown_and_its_median_has_an_interval(measure, tmp
     assert r"$\infty\;[1, \infty]" in latex
 
 
+def test_a_median_without_an_upper_end_hardly_weighs_in_a_fit(tables):
+    keys = {"of": "Q(pmac_factor, 0.5)", "objective": "karate", "design": "fixed_size", "k": 4, "fit": "a + b/N"}
+    keys |= {"trials": 100, "test_size": 100}
+    every, bounded = (tables("measure", N=[*first, 68, 102, 136, 272], **keys) for first in ([34], []))
+    assert every["measure"].ci_high.isna().tolist() == [True, False, False, False, False]
+    assert every["fit"].estimate.tolist() == pytest.approx(bounded["fit"].estimate.tolist(), rel=0.01)
+
+
 def test_the_figure_marks_an_infinite_factor(tmp_path):
     keys = SMALL | {"design": "fixed_size", "k": 1, "N": [2, 4, 80], "out": tmp_path, "jobs": 1}
     [axes] = run("measure", of="Q(pmac_factor, 0.5)", **keys).figure("measure").axes

@@ -5,7 +5,8 @@
     .venv/bin/python benchmarks/tail.py coverage   how often the intervals of splitting hold the true value
     .venv/bin/python benchmarks/tail.py shares     the same where weights are uneven, by the share of the largest
 
-With no argument it prints the first two. Times are CPU time through the runner and an empty store, with kernels already compiled.
+With no argument it prints the first two. Times are CPU time through the runner and an empty store, with kernels
+already compiled.
 """
 
 import itertools

@@ -136,7 +136,7 @@ def _checked(returned: Any, rows_name: str, rows: int, n: int) -> Array:
     if A.shape != (rows, n):
         raise ValueError(f"it returned the shape {A.shape}, not ({rows_name}, n) = {rows, n}")
     if A.dtype.kind == "b" or (A.dtype.kind in "iufOc" and ((A == 0) | (A == 1)).all()):
-        return (A == 1).view(np.uint8)
+        return np.asarray(A == 1).view(np.uint8)
     if A.dtype.kind in "iuf" and are_integers(A):
         return A.astype(np.int64)
     if A.dtype.kind != "f":

@@ -163,4 +163,16 @@ def _colour(table: Table, chart: Curves) -> list[str]:
     along = DENSITIES if chart.x in DENSITIES else (chart.x,)
     keys = [*chart.colour, *OWN_KEYS, "entries", *table.variables] if chart.colour else []
     counts = {key: len({typed.get(key) for typed in table.typed}) for key in keys if key not in along}
-    return [key for key, count in counts.items() if 1 < count <= len(style.PALETTE)][:1]
+    colours = [key for key, count in counts.items() if 1 < count <= len(style.PALETTE)][:1]
+    return [key for key in with_keys_of_entries(table, colours) if key not in along]
+
+
+def with_keys_of_entries(table: Table, colours: list[str]) -> list[str]:
+    """Where the entries have the colours, add p and df if each kind has its own. Else panels would part them."""
+    if colours != ["entries"]:
+        return colours
+
+    def count(*keys: str) -> int:
+        return len({tuple(map(typed.get, keys)) for typed in table.typed})
+
+    return [*colours, *(key for key in ("p", "df") if count(key) > 1 and count("entries", key) == count("entries"))]

@@ -15,6 +15,7 @@ from ...config.layout import FigureKeys
 from ...estimation.intervals import Estimate
 from ...output.figures import style
 from ...output.figures.chart import EXACT, Curves
+from ...output.figures.curves import with_keys_of_entries
 from ...output.figures.estimates import estimates_plot, fitted_table
 from ...output.figures.facets import Facets, facets
 from ...output.figures.labels import expression_label, measured_label
@@ -75,6 +76,7 @@ def distribution_plot(readings: list[Reading], table: Table, keys: FigureKeys = 
     redraw = partial(distribution_plot, readings, table)
     labels = {reading.of.text: expression_label(reading.of.measurements[0]) for reading in readings}
     colours = [key for key in table.typed_keys if 1 < len({each.get(key) for each in table.typed}) <= MOST_OVERLAID][:1]
+    colours = with_keys_of_entries(table, colours)
     if len(labels) > 1:
         are_distinct = len(set(labels.values())) == len(labels)
         names = (style.Typeset(labels[text] if are_distinct else style.plain(text)) for text in table["of"])

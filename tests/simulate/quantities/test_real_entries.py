@@ -225,6 +225,13 @@ def test_df_is_a_variable_in_a_run_without_student_entries(tables):
     assert found["estimate"].tolist() == [-1]
 
 
+@pytest.mark.parametrize("figure", ["measure", "distribution"])
+def test_kinds_of_entries_share_a_panel_although_each_has_its_own_p_and_df(figure, tmp_path):
+    keys = {"entries": ["gaussian", "signs", "student"], "n": [8, 9] if figure == "measure" else 8, "N": 20}
+    result = run("measure", of="sigma_max", **keys, trials=50, out=tmp_path, jobs=1)
+    assert len(result.figure(figure).axes) == 1
+
+
 def test_inspect_and_rnnsvd_take_real_entries(tables):
     shown = tables("inspect", entries="student", n=3, N=5, trial=2)["inspect"].iloc[0]
     descending = np.linalg.svd(sample("bernoulli", 3, 5, entries="student", trial=2), compute_uv=False)

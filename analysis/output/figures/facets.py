@@ -61,6 +61,7 @@ def facets(table: Table, along: str | None, colours: Sequence[str], keys: Figure
     paneled = [table.key_meant_by(key) for key in keys.panels or ()]
     if keys.series is not None:
         colours = [table.key_meant_by(key) for key in keys.series]
+        colours += [key for key in _own_keys(table, colours) if key not in (*paneled, *on_axis)]
     elif keys.panels is not None:
         colours = [key for key in table.typed_keys if key not in (*paneled, *on_axis) and table.varies(key)]
     others = [key for key in dict.fromkeys([*paneled, *table.typed_keys]) if key not in colours]
@@ -90,3 +91,14 @@ def facets(table: Table, along: str | None, colours: Sequence[str], keys: Figure
         if count > most
     )
     return Facets(panels, {key: text for key, text in shared if key != "seed" and (key, text) not in UNSAID}, note)
+
+
+def _own_keys(table: Table, colours: Sequence[str]) -> list[str]:
+    """Return the keys of one value that only some colours have, as Student entries have df. They need no panels."""
+
+    def holders(key: str, *, has_it: bool) -> set[tuple[str | None, ...]]:
+        return {tuple(map(typed.get, colours)) for typed in table.typed if (key in typed) == has_it}
+
+    single = [key for key in table.typed_keys if key not in colours and not table.varies(key)]
+    lacking = {key: holders(key, has_it=False) for key in single}
+    return [key for key in single if lacking[key] and lacking[key].isdisjoint(holders(key, has_it=True))]

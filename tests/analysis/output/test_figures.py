@@ -158,6 +158,14 @@ def test_a_value_that_a_list_gives_twice_is_in_both_series(ran, k):
     assert [line[[0, -1], 0].tolist() for line in drawn(fitted.figure().axes[0], "overlay")] == [[16, 64]] * 3
 
 
+def test_a_key_that_only_one_colour_has_makes_no_panel(ran):
+    keys = {"of": "E(sigma_max)", "entries": "gaussian,student", "n": [2, 3], "trials": 20}
+    figure = ran("measure", **keys, figure={"series": "entries"}).figure()
+    assert [len(drawn(axes, "points")) for axes in figure.axes] == [2]
+    assert ["3" in text.get_text() for text in figure.legends[0].texts] == [False, True]
+    assert len(ran("measure", **keys, df=[3, 5], figure={"series": "entries"}).figure().axes) == 3
+
+
 def test_a_curve_that_another_covers_has_larger_markers(ran):
     result = ran("optimize", n=8, N=[40, 80, 160], optimizer=["inversion", "nnls"], trials=10)
     below, above = (

@@ -231,3 +231,19 @@ donoho_tanner:
   says: At N = n/2, non-negative least squares recovers s weights up to s/N = 0.558 (Donoho and Tanner). There it does half the time
   over: {quantity: "examples/sparse_recovery.py:recovers", n: 200, N: n/2, theory: 0.558, s: round(theory*N), trials: 10000}
   check: 0.3 <= P(recovers) <= 0.65
+
+bounded_curvature:
+  says: On their hard instance, Balkanski, Rubinstein and Singer's optimizer does as well as a blind choice among good and bad elements
+  over:
+    objective: examples/curved.yaml
+    optimizer: examples/curved_optimizer.py:pick
+    design: at_most_k
+    n: 200
+    N: 2*n
+    k: 4
+    cap: 2
+    c: 0.75
+    theory: 1 - c*(10/11 - cap/k)
+    trials: 4000
+  check: E(ratio) == theory
+  within: theory/21

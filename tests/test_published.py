@@ -10,7 +10,7 @@ QUICK = (
     *("singular", "basak_rudelson", "xorsat", "sparse_rank", "fixed_column", "bai_yin_least"),
     *("gordon_least", "gordon_largest", "davidson_szarek", "wigner", "real_eigenvalues", "wishart"),
 )
-SLOW = "peeling", "tracy_widom", "tracy_widom_variance"
+SLOW = "peeling", "tracy_widom", "tracy_widom_variance", "bounded_curvature"
 UPPER_BOUNDS = "gordon_largest", "davidson_szarek"  # these stay true with a larger constant
 
 

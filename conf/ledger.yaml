@@ -224,6 +224,24 @@ sample_complexity_value:
     N: ceil(log(3*n/delta)/p * max(8, 204/((1-p)**2 * t**2)))
   check: P(value >= optimum - 2*budget*t) >= 1 - delta
 
+# The learner is `balcan_harvey`. Its model g is the square root of an additive function.
+pmac:
+  says: Every monotone submodular f is PMAC-learned within √(n+1). With probability 1 - δ, g ≤ f ≤ √(n+1)·g on a share 1 - ε of the sets
+  over:
+    objective: [karate, doubling]
+    optimizer: balcan_harvey
+    design: fixed_size
+    k: 4
+    epsilon: [0.25, 0.5]
+    delta: 0.1
+    N: ceil(2*(n + log(1/delta))/epsilon)
+  check: P(mean(prediction <= truth <= sqrt(n+1)*prediction) >= 1 - epsilon) >= 1 - delta
+
+pmac_corrected:
+  says: On average, the share of the sets outside that bracket is at most n/(N+1)
+  over: {objective: [karate, doubling], optimizer: balcan_harvey, design: fixed_size, k: 4, N: [3*n//2, 2*n, 3*n]}
+  check: E(mean(not prediction <= truth <= sqrt(n+1)*prediction)) <= n/(N+1)
+
 submodular_inversion:
   says: From Bernoulli samples, solving Ax = b² optimises any monotone submodular f within 1/√(n+1)
   over: {objective: either_or, optimizer: inversion_squared, p: [0.3, 0.5, 0.7, 0.9], budget: 1, N: 1000}

@@ -30,14 +30,14 @@ samples_inversion:
   share: [0.5, 0.9]
   design: fixed_size
   n: [16, 24, 32, 48, 64]
-  k: 8
+  k: [4, 8]
   precision: 0.1
   fit: C*n**a
-  quick: {n: [48, 64], trials: 256}
+  quick: {n: [48, 64], k: 8, trials: 256}
   tables: {samples_inversion: {of: threshold}, samples_inversion_fit: {of: fit}}
   numbers:
-    HalfInversion: {column: estimate, n: 48, share: 0.5}
-    OptimalInversion: {column: estimate, n: 64, share: 0.9}
+    HalfInversion: {column: estimate, n: 48, k: 8, share: 0.5}
+    OptimalInversion: {column: estimate, n: 64, k: 8, share: 0.9}
 
 samples_average_weight:
   says: >-
@@ -124,10 +124,11 @@ collapse:
 designs_samples:
   says: >-
     At n = 64 and k = 8, average weight needs \BernoulliAverage Bernoulli samples for a mean ratio of 0.9, against
-    \FixedAverage of a fixed size. Inversion needs \BernoulliInversion against \FixedInversion.
+    \FixedAverage of a fixed size. Centring removes that cost: it needs \BernoulliCentred Bernoulli samples.
+    Inversion needs \BernoulliInversion against \FixedInversion.
   study: threshold
   check: E(ratio) >= 0.9
-  optimizer: [inversion, average_weight]
+  optimizer: [inversion, average_weight, centred_average]
   design: [bernoulli, fixed_size]
   n: 64
   k: [4, 8, 16]
@@ -137,6 +138,7 @@ designs_samples:
   numbers:
     BernoulliAverage: {column: estimate, k: 8, design: bernoulli, optimizer: average_weight}
     FixedAverage: {column: estimate, k: 8, design: fixed_size, optimizer: average_weight}
+    BernoulliCentred: {column: estimate, k: 8, design: bernoulli, optimizer: centred_average}
     BernoulliInversion: {column: estimate, k: 8, design: bernoulli, optimizer: inversion}
     FixedInversion: {column: estimate, k: 8, design: fixed_size, optimizer: inversion}
 
@@ -155,15 +157,64 @@ designs_rank:
   numbers:
     RankGap: {column: estimate, N: 32, k: 4}
 
+# Learning against optimising. Both measurements are 1 at best. Samples have 10 elements for hidden_prize, and else 4.
+
+learning:
+  says: >-
+    Neither learning nor optimising implies the other. From 8n samples, inversion predicts the hidden prize on nearly all
+    sets, and reaches a ratio of \PrizeRatio. For the doubling function its ratio is \DoublingRatio, and the reciprocal of its
+    PMAC factor is only \DoublingLearned.
+  study: measure
+  of: [E(ratio), "Q(1/pmac_factor, 0.5)"]
+  objective: [hidden_prize, karate, les_miserables, doubling]
+  design: fixed_size
+  k: 10 if n == 20 else 4
+  c: [1, 2, 4, 8, 16]
+  N: c*n
+  trials: 100
+  quick: {c: [2, 8], objective: [hidden_prize, doubling], trials: 10}
+  figure:
+    x: c
+    series: of
+    panels: objective
+    log: x
+    xlabel: $N/n$
+    ylim: [-0.05, 1.05]
+    title: inversion, from samples of one size
+    ylabel: quality (1 is perfect)
+    labels: ["optimising: mean ratio", "learning: median of 1/(PMAC factor)"]
+  numbers:
+    PrizeRatio: {column: estimate, objective: hidden_prize, c: 8, of: E(ratio)}
+    DoublingRatio: {column: estimate, objective: doubling, c: 8, of: E(ratio)}
+    DoublingLearned: {column: estimate, objective: doubling, c: 8, of: "Q(1/pmac_factor, 0.5)"}
+
+bracket:
+  says: >-
+    The share of fresh sets outside Balcan and Harvey's bracket comes close to its bound n/(N + 1). For the karate club
+    at N = 8n it is \OutsideBracket, against 0.1245.
+  study: measure
+  of: E(mean(not prediction <= truth <= sqrt(n+1)*prediction))
+  optimizer: balcan_harvey
+  objective: [doubling, karate, les_miserables]
+  design: fixed_size
+  k: 4
+  N: [n, 2*n, 4*n, 8*n, 16*n]
+  trials: 40
+  quick: {objective: karate, N: [2*n, 8*n], trials: 4}
+  figure: {x: N, series: objective, log: xy, overlay: n/(N + 1), ylabel: share of sets outside the bracket}
+  numbers:
+    OutsideBracket: {column: estimate, objective: karate, N: 8*n}
+
 # The worst monotone submodular function for ranking by average weight.
 
 worst_case:
   says: >-
     With infinitely many samples of size 4 among 24 elements, average weight can reach as little as \WorstRatio of the optimum.
-    The draft promises 1/√(n + 1) = 0.2. At curvature 1/2 the worst ratio is \WorstCurved.
+    The draft promises 1/√(n + 1) = 0.2. At curvature 1/2 the worst ratio is \WorstCurved. The figure goes on to larger n,
+    beside Balkanski, Rubinstein and Singer's limit for the best optimizer.
   study: worst_case
   design: fixed_size
-  n: [8, 12, 16, 20, 24]
+  n: [8, 12, 16, 24, 48, 128]
   k: [2, 3, 4]
   curvature: [0.25, 0.5, 0.75, 1]
   quick: {n: [8, 24], k: 4, curvature: [0.5, 1]}
@@ -188,7 +239,7 @@ constants_real:
   trials: 200
   quick: {n: [8, 128], trials: 10}
   figure:
-    series: [design, entries, df]
+    series: [design, entries]
     ylabel: median of the least constant $C$
     title: $N = 8n$, $t = 0$
     overlay: 2 + sqrt(1/8)
@@ -197,6 +248,66 @@ constants_real:
     ConstantGaussian: {column: estimate, n: 128, entries: gaussian}
     ConstantSphere: {column: estimate, n: 128, design: sphere}
     ConstantStudent: {column: estimate, n: 128, entries: student}
+
+# Far tails, by splitting. Each C is the least with which the concentration bound holds at t = 2 and c = 1, as in the ledger.
+
+far_concentration:
+  says: >-
+    The exponent c = 1 of the concentration bound does not last into the far tail. It falls to about 0.6 for Gaussian
+    rows and for p = 1/4, and to about 0.4 for p = 1/2.
+  study: tail
+  of:
+    - P(min(deviation, sqrt(deviation))*sqrt(N) - 0.13*sqrt(n) >= t, p=1/4)
+    - P(min(deviation, sqrt(deviation))*sqrt(N) - 0.76*sqrt(n) >= t, p=1/2)
+    - P(min(deviation, sqrt(deviation))*sqrt(N) - 1.96*sqrt(n) >= t, entries=gaussian, p=1)
+  n: 8
+  N: 8*n
+  t: range(2, 11)
+  quick: {n: 2, t: [2, 3]}
+  figure:
+    x: t
+    series: [of, p]
+    ylabel: $\Pr[\mathrm{deviation} \ge \max(\delta, \delta^2)]$
+    title: $n = 8$, $N = 64$
+    ylim: [1e-35, 1]
+    overlay: [2*exp(-t**2), 2*exp(-0.4*t**2)]
+    labels: ["$p = 1/4$, $C = 0.13$", "$p = 1/2$, $C = 0.76$", "Gaussian, $C = 1.96$", '$2\,\exp(-t^2)$', '$2\,\exp(-0.4\,t^2)$']
+
+far_hoeffding:
+  says: The corrected Hoeffding bound is too high by a factor that grows with the error, to about a thousand in the figure.
+  study: tail
+  of: P(abs(estimate - weight) >= t, given=count > 0)
+  objective: light_and_heavy
+  p: [1/2, 3/4]
+  N: 400
+  t: range(0.1, 0.75, 0.1)
+  quick: {N: 40, p: 1/2, t: [0.3, 0.5]}
+  figure:
+    x: t
+    series: p
+    xlabel: error $t$
+    ylabel: $\Pr[|\hat w_1 - w_1| \ge t]$
+    title: weights 0.1 and 1, $N = 400$
+    overlay: 2*(1 - p + p*exp(-2*(1-p)**2*t**2))**N
+    labels: [$p = 1/2$, $p = 3/4$, corrected Hoeffding bound]
+
+far_chernoff:
+  says: With the divergence in its exponent, Chernoff's bound on the rarest element stays within a factor of about ten of the truth.
+  study: tail
+  of: P(min_count <= (1 - epsilon)*p*N)
+  n: 4
+  p: 1/4
+  N: 400
+  epsilon: range(0.2, 0.85, 0.1)
+  quick: {N: 40, epsilon: [0.3, 0.5]}
+  figure:
+    x: epsilon
+    ylabel: $\Pr[\mathrm{least}\ N_i \le (1 - \varepsilon) p N]$
+    xlabel: $\varepsilon$
+    overlay:
+      - n*exp(-x**2*p*N/2)
+      - n*exp(-N*((1-x)*p*log(1-x) + (1 - (1-x)*p)*log((1 - (1-x)*p)/(1-p))))
+    labels: [measured, '$n\,\exp(-\varepsilon^2 p N/2)$', with the divergence]
 
 # The draft's own questions.
 

@@ -78,6 +78,8 @@ STRONGER = {
     "coverage_of_elements_corrected": ("-N*", "-2*N*"),
     "approximation": ("(1 - max_relative_error)/(1 + max_relative_error)", "1"),
     "sample_complexity": ("<= t", "<= t/4"),
+    "pmac": (">= 1 - epsilon", ">= 1 - epsilon/4"),
+    "pmac_corrected": ("n/(N+1)", "n/(2*N)"),
     "submodular_inversion_corrected": ("1/budget", "1"),
     "submodular_average_weight_corrected": ("1/budget", "1"),
 }

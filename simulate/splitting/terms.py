@@ -80,9 +80,7 @@ class Term:
                 raise InputError(f"{quantity.name} needs a fixed objective without noise, since only the matrix moves")
         elif isinstance(quantity, PluggedInQuantity):
             if quantity.draws_from_rng or not isinstance(source, PluginValues):
-                raise InputError(
-                    f"the plug-in {quantity.name} must leave rng, b, f and chosen alone, since only A moves"
-                )
+                raise InputError(f"{quantity.name} must leave rng, b, f and chosen alone, since only the matrix moves")
             quantity = replace(quantity, plugin=source.quantity)
         elif not isinstance(quantity, OfMatrix) and not isinstance(source, MatrixFormula):
             raise InputError(f"{quantity.name} cannot be read from a given matrix of N rows")

@@ -35,6 +35,7 @@ class Datum:
     shared: float = 0.0  # the standard deviation of a further error, which all points have in common
     growth: tuple[float, float] = (0, 0)  # of its variance, for each standard error by which the truth is below, above
     is_spread: bool = True  # whether its error was seen, which it is not where all trials agree
+    is_of_a_tail: bool = False  # such points span many decades, so a law is fitted to their logarithms
 
     def complement(self) -> "Datum":
         """Return the point 1 − value, with the digits that a float near 1 would lose."""

@@ -50,6 +50,7 @@ class Points:
     correlations: Array
     is_spread: Array  # it is as far from the truth as its error says
     is_unanimous: Array  # all its trials agree
+    are_logarithms: bool = False  # whether the problem holds the logarithms of their values
 
 
 def fit(search: ParameterSearch, points: Points, confidence: float) -> FittedLaw:
@@ -99,7 +100,10 @@ def _largest_miss(problem: FitProblem, x: Array, points: Points) -> str:
     worst = residuals.argmax()
     gap = abs(problem.law(x[None])[0, worst] - problem.y[worst])
     in_errors = f", which is {residuals[worst]:.1f} standard errors" if points.is_spread[worst] else ""
-    return f"it misses the point {points.names[worst]} by {gap:.2g}{in_errors}"
+    miss = f"{gap:.2g}"
+    if points.are_logarithms:
+        miss = f"a factor of {math.exp(min(gap, 700)):.2g}" if gap > 0.1 else f"{miss} of its value"
+    return f"it misses the point {points.names[worst]} by {miss}{in_errors}"
 
 
 @dataclass(frozen=True)

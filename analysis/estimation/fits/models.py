@@ -77,10 +77,13 @@ class Model:
         errors = np.hypot(own := errors_to_weigh_by(y, own), shared)
         own, common = own / errors, shared / errors
         together = np.outer(own, own) * correlations([each.sampled for each in data], store) + np.outer(common, common)
-        points = Points(names, together, is_sampled & is_spread, is_sampled & ~is_spread)
+        in_logarithms = all(each.is_of_a_tail for each in data) and bool((y > 0).all())
+        points = Points(names, together, is_sampled & is_spread, is_sampled & ~is_spread, in_logarithms)
         growth = np.array([each.growth for each in data])
         problem = FitProblem(self.values_at(places), len(self.parameters), y, errors, growth)
         search = ParameterSearch(problem, linear_parameters(self.law, self.parameters), self._parts_at(places))
+        if in_logarithms:
+            search = ParameterSearch(problem.in_logarithms(), np.zeros(problem.count, bool), [*search.parts, y])
         return fit(search, points, float(self.places[0].values["confidence"]))
 
     def fitted(self, data: dict[Place, Datum | None], store: Store) -> FittedLaw:

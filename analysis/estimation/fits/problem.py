@@ -25,6 +25,16 @@ class FitProblem:
     errors: Array
     growth: Array  # of each point's variance, for each error by which the law is below it, and above it
 
+    def in_logarithms(self) -> "FitProblem":
+        """Return the fit of log(law) to log(y), in which a law that is far too low counts as much as one too high."""
+
+        def law(rows: Array) -> Array:
+            with np.errstate(all="ignore"):
+                logarithms: Array = np.log(self.law(rows))
+            return logarithms
+
+        return FitProblem(law, self.count, np.log(self.y), self.errors / self.y, np.zeros_like(self.growth))
+
     def variances(self, distances: Array) -> Array:
         """Return the variances of the points, in their errors squared, under a law that is so many errors above."""
         growth = np.where(distances < 0, self.growth[:, 0], self.growth[:, 1])

@@ -22,6 +22,7 @@ from ....simulate.splitting.events import MatrixFunction
 from ....simulate.splitting.experiment import FLOOR, Climbs
 from ....simulate.splitting.ladder import KEPT, MATRICES, STEPS
 from ....simulate.splitting.terms import Term
+from ....simulate.theory.reals import complement
 from ..intervals import UNIT_RANGE, Estimate, binomial_interval
 from ..look import Look
 from .method import Method, Purpose
@@ -68,7 +69,7 @@ class Splitting(Method):
 
     def suited_to(self, purpose: Purpose) -> Self:
         bound = _tiny_bounds(purpose)[0]
-        floor = max(FLOOR, BELOW_BOUND * float(min(bound, 1 - bound)))
+        floor = max(FLOOR, BELOW_BOUND * float(_rare_side(bound)))
         return replace(self, is_complement=2 * bound > 1, floor=floor)
 
     @cached_property
@@ -157,8 +158,12 @@ class Splitting(Method):
 def _tiny_bounds(purpose: Purpose) -> list[Fraction]:
     """List the bounds that are too near to 0 or 1 for plain trials, the nearest first."""
     trials, bounds = max(PLAIN_TRIALS, purpose.trials), filter(None, purpose.bounds or ())
-    tiny = (bound for bound in bounds if 0 < min(bound, 1 - bound) * trials < MIN_EXPECTED_EVENTS)
-    return sorted(tiny, key=lambda bound: min(bound, 1 - bound))
+    tiny = (bound for bound in bounds if 0 < _rare_side(bound) * trials < MIN_EXPECTED_EVENTS)
+    return sorted(tiny, key=_rare_side)
+
+
+def _rare_side(bound: Fraction) -> Fraction:
+    return min(bound, Fraction(complement(bound)))
 
 
 def _proved_lower_end(log_weights: Array, alpha: float) -> float:

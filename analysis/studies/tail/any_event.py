@@ -1,7 +1,7 @@
 """study=tail with `of`: the probability of any event, by splitting, with its curve over the level and fitted laws."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
 
@@ -13,7 +13,7 @@ from ...config.grid import require_fine_precision
 from ...config.point import Point
 from ...config.settings import Settings, defaults
 from ...estimation.exact.spelling import as_full_rank
-from ...estimation.fits.datum import datum_of
+from ...estimation.fits.datum import Datum, datum_of
 from ...estimation.fits.models import Model, Place, models
 from ...estimation.intervals import Estimate
 from ...estimation.language.asked import read_asked
@@ -93,8 +93,15 @@ class RareEvent:
 
         return self.sampling.request(self.mean.experiments, is_settled)
 
+    def datum(self, look: Look) -> Datum | None:
+        """Return it as a point of a fit. It has the table's error, since a few climbs may agree by chance."""
+        if not self.mean.estimate(look).is_reliable or not (datum := datum_of(self.mean, look.store, look.trials)):
+            return None
+        error = datum.error and max(datum.error, float(datum.value) * self.method.relative_error(look))
+        return replace(datum, error=error, is_of_a_tail=True)
+
     def row(self, found: Estimate, look: Look) -> Row:
-        method, is_known = self.method, found.value is not None
+        method, is_known = self.method, found.value is not None and (found.is_reliable or found.value > 0)
         error = method.relative_error(look) if is_known else None
         short = "the precision is not reached: raise trials" if error and error > self.precision else None
         value, low, high = (_log10(each) if is_known else None for each in found.interval)
@@ -128,10 +135,7 @@ def _summarise(events: list[RareEvent], laws: list[Model], notes: list[str], sto
     looks = {event: event.sampling.look(store, counts[event.request]) for event in events}
     found = {event: event.mean.estimate(look) for event, look in looks.items()}
     tables = {"tail": Table.of(EVENTS, (event.row(found[event], look) for event, look in looks.items()))}
-    data = {
-        event.place: datum_of(event.mean, store, look.trials) if laws and found[event].is_reliable else None
-        for event, look in looks.items()
-    }
+    data = {event.place: event.datum(look) for event, look in looks.items()} if laws else {}
     fits = [(model, model.fitted(data, store)) for model in laws]
     tables |= {"fit": fit_table(fits)} if fits else {}
     cells = [CellTrials(event.place.labels, store, [(event.method, look.trials)]) for event, look in looks.items()]
@@ -148,7 +152,8 @@ def _plot(found: dict[RareEvent, Estimate], fits: FittedLaws) -> Plot:
             keys = keys.typed_as({"of": style.Typeset(labels[event.of.text]), **keys.typed})
         interval = estimate.interval.map(lambda x: None if estimate.value is None else as_float(x))
         exact = as_float(event.mean.exact(NO_CONSTANTS))
-        return keys | interval.columns("estimate", "ci") | {"exact": exact, "unreliable": not estimate.is_reliable}
+        is_hollow = not estimate.is_reliable and bool(estimate.value)
+        return keys | interval.columns("estimate", "ci") | {"exact": exact, "unreliable": is_hollow}
 
     ylabel, hollow = next(iter(labels.values())) if len(labels) == 1 else "probability", ("unreliable", "not reliable")
     chart = Curves("", "estimate", ylabel, theory={"exact": EXACT}, log_y=True, hollow=hollow, is_probability=True)

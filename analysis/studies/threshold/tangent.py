@@ -12,6 +12,7 @@ import numpy as np
 
 from ....simulate.formulas.printing import log10
 from ....simulate.kernels import Array
+from ....simulate.theory.reals import complement
 from .node import Node, excess
 
 
@@ -67,8 +68,9 @@ class Tangent:
 def _tail(node: Node, of_bound: bool = False) -> Fraction:
     """Return the distance of the estimate, or of the bound, from the one of 0 and 1 that the bound is near."""
     small, large = node.latest.small, node.latest.large
-    measured, bound = (Fraction(side.value or 0) for side in ((small, large) if small.evidence else (large, small)))
-    return abs((bound if of_bound else measured) - round(bound))
+    measured, bound = (side.value or 0 for side in ((small, large) if small.evidence else (large, small)))
+    chosen = bound if of_bound else measured
+    return Fraction(complement(chosen) if 2 * bound > 1 else chosen)
 
 
 def _log_ratio(gap: Fraction, tail: Fraction, bound: Fraction) -> Fraction:

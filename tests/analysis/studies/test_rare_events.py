@@ -41,13 +41,16 @@ def assert_declined(row, cause):
 
 
 def test_one_run_gives_the_curve_its_fit_and_its_figure(tmp_path):
-    keys = {"t": [3, 4, 5, 7], "fit": "exp(-c*t**2)", "figure.overlay": "2*exp(-t**2/4)"}
+    keys = {"t": [3, 4, 5, 7], "fit": "exp(-c*t**2),exp(-c*t)", "figure.overlay": "2*exp(-t**2/4)"}
     result = run("tail", of=TAIL, **PAIR, **keys, out=tmp_path, jobs=1)
     for row in result.tables["tail"].itertuples():
         assert_right(row, math.exp(-(row.t**2) / 2))
         assert row.trials >= 12
         assert row.relative_error <= 0.2
-    assert result.tables["fit"]["estimate"].tolist() == pytest.approx([0.5], abs=0.01)
+    true, false = result.tables["fit"].itertuples()
+    assert true.estimate == pytest.approx(0.5, abs=0.01)
+    assert false.p_value < 1e-6 < true.p_value
+    assert 2 < false.estimate < 3  # in logarithms it runs among the points. Below them all it would be 3.5
     assert (tmp_path / "figures" / "tail.png").exists()
     assert splitting.CAVEAT in result.notes
 

@@ -16,12 +16,12 @@ from ....simulate.engine.store import Store
 from ....simulate.errors import InputError, prefix_errors, unknown
 from ....simulate.formulas.formula import Formula, parse
 from ....simulate.formulas.printing import show
-from ....simulate.quantities.rank import FULL_RANK
 from ...config.axes import distinct_formulas, formulas_in
 from ...config.grid import require_fine_precision, with_value
 from ...config.keys import Keys, require_used
 from ...config.point import Point
 from ...config.settings import Settings, Text, as_in_formulas
+from ...estimation.exact.spelling import as_full_rank
 from ...estimation.fits.models import Model, Place, models, variables_in
 from ...estimation.language.question import ask, known_quantities
 from ...estimation.language.statement import Statement, read_statement
@@ -188,7 +188,8 @@ def _threshold(statement: Statement, keys: Keys, point: Point, key: str, ends: l
     points = [node.point for node in nodes.values()]
     for rung in reversed(further):  # a key that follows N may change only far up
         with suppress(InputError):
-            points.append(point_at(rung))
+            row_as_used(far := point_at(rung), statement.measurements)  # an override such as N=2*N may pass a limit
+            points.append(far)
             break
     is_quantile = is_only_rows and _is_of_rows_needed(statement, list(nodes.values()), points)
     search = Search(point, make_node, [*nodes, *further], len(nodes), is_whole, nodes, is_quantile)
@@ -203,8 +204,8 @@ def _is_of_rows_needed(statement: Statement, nodes: list[Node], points: list[Poi
         and not any(isinstance(side, Formula) and "N" in side.names for side in statement.sides)
         and not any(each.overrides or each.paired for each in statement.measurements)
         and all(point.design.has_rows_needed and point.design == points[0].design for point in points)
-        and {(type(each), type(each.methods[0]), each.variables[0].quantity) for each in sampled}
-        == {(Mean, PlainTrials, FULL_RANK)}
+        and {(type(each), type(each.methods[0])) for each in sampled} == {(Mean, PlainTrials)}
+        and all(as_full_rank(each.variables[0]) for each in sampled)
     )
 
 

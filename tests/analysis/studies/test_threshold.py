@@ -117,6 +117,18 @@ def test_a_threshold_of_full_rank_is_a_quantile_of_the_rows_needed(tmp_path):
     assert (row["ci_low"], row["ci_high"]) == (needed[first - 1], needed[last - 1])
 
 
+def test_every_spelling_of_full_rank_has_one_threshold(tables):
+    keys = {"design": "fixed_size", "k": 3, "n": 32, "field": "R", "trials": 1024}
+    checks = "P(full_rank) >= 0.95", "P(corank == 0) >= 0.95", "P(rank < n) <= 0.05"
+    rows = [tables("threshold", check=check, **keys)["threshold"].iloc[0] for check in checks]
+    assert len({(row["ci_low"], row["ci_high"]) for row in rows}) == 1
+
+
+def test_an_override_of_the_varied_key_may_pass_the_limit_far_up(tables):
+    """Over F2, 8 columns have full rank with the probability 0.939 at 12 rows, and 0.985 at 14."""
+    assert tables("threshold", check="P(full_rank, N=2*N) >= 0.95", n=8, field="F2")["threshold"]["estimate"][0] == 7
+
+
 def power(N):
     return stats.binom.sf(stats.binom.isf(0.05, N, 0.5), N, 0.7)
 

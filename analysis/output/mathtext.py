@@ -18,6 +18,7 @@ OF_ARRAYS = {
     **{"trace": r"\mathrm{tr}(%s)", "real": r"\mathrm{Re}(%s)", "imag": r"\mathrm{Im}(%s)"},
     **{"eigenvalues": r"\lambda(%s)", "singular_values": r"\sigma(%s)"},
 }
+ON_FRESH_SETS = {"truth": "f", "prediction": r"\hat{f}"}
 NUMBER = re.compile(r"([\d.]+)(?:e\+?(-?)0*(\d+))?")  # its digits, and the sign and digits of its exponent
 
 
@@ -90,8 +91,9 @@ class _Writer:
                 return f"-{self.text(operand, PRODUCT)}", PRODUCT
             case ast.BinOp(left=left, op=operator, right=right):
                 return self._operation(left, operator, right)
-            case ast.Compare(left=left, ops=[sign], comparators=[right]):
-                return f"{self.text(left, SUM)} {SIGNS[type(sign)]} {self.text(right, SUM)}", RELATION
+            case ast.Compare(left=left, ops=signs, comparators=rest):
+                steps = (f" {SIGNS[type(sign)]} {self.text(x, SUM)}" for sign, x in zip(signs, rest, strict=True))
+                return self.text(left, SUM) + "".join(steps), RELATION
             case ast.Call(func=ast.Name(id=name), args=[_, *_] as arguments, keywords=[]) if name.isascii():
                 return self._call(name, arguments)
         raise _NoMathematicsError
@@ -138,6 +140,10 @@ class _ArrayWriter(_Writer):
 
     def _bare(self, node: ast.expr) -> tuple[str, int]:
         match node:
+            case ast.Name(id=name) if name in ON_FRESH_SETS and self.dimensions(node):
+                return ON_FRESH_SETS[name], ATOM
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return rf"\mathrm{{not}}\ {self.text(operand, RELATION)}", RELATION
             case ast.Attribute(value=array):
                 return rf"{self.text(array, ATOM)}^{{\top}}", POWER
             case ast.Subscript(value=array):

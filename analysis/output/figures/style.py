@@ -42,7 +42,7 @@ AXIS_LABELS = {"N": "rows $N$", "n": "columns $n$", "p": "density $p$", "k": "on
 CHOICE_LABELS = {
     "N": "samples $N$",
     "n": "elements $n$",
-    "k": "sample size $k$",
+    "k": "set size $k$",
     "noise": "standard deviation of noise",
 }
 REAL_LABELS = {"gaussian": "Gaussian entries", "student": "Student entries"}

@@ -174,12 +174,20 @@ def test_a_typeset_formula_reads_as_the_typed_one(typed):
         ("(a>1)+(b>1)", "(a > 1) + (b > 1)"),
         ("(a>1) == (b>1)", "(a > 1) = (b > 1)"),
         ("(-a>1) - b", "(-a > 1) - b"),
+        ("(0 < a <= b) + 1", r"(0 < a \leq b) + 1"),
         ("full + 1", "(r = n) + 1"),
         ("max(a>1, b) + 2**(a<b)", r"\max(a > 1, b) + 2^{a < b}"),
     ],
 )
 def test_a_comparison_keeps_its_brackets(typed, typeset):
     assert mathtext(parse(typed), {"full": "r = n"}) == typeset
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_bracket_of_a_model_is_typeset(tmp_path):
+    result = run("measure", of="E(mean(not prediction <= truth <= 2))", n=4, N=[4, 8], trials=2, out=tmp_path, jobs=1)
+    label = " ".join(result.figure().axes[0].get_ylabel().replace("$", "").split())
+    assert label == r"E[\mathrm{mean}(\mathrm{not}\ \hat{f} \leq f \leq 2)]"
 
 
 @needs("pdflatex")

@@ -34,6 +34,7 @@ samples_inversion:
   precision: 0.1
   fit: C*n**a
   quick: {n: [48, 64], k: 8, trials: 256}
+  figure: {ylabel: samples $N$ for the best set}
   tables: {samples_inversion: {of: threshold}, samples_inversion_fit: {of: fit}}
   numbers:
     HalfInversion: {column: estimate, n: 48, k: 8, share: 0.5}
@@ -65,7 +66,7 @@ samples_average_weight_k:
   k: [4, 8, 12]
   precision: 0.2
   quick: {k: [4, 8], trials: 256}
-  figure: {xlabel: set size $k$, ylim: [0, none]}
+  figure: {ylim: [0, none]}
 
 optimal_average_weight:
   says: >-
@@ -100,7 +101,7 @@ optimal_inversion:
   figure:
     overlay: (1 - exp(-5))**4
     labels: [measured, 'best four all seen, as $n \to \infty$']
-    ylim: [0.8, 1]
+    ylim: [0.9, 1]
   numbers:
     LinearInversion: {column: estimate, n: 2048}
 
@@ -134,7 +135,7 @@ designs_samples:
   k: [4, 8, 16]
   precision: 0.1
   quick: {k: 8, trials: 256}
-  figure: {series: design, log: xy, xlabel: set size $k$}
+  figure: {x: k, series: design, log: xy, ylabel: samples $N$ for a ratio of 0.9, height: 2.8}
   numbers:
     BernoulliAverage: {column: estimate, k: 8, design: bernoulli, optimizer: average_weight}
     FixedAverage: {column: estimate, k: 8, design: fixed_size, optimizer: average_weight}
@@ -263,7 +264,7 @@ far_concentration:
   n: 8
   N: 8*n
   t: range(2, 11)
-  quick: {n: 2, t: [2, 3]}
+  quick: {t: [2, 3], precision: 0.5}
   figure:
     x: t
     series: [of, p]
@@ -281,7 +282,7 @@ far_hoeffding:
   p: [1/2, 3/4]
   N: 400
   t: range(0.1, 0.75, 0.1)
-  quick: {N: 40, p: 1/2, t: [0.3, 0.5]}
+  quick: {t: [0.1, 0.2], precision: 0.5}
   figure:
     x: t
     series: p
@@ -487,9 +488,9 @@ optimize_networks:
   N: [n, 4*n, 16*n]
   optimizer: [average_weight, inversion, coverage_fit, best_sample]
   baseline: average_weight
-  trials: 64
+  trials: 150
   quick: {trials: 2, N: [n, 4*n]}
-  figures: {ratio_networks: {of: difference, ylabel: gain over average weight}}
+  figures: {ratio_networks: {of: difference, ylabel: gain over average weight, height: 3}}
   tables: all
 
 rnnsvd_density:

@@ -37,11 +37,13 @@ class Climbs(Experiment):
     """A trial climbs each branch of the event, and counts at its top the matrices that are in no earlier branch.
 
     `log_weight` estimates the probability of the event and its condition together. `log_beyond` estimates that of all
-    that lies above the ladders that ended short of their branch. `given` is the share of MATRICES plain draws that meet
-    the condition. The flags tell whether a pilot `stalled`, a climb `died`, or a matrix left the event `unknown`.
+    that lies above the ladders that ended short of their branch. `log_missed` is the weight that one matrix would
+    have had at the top of the branches that counted none. `given` is the share of MATRICES plain draws that meet the
+    condition. The flags tell whether a pilot `stalled`, a climb `died`, or a matrix left the event `unknown`.
     """
 
     kind = "splitting"
+    version = 2
     dense_copies = 8 * MATRICES
 
     design: Design
@@ -130,8 +132,9 @@ class Climbs(Experiment):
 
     def _before_climbing(self, plain: Stack, route: list[Leg]) -> dict[str, Any]:
         truths, given = self._truths(plain)
+        given_share = (given == 1).mean()
         flags = {"stalled": any(leg.top.is_stalled for leg in route), "died": False, "unknown": np.isnan(truths).any()}
-        return {"log_weight": -math.inf, "log_beyond": -math.inf, "given": (given == 1).mean()} | flags
+        return dict.fromkeys(["log_weight", "log_beyond", "log_missed"], -math.inf) | {"given": given_share} | flags
 
     def _count(self, outcome: dict[str, Any], leg: Leg, log_share: float, stack: Stack) -> None:
         """Add to a trial's outcome what the matrices at the top of one leg show."""
@@ -142,6 +145,8 @@ class Climbs(Experiment):
         outcome["unknown"] |= np.isnan(truths).any()
         if counted.any():
             outcome["log_weight"] = np.logaddexp(outcome["log_weight"], log_share + math.log(counted.mean()))
+        else:
+            outcome["log_missed"] = np.logaddexp(outcome["log_missed"], log_share - math.log(MATRICES))
         if not leg.top.is_reached:
             outcome["log_beyond"] = np.logaddexp(outcome["log_beyond"], log_share)
 

@@ -5,6 +5,7 @@ rank_curve: {study: rank, n: [4, 8], field: F2, precision: 0.05, table: {of: row
 rank_variable: {study: rank, n: 6, c: [1, 2], N: c*n, field: [R, F3], entries: signs, trials: 100, table: {pivot: field}}
 rank_square: {study: rank, design: symmetric, n: [4, 6], field: R, trials: 100}
 tail: {study: tail, n: 6, N: [4, 8, 60], precision: 0.05}
+splitting: {study: tail, of: "P(min_count <= t)", n: 2, N: 16, t: [0, 2]}
 spectrum: {study: spectrum, n: 4, N: [4, 16], entries: [binary, signs], trials: 40}
 optimize:
   {study: optimize, objective: [uniform, karate], n: 8, k: 3, N: [n, 4*n], optimizer: [average_weight, inversion], baseline: inversion, trials: 30}

@@ -34,6 +34,7 @@ PLAIN_TRIALS, MIN_EXPECTED_EVENTS = 10**6, 20  # a bound is too small if as many
 MOST_SECONDS = 1000  # about what the climbs for one verdict may cost
 BELOW_BOUND = 1e-6  # for a verdict, no ladder goes on past this share of the bound
 MAX_WEIGHT_SHARE = 1 / 3  # one climb with a larger share of the total weight makes an estimate unreliable
+MAX_MISSED_SHARE = 0.1  # of the total weight, that one more matrix may have at the top of a branch that counted none
 MAX_DEAD_SHARE = 0.1  # of the climbs
 LEAST_GIVEN = 0.02  # the probability of a condition
 BETS = 0.5 ** np.arange(6)[:, None]  # the λ of `_proved_lower_end`
@@ -128,12 +129,20 @@ class Splitting(Method):
         value, lower, upper = (Fraction(min(1, each)) for each in (10**weights.log10_mean / given, low, high))
         estimate = Estimate(value, lower, upper, UNIT_RANGE, EVIDENCE, look.trials)
         estimate = estimate.complement() if self.is_complement else estimate
-        if look.trials >= self.least_trials and with_beyond.largest_share <= MAX_WEIGHT_SHARE:
+        if not (doubt := self._why_doubtful(stored, with_beyond)):
             return estimate
-        is_met = with_beyond.log10_mean > -math.inf
-        doubt = "one climb has too much of the weight" if is_met else "no climb met all parts of the event"
         estimate = replace(estimate, doubt=f"splitting is not reliable: {doubt}", is_reliable=False)
         return estimate.undecided(estimate.doubt) if look.is_for_verdict else estimate
+
+    def _why_doubtful(self, stored: Columns, weights: Weights) -> str:
+        """Name what more climbs may mend, if there is such a thing."""
+        log10_total = weights.log10_mean + math.log10(weights.moments.count)
+        log10_missed = _weights(stored["log_missed"]).log10_mean
+        if log10_total == -math.inf or log10_missed > log10_total + math.log10(MAX_MISSED_SHARE):
+            return "too few matrices at the top of a ladder meet all parts of the event"
+        if weights.moments.count < self.least_trials or weights.largest_share > MAX_WEIGHT_SHARE:
+            return "one climb has too much of the weight"
+        return ""
 
     def _why_hopeless(self, stored: Columns, is_open: bool) -> str:
         """Name what more climbs would not mend, if there is such a thing."""

@@ -142,12 +142,18 @@ def test_a_branch_that_trails_at_first_is_found(tail):
     assert_right(tail("P(max(A[0, 0], 9*exp(3*(A[0, 1] - 7))) >= 9)", **ROW), stats.norm.sf([7, 9]).sum())
 
 
+def test_a_branch_that_counts_nothing_is_not_taken_for_nothing(tail):
+    """The first branch gives 1e-10 of it, and the second only 1e-12."""
+    row = tail("P((A[0, 0] > 4.3 and A[0, 1] > 4.2) or A[0, 1] < -7)", trials=12, **ROW)
+    assert_declined(row, "too few matrices")
+
+
 def stored_climbs(weights, **flags):
     """Stand in for the climbs with these outcomes, in turn."""
 
     def run_with(self, others, trials):
         usual = {"log_beyond": -math.inf, "given": 1.0, "stalled": False, "died": False, "unknown": False}
-        columns = {"log_weight": np.log(weights) - 46} | usual | flags
+        columns = {"log_weight": np.log(weights) - 46, "log_missed": -math.inf} | usual | flags
         return [{name: np.resize(column, trials.stop)[trials.start :] for name, column in columns.items()}]
 
     return run_with

@@ -112,7 +112,7 @@ CASES = [
     Case("fit", f"study=measure of={SEEN} n=1 p=0.1 N=range(4,13) fit=1-a**N", "fit", "estimate", 0.9, seeds=300),
     Case("fit", f"{THRESHOLD} n=1 N=2,4,8 vary=p between=0,0.8 fit=1-a**(1/N)", "fit", "estimate", 0.5, seeds=300),
     Case("delta", f"{ZEROS} trials=2000", "measure", "estimate", 4 / 3 / 0.7),
-    # The cases below are skewed. With the fewer trials, only some seeds get the delta method.
+    # The cases below are skewed. Except with 12,000 trials, only some of their seeds get the delta method.
     *(Case("delta", f"{RARE_ZEROS} trials={T}", "measure", "estimate", LOG_RARE_ZEROS) for T in (6000, 12_000)),
     *(
         Case("delta", f"study=measure of={of} {SIX_COUPONS} trials={T}", "measure", "estimate", truth)

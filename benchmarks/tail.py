@@ -119,6 +119,8 @@ def described(of: str, keys: dict[str, object]) -> dict[str, object]:
 
 
 def events() -> None:
+    for of, keys in ("P(sigma_max > 0)", GAUSSIAN), ("P(estimate > 0)", {"objective": "light_and_heavy", "p": 0.5}):
+        run(of=of, N=32, **{"n": 2} | keys)  # load the kernels
     rows = []
     for of, keys, truth in EVENTS:
         row, seconds = run(of=of, **keys)

@@ -40,7 +40,7 @@ class Optimum(Experiment):
     objective: Objective
     budget: int
     fine_gains: bool | None = field(default=None, metadata=NO_COLUMN)  # too fine for the integer program
-    shows_names: bool = field(default=False, compare=False, metadata=NO_COLUMN)  # in place of indices from 0
+    shows_names: bool = field(default=False, compare=False, metadata=NO_COLUMN)  # beside the indices from 0
 
     @staticmethod
     def of(objective: Objective, budget: int) -> "Optimum":
@@ -52,9 +52,9 @@ class Optimum(Experiment):
     def trial(self, trial: int) -> dict[str, Any]:
         n = self.objective.n or 0
         best = maximize(self.objective.draw(n, 0, 0), n, self.budget)
-        separator, spell = ("; ", self.objective.element_name) if self.shows_names else (" ", str)
-        elements = separator.join(map(spell, sorted(best.elements)))
-        return {"optimum": best.value, "proved": best.proved, "elements": elements}
+        elements = sorted(best.elements)
+        names = {"best": "; ".join(map(self.objective.element_name, elements))} if self.shows_names else {}
+        return {"optimum": best.value, "proved": best.proved, "elements": " ".join(map(str, elements))} | names
 
 
 def maximize(f: SetFunction, n: int, budget: int) -> Best:

@@ -120,15 +120,17 @@ class Optimize(Experiment):
             max_error = float(np.abs(choice.weights - f.w).max())
             max_error = math.inf if math.isnan(max_error) else max_error  # an element has no estimate
             learned = float(max_error <= LEARNED * f.w.max())
-        chosen = map(self.objective.element_name, sorted(choice.elements)) if self.shows_choice else None
-        return {
+        outcome: dict[str, Any] = {
             "value": value_of(f, self.design.n, choice.elements),
             "optimum": best.value if best else math.nan,
             "proved": bool(best and best.proved),
             "max_error": max_error,
             "learned": learned,
-            **({"chosen": "; ".join(chosen)} if chosen else {}),
         }
+        if self.shows_choice:
+            outcome["proved"] = best.proved if best else math.nan  # the `Optimum` tells that
+            outcome["chosen"] = "; ".join(map(self.objective.element_name, sorted(choice.elements)))
+        return outcome
 
     def _best(self, f: SetFunction, trial: int) -> Best | None:
         objective, n = self.objective, self.design.n

@@ -45,18 +45,20 @@ def read_part(
     if source is None:
         raise InputError(f"in {part.text}: {' and '.join(sorted(read))} cannot meet in one array")
     is_pooled = is_alone and arrays.dimensions(node) > 0
-    least = 0 if _is_never_negative(node) else -math.inf
+    least, most = _range_of(node)
     quantity = ArrayPart(
-        part.text, "float", part.text, least, formula=part, arrays=arrays, source=source, is_pooled=is_pooled
+        part.text, "float", part.text, least, most, formula=part, arrays=arrays, source=source, is_pooled=is_pooled
     )
     return quantity, overrides
 
 
-def _is_never_negative(node: ast.AST) -> bool:
-    """Recognise norms and counts, so that their intervals end at 0."""
+def _range_of(node: ast.AST) -> tuple[float, float]:
+    """Recognise norms, counts and shares, so that their intervals end where their values do."""
     match node:
-        case ast.Call(func=ast.Name(id="sum" | "mean" | "max" | "min"), args=[array]) | ast.Subscript(value=array):
-            return _is_never_negative(array)
+        case ast.Call(func=ast.Name(id="mean" | "max" | "min"), args=[array]) | ast.Subscript(value=array):
+            return _range_of(array)
+        case ast.Call(func=ast.Name(id="sum"), args=[array]):
+            return _range_of(array)[0], math.inf
         case ast.Compare() | ast.BoolOp() | ast.UnaryOp(op=ast.Not()):
-            return True
-    return called(node) in ("abs", "norm", "frobenius", "singular_values")
+            return 0, 1
+    return 0 if called(node) in ("abs", "norm", "frobenius", "singular_values") else -math.inf, math.inf

@@ -112,7 +112,15 @@ def test_an_exact_model_has_the_error_zero_however_that_is_spelt(measure):
 
 def test_one_trial_names_the_best_set_as_it_does_the_chosen_one(tables):
     shown = tables("optimize", objective="staircase", optimizer="inversion", k=3, N=60, trial=0)
-    assert shown["optimum"].elements[0] == shown["optimize"].chosen[0] == "6; 7; 8"
+    assert shown["optimum"].best[0] == shown["optimize"].chosen[0] == "6; 7; 8"
+    assert shown["optimum"].elements[0] == "5 6 7"
+    assert shown["optimum"].proved[0]
+    assert shown["optimize"].proved.isna().all()
+
+
+def test_the_interval_of_a_share_of_fresh_sets_lies_between_0_and_1(measure):
+    [row] = measure("E(mean(prediction == truth))", objective="staircase", k=6, N=60, trials=10).itertuples()
+    assert 0 < row.ci_low < row.ci_high == 1
 
 
 def test_the_new_keys_reach_the_fresh_sets(measure):

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 Series = dict[Facet, Table]  # the rows of each colour in one panel
 LOG_SPAN = 8  # an axis may be logarithmic once its largest place is this many times the least
-UNSAID = ("noise", "0"), ("budget", "k"), ("element", "1"), ("margin", "0")  # a title leaves these out
+# A title leaves out these usual values.
+UNSAID = {"noise": "0", "budget": "k", "element": "1", "margin": "0", "test_size": "1000", "test_share": "0.95"}
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def facets(table: Table, along: str | None, colours: Sequence[str], keys: Figure
         for what, (count, most) in counts.items()
         if count > most
     )
-    return Facets(panels, {key: text for key, text in shared if key != "seed" and (key, text) not in UNSAID}, note)
+    return Facets(panels, {key: text for key, text in shared if key != "seed" and UNSAID.get(key) != text}, note)
 
 
 def _own_keys(table: Table, colours: Sequence[str]) -> list[str]:

@@ -5,8 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from ....conf.schema import KEYS
 from ....simulate import limits
@@ -46,6 +45,9 @@ from .crossing import datum, remarks, threshold
 from .ladder import rungs_between, rungs_of_rows
 from .node import Node
 from .search import Search
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ALWAYS = "seed", "trials", "confidence", "precision"
 SURE_ROWS = 4  # times n. A search for N goes this far in any case, past the dip that least squares has near N = n
@@ -232,7 +234,7 @@ def _in_symbols(statement: Statement) -> str:
 class _LaterCell(CellTrials):
     first: int = 0
 
-    def frame(self) -> pd.DataFrame:
+    def frame(self) -> "pd.DataFrame":
         frame = super().frame()
         return frame.assign(trial=frame["trial"] + self.first)
 

@@ -7,7 +7,6 @@ from scipy import stats
 
 from learnopt.analysis import run
 from learnopt.analysis.estimation.methods.planted import Failure, PlantedFailures
-from learnopt.analysis.estimation.statistic import Mean
 from learnopt.analysis.studies.claims.ledger import LEDGER
 from learnopt.simulate.designs.bernoulli import Bernoulli
 from learnopt.simulate.files import read_yaml
@@ -114,7 +113,7 @@ CALIBRATED = {
 def test_a_true_equality_is_decided_no_more_often_than_promised(tables, monkeypatch, evidence):
     """The promise is loosened to 10% a point, where 150 seeds can see it broken. The false-alarm rate is 1e-4."""
     monkeypatch.setattr("learnopt.analysis.studies.claims.study.FALSE_VERDICT", 0.1 * 1000)
-    monkeypatch.setattr(Mean, "exact", lambda *_: None)
+    monkeypatch.setattr("learnopt.analysis.estimation.statistic.exact_mean", lambda *_: None)
     text, keys = CALIBRATED[evidence]
     points = tables("claims", check=text, seed=range(150), **keys)["points"]
     assert set(points["evidence"]) == {evidence}
@@ -123,7 +122,7 @@ def test_a_true_equality_is_decided_no_more_often_than_promised(tables, monkeypa
 
 @pytest.mark.parametrize("evidence", CALIBRATED)
 def test_a_claim_false_by_three_percent_is_refuted_for_every_seed(tables, monkeypatch, evidence):
-    monkeypatch.setattr(Mean, "exact", lambda *_: None)
+    monkeypatch.setattr("learnopt.analysis.estimation.statistic.exact_mean", lambda *_: None)
     text, keys = CALIBRATED[evidence]
     stronger = text.replace(">= ", ">= 1.03*(") + ")"
     points = tables("claims", check=stronger, seed=range(10), **keys | {"trials": 1e6})["points"]

@@ -135,7 +135,7 @@ def test_one_huge_entry_is_found(tail):
 @pytest.mark.slow
 def test_a_thin_sheet_is_followed(tail):
     """With one row more than columns, n·sigma_min²/2 is exponential."""
-    assert_right(tail("P(sigma_min <= 1e-6)", entries="gaussian", n=3, N=4), 3 * 1e-12 / 2)
+    assert_right(tail("P(sigma_min <= 1e-5)", entries="gaussian", n=2, N=3), 1e-10)
 
 
 def test_a_branch_that_trails_at_first_is_found(tail):

@@ -25,7 +25,7 @@ from .language.measurement import Measurement
 from .look import NO_CONSTANTS, Constants, Look
 from .methods.delta import delta_margin
 from .methods.method import Method, Purpose
-from .methods.plain import APPROXIMATE, PlainTrials
+from .methods.plain import APPROXIMATE
 from .statistic import Mean, Statistic
 
 FINEST = Fraction(1, 2**4096)  # an end that is nearer than this to 0 or 1 may be a stand-in, and moves out
@@ -96,7 +96,7 @@ class Combined(Statistic):
     def _linearised(self, cautious: Estimate, found: dict[str, Estimate], look: Look) -> Estimate | None:
         """Narrow the interval by the delta method, if every term is an average over plain trials without a doubt."""
         terms = self.terms.values()
-        are_averages = all(type(each) is PlainTrials for each in self.methods) and not self.needs_all_values
+        are_averages = all(each.reads_plain_trials for each in self.methods) and not self.needs_all_values
         if not (self.may_linearise and len(terms) > 1 and are_averages) or cautious.doubt or cautious.value is None:
             return None
         if any(variable.rare_jump(look.store)[0] for variable in self.variables):  # the influences do not show it

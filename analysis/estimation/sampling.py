@@ -14,7 +14,6 @@ from ...simulate.engine.experiment import Experiment
 from ...simulate.engine.runner import TrialRequest, checkpoints_between
 from ...simulate.engine.store import Store
 from .look import NO_CONSTANTS, Constants, Look
-from .methods.splitting import Splitting
 from .statistic import Statistic
 from .variable import distinct
 
@@ -70,9 +69,9 @@ def affordable_trials(statistics: Iterable[Statistic], seconds: float) -> int:
 
 
 def affordable_climbs(statistics: Iterable[Statistic]) -> int:
-    """Return the most trials that a verdict by splitting may have, or 0 if none of the statistics is estimated so."""
+    """Return the most trials that the methods allow a verdict, as splitting does, or 0 if none sets a limit."""
     methods = (method for statistic in statistics for method in statistic.methods)
-    return min((method.affordable_trials for method in methods if isinstance(method, Splitting)), default=0)
+    return min(filter(None, (method.affordable_trials for method in methods)), default=0)
 
 
 def reference_requests(statistics: Iterable[Statistic], everywhere: bool = False) -> list[TrialRequest]:

@@ -124,7 +124,7 @@ class Mean(Statistic):
         if purpose.is_for_verdict and self._usual_exact is not None:  # the trials only check that value
             return self
         method = choose_method(as_full_rank(self.variable) or self.variable, purpose)
-        return self if type(method) is PlainTrials else replace(self, method=method)
+        return replace(self, method=method) if method else self
 
     def exact(self, constants: Constants) -> Number | None:
         reads_a_constant = any(name in constants for name in self.variable.measurement.names)

@@ -30,6 +30,7 @@ class Purpose:
 class Method(ABC):
     least_trials: ClassVar[int] = 1  # before its interval is good enough to stop at
     most_trials: ClassVar[int] = limits.TRIALS  # for a verdict, whatever `trials` says
+    reads_plain_trials: ClassVar[bool] = False  # whether it averages the variable's values in draws of the design
     usual_error: ClassVar[float | None] = None  # relative. Where a user sets no trials or precision, it stops at this
 
     variable: RandomVariable
@@ -49,6 +50,11 @@ class Method(ABC):
     @abstractmethod
     def seconds(self) -> float:
         """Return the rough cost of a trial."""
+
+    @property
+    def affordable_trials(self) -> int:
+        """Return the most trials that a verdict by it may have, or 0 if it leaves that to the study."""
+        return 0
 
     @abstractmethod
     def estimate(self, look: Look) -> Estimate: ...

@@ -29,8 +29,10 @@ IF_INFINITE = "ask for a quantile, bound it with min(…), or use given="
 
 @dataclass(frozen=True)
 class PlainTrials(Method):
+    reads_plain_trials = True
+
     def is_called_for(self, purpose: Purpose) -> bool:
-        return True
+        return False  # a mean has plain trials until another method is called for
 
     @property
     def experiments(self) -> tuple[Experiment, ...]:

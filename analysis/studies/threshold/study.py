@@ -25,7 +25,6 @@ from ...estimation.fits.models import Model, Place, models, variables_in
 from ...estimation.language.question import ask, known_quantities
 from ...estimation.language.statement import Statement, read_statement
 from ...estimation.look import NO_CONSTANTS
-from ...estimation.methods.plain import PlainTrials
 from ...estimation.sides import bound_at
 from ...estimation.statistic import Mean
 from ...output.figures import style
@@ -206,7 +205,8 @@ def _is_of_rows_needed(statement: Statement, nodes: list[Node], points: list[Poi
         and not any(isinstance(side, Formula) and "N" in side.names for side in statement.sides)
         and not any(each.overrides or each.paired for each in statement.measurements)
         and all(point.design.has_rows_needed and point.design == points[0].design for point in points)
-        and {(type(each), type(each.methods[0])) for each in sampled} == {(Mean, PlainTrials)}
+        and bool(sampled)
+        and all(isinstance(each, Mean) and each.method.reads_plain_trials for each in sampled)
         and all(as_full_rank(each.variables[0]) for each in sampled)
     )
 

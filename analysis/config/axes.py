@@ -14,8 +14,7 @@ from ...simulate.designs.sizes import Sizes
 from ...simulate.engine.experiment import name_of
 from ...simulate.errors import InputError, prefix_errors
 from ...simulate.fields.registry import find_field
-from ...simulate.formulas.arithmetic import CONSTANTS
-from ...simulate.formulas.formula import Formula, called, parse
+from ...simulate.formulas.formula import Formula, called, parse, without_constants
 from ...simulate.formulas.printing import show
 from ...simulate.optimize.registry import load_optimizer
 from ...simulate.plugins.plugin import is_plugin, load_plugin
@@ -51,7 +50,7 @@ class SizeFormula:
 
     def reads(self, variables: Collection[str]) -> list[str]:
         names = [name for name in self.formula.names if name != "j"]
-        return ["n", *(name for name in names if name in variables or name not in CONSTANTS)]
+        return ["n", *without_constants(names, variables)]
 
     def bound(self, values: Mapping[str, Any]) -> Sizes:
         return _sizes_at(self, tuple(values.items()))

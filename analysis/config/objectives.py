@@ -18,8 +18,7 @@ from ...conf import FOLDER
 from ...simulate import limits
 from ...simulate.errors import InputError, prefix_errors, unknown
 from ...simulate.files import Given, read_bytes, read_yaml
-from ...simulate.formulas.arithmetic import CONSTANTS
-from ...simulate.formulas.formula import Formula, parse
+from ...simulate.formulas.formula import Formula, parse, without_constants
 from ...simulate.formulas.printing import show
 from ...simulate.kernels import Array
 from ...simulate.libraries import sparse
@@ -92,7 +91,7 @@ class ObjectiveFormula:
 
     def reads(self, variables: Collection[str]) -> list[str]:
         names = (name for formula in self.formulas.values() for name in formula.names)
-        return [name for name in dict.fromkeys(names) if name in variables or name not in CONSTANTS]
+        return without_constants(names, variables)
 
     def bound(self, values: Mapping[str, Any]) -> Objective:
         return _objective_at(self, tuple(values.items()))

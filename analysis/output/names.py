@@ -9,14 +9,14 @@ from ..config.objectives import BUILT_IN
 
 BUILT_INS: dict[str, Collection[str]] = {"optimizer": OPTIMIZERS, "objective": BUILT_IN, "solver": SOLVERS}
 SPELLINGS = {
-    **{
-        "balcan_harvey": "Balcan–Harvey",
-        "nnls": "NNLS",
-        "lbfgs": "L-BFGS",
-        "pareto": "Pareto",
-        "either_or": "either-or",
-    },
-    **{"karate": "karate club", "southern_women": "Southern women", "les_miserables": "Les Misérables"},
+    "balcan_harvey": "Balcan–Harvey",
+    "nnls": "NNLS",
+    "lbfgs": "L-BFGS",
+    "pareto": "Pareto",
+    "either_or": "either-or",
+    "karate": "karate club",
+    "southern_women": "Southern women",
+    "les_miserables": "Les Misérables",
     "les_miserables_facilities": "Les Misérables facilities",
 }
 

@@ -36,7 +36,7 @@ PICTURE_SIDE = 128  # the picture's fit is not stored, so it must be quick
 COLOUR = "solver", "n", "design", "k", "p", "N", "seed"
 CELL = [*grid_keys(*DESIGN_KEYS, "N", "solver", "seed"), TRIALS]
 ERRORS = [estimate("error", "ci", interval="columns"), Column("median_error"), estimate("exact_fits")]
-RNNSVD = Schema(
+SCHEMA = Schema(
     [*CELL, *ERRORS, Column("error_bound", Role.LOWER_BOUND), estimate("entropy"), Column("rank")],
     [estimate("permutation_distance")],
 )
@@ -50,12 +50,12 @@ def plan(settings: Settings) -> Plan:
     grid = make_grid(settings)
     if "lbfgs" not in settings["solver"]:
         check_solver("projected", settings["device"])  # a device that nothing would use is a mistake
-    outline = Outline({"rnnsvd": RNNSVD}, FIGURES, lambda: map(cell_row, grid.points))
+    outline = Outline({"rnnsvd": SCHEMA}, FIGURES, lambda: map(cell_row, grid.points))
     return fixed_plan(grid, ERROR, outline, _summarise)
 
 
 def _summarise(points: list[Point], store: Store) -> Result:
-    table, notes = Table.of(RNNSVD, (_row(point, store) for point in points)), []
+    table, notes = Table.of(SCHEMA, (_row(point, store) for point in points)), []
     fits = sum((RandomVariable.of(CONVERGED, point).sample(store, point["trials"]) for point in points), Sample())
     if stopped := fits.trials - fits.successes:
         notes.append(f"{stopped:,} of {fits.trials:,} fits reached the limit of steps before they converged.")

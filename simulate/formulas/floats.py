@@ -16,6 +16,7 @@ import numpy as np
 from flint import arb, fmpq
 
 from ..kernels import Array
+from ..libraries import special
 from ..theory.reals import Imprecise, WorkingPrecision
 from .discrete import Discrete
 from .operand import Operand, Operation
@@ -204,15 +205,11 @@ def choose(truth: Floats, x: Floats, y: Floats) -> Floats:
 
 def normal_cdf(x: Floats) -> Floats:
     """In the tails, a float loses the result's distance from 0 or 1."""
-    from scipy.special import ndtr
-
-    result = _with_underflow(ndtr, x)
+    result = _with_underflow(special.ndtr, x)
     return replace(result, lossy=result.lossy | ((1 - result.value < NARROW) & np.isfinite(x.value)))
 
 
 def of_scipy(name: str, x: Floats) -> Floats:
-    from scipy import special
-
     return smooth(getattr(special, name), x)
 
 

@@ -1,7 +1,7 @@
 """Formulas in Python's notation, with arithmetic alone allowed."""
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -132,6 +132,11 @@ class Formula:
 
     def _scope(self, values: Mapping[str, Any]) -> dict[str, Any]:
         return {name: values[name] for name in self.names if values.get(name) is not None}
+
+
+def without_constants(names: Iterable[str], variables: Collection[str]) -> list[str]:
+    """Return the distinct names that need a value. A constant such as e needs one only where a variable hides it."""
+    return [name for name in dict.fromkeys(names) if name in variables or name not in CONSTANTS]
 
 
 def called(node: ast.AST) -> str | None:

@@ -9,12 +9,12 @@ array    on plain floats, for fits and drawn lines. It may fill in between whole
 import math
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from flint import arb, fmpq
 
+from ..libraries import special
 from ..theory.reals import WorkingPrecision
 from . import arithmetic as exact
 from . import floats, spans
@@ -25,7 +25,7 @@ EULER_FACTORS = np.arange(1, 4000)  # enough up to 0.99
 
 
 def _special(name: str, *arguments: Any) -> Any:
-    return getattr(import_module("scipy.special"), name)(*arguments)  # imported late, since --help needs no scipy
+    return getattr(special, name)(*arguments)  # looked up at the call, or the table below would load scipy
 
 
 def _computed(name: str, work: WorkingPrecision, *arguments: Any) -> Any:

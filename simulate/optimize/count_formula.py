@@ -14,10 +14,9 @@ import numpy as np
 
 from .. import limits
 from ..errors import InputError, prefix_errors
-from ..formulas.arithmetic import CONSTANTS
 from ..formulas.discrete import Discrete
 from ..formulas.floats import Floats
-from ..formulas.formula import Formula, called
+from ..formulas.formula import Formula, called, without_constants
 from ..formulas.operations import OPERATIONS
 from ..formulas.printing import show
 from ..formulas.spans import Span
@@ -40,7 +39,7 @@ class CountFormula:
     def reads(self, variables: Collection[str]) -> list[str]:
         """In `value`, a group's name hides a key or variable of that name."""
         names = [*self._in_sizes, *(name for name in self.value.names if name not in self.sizes)]
-        return [name for name in dict.fromkeys(names) if name in variables or name not in CONSTANTS]
+        return without_constants(names, variables)
 
     @property
     def _in_sizes(self) -> list[str]:

@@ -19,12 +19,12 @@ from ....simulate.quantities.quantity import Quantity
 from ....simulate.quantities.rank import FULL_RANK
 from ....simulate.quantities.registry import QUANTITIES
 from ...config.point import Point
+from ..intervals import Limits
 from ..language.overrides import Overrides
 from ..look import NO_CONSTANTS
 from ..variable import RandomVariable
 from .closed_forms import rank_expression
 
-Range = tuple[Fraction | float, Fraction | float]
 SUCCESS, FAILURE = parse(FULL_RANK.name), parse(f"not {FULL_RANK.name}")
 
 
@@ -59,10 +59,10 @@ def _event(variable: RandomVariable, point: Point, is_success: bool) -> RandomVa
     return RandomVariable(replace(spelt, quantities={FULL_RANK.name: FULL_RANK}), point)
 
 
-def _ranges(quantity: Quantity, cell: Point) -> list[Range]:
+def _ranges(quantity: Quantity, cell: Point) -> list[Limits]:
     """Bound a quantity where the rank is deficient, and twice where it is full: for each sign of the determinant."""
     N, n, inf = cell["N"], cell["n"], math.inf
-    deficient_and_full: dict[str, tuple[Range, Range]] = {
+    deficient_and_full: dict[str, tuple[Limits, Limits]] = {
         "full_rank": ((0, 0), (1, 1)),
         "rows_needed": ((N + 1, inf), (min(n, N), N)),
         "rank": ((0, n - 1), (n, n)),
@@ -80,7 +80,7 @@ def _ranges(quantity: Quantity, cell: Point) -> list[Range]:
     return [deficient, full, (-inf, -1) if quantity.name == "det" else full]
 
 
-def _value(variable: RandomVariable, ranges: dict[str, Range]) -> Fraction | float | None:
+def _value(variable: RandomVariable, ranges: dict[str, Limits]) -> Fraction | float | None:
     """Return the one value that the expression has while its quantities lie in these ranges, if there is just one."""
     spans = {name: Span.between(*ends) for name, ends in ranges.items()}
     try:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....simulate.kernels import Array
+from ....simulate.libraries import optimize
 
 UNDEFINED = 1e100  # stands for the residual where the law has no value
 LEAST_VARIANCE = 1 / 3  # of the estimate's own. A count keeps this much under a law of 0
@@ -81,8 +82,6 @@ class FitProblem:
 
     def refined(self, start: Array, held: int | None = None) -> Array:
         """Find the nearest minimum, with one parameter held if that is asked."""
-        from scipy import optimize  # here, since it takes a while to load and most runs fit nothing
-
         is_free = np.arange(self.count) != held
         if not is_free.any():
             return start

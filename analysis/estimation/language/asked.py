@@ -14,7 +14,7 @@ from .combination import Combination, read_side
 from .measurement import read_measurement
 from .question import Question, ask, known_quantities
 
-ALWAYS = "seed", "trials", "confidence", "precision"
+ALWAYS = "seed", "trials", "confidence", "precision"  # the keys that count as used, whatever is measured
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Arithmetic on measurements, such as P(a) - P(b) or C*E(x)**2. A single measurement is the simplest case."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ....simulate.formulas.formula import Formula, called
@@ -42,6 +42,10 @@ class Combination:
     def names(self) -> list[str]:
         outside = [name for name in self.formula.names if name not in self.terms]
         return [*outside, *(name for measurement in self.measurements for name in measurement.names)]
+
+
+def measurements_in(sides: Iterable[Combination | Formula]) -> list[Measurement]:
+    return [each for side in sides if isinstance(side, Combination) for each in side.measurements]
 
 
 def read_side(side: Formula, keys: Keys, known: Mapping[str, Quantity]) -> Combination | Formula:

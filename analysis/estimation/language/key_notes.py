@@ -8,7 +8,7 @@ from ....simulate.formulas.formula import Formula
 from ....simulate.formulas.printing import show
 from ...config.keys import DENSITIES, Keys
 from ...config.point import Point
-from .combination import Combination
+from .combination import Combination, measurements_in
 from .measurement import Measurement
 
 
@@ -20,7 +20,7 @@ def notes_on_density(keys: Keys, measurements: list[Measurement], points: list[P
         cell
         for measurement in measurements
         for point in points
-        for name, cell in measurement.cells(measurement.overrides.moved(point)).items()
+        for name, cell in measurement.cells_at(point).items()
         if not any(key in measurement.overrides or key in measurement.paired.get(name, ()) for key in DENSITIES)
     )
     chosen = dict.fromkeys(
@@ -35,7 +35,7 @@ def notes_on_density(keys: Keys, measurements: list[Measurement], points: list[P
 def notes_on_shape(measurements: list[Measurement], point: Point) -> Iterator[str]:
     """Give the shape of a matrix whose n is overridden while its N was computed from the run's own n."""
     for measurement in measurements:
-        for name, cell in measurement.cells(measurement.overrides.moved(point)).items():
+        for name, cell in measurement.cells_at(point).items():
             rows = dict(measurement.overrides.formulas).get("N", point.axes.get("N"))
             follows_n = rows is not None and "n" in rows.names and "N" in measurement.quantities[name].reads(cell.own)
             if follows_n and cell["n"] != point["n"]:
@@ -45,8 +45,7 @@ def notes_on_shape(measurements: list[Measurement], point: Point) -> Iterator[st
 
 def notes_on_own_values(sides: Sequence[Combination | Formula], point: Point) -> Iterator[str]:
     """Say where a formula reads the run's own value of a key, while its row shows the value that all trials had."""
-    measured = [side for side in sides if isinstance(side, Combination)]
-    measurements = [each for side in measured for each in side.measurements]
+    measurements = measurements_in(sides)
     moved = [each.overrides.moved(point) for each in measurements]
     cells = [cell for each, own in zip(measurements, moved, strict=True) for cell in each.cells(own).values()]
     readers = [(side.formula if isinstance(side, Combination) else side, point) for side in sides]

@@ -56,6 +56,10 @@ class Measurement:
         return next((part for part in self.parts.values() if part.is_pooled), None)
 
     @property
+    def changes_keys(self) -> bool:
+        return bool(self.overrides or self.paired)
+
+    @property
     def has_wide_errors(self) -> bool:
         return any(quantity.has_wide_errors for quantity in self.quantities.values())
 
@@ -106,8 +110,12 @@ class Measurement:
         """Map each quantity to its own point, given the point of the measurement."""
         return {name: self.paired[name].moved(moved) if name in self.paired else moved for name in self.quantities}
 
+    def cells_at(self, point: Point) -> dict[str, Point]:
+        """Map each quantity to its own point, given a point of the grid."""
+        return self.cells(self.overrides.moved(point))
+
     def require_effect(self, moved: Point) -> None:
-        if not (self.overrides or self.paired):
+        if not self.changes_keys:
             return
         for name, cell in self.cells(moved).items():
             if name in self.paired:

@@ -18,7 +18,7 @@ from ...config.grid import Grid, expand, over_their_fields
 from ...config.keys import Keys
 from ...config.point import Point, QuestionPoint
 from .array_parts import known_arrays
-from .combination import Combination
+from .combination import Combination, measurements_in
 from .key_notes import check_indices, notes_on_density, notes_on_own_values, notes_on_shape
 from .measurement import STATISTICS, Measurement
 
@@ -34,7 +34,7 @@ class Question:
 
     @property
     def measurements(self) -> list[Measurement]:
-        return _measurements(self.sides)
+        return measurements_in(self.sides)
 
     @property
     def least_size(self) -> int:
@@ -77,7 +77,7 @@ def ask(
     sides: Sequence[Combination | Formula], keys: Keys, known: Collection[str], always: Collection[str]
 ) -> Question:
     """Find the keys that a question uses. `known` names the quantities, and `always` the keys that the study uses."""
-    measurements = _measurements(sides)
+    measurements = measurements_in(sides)
     _check_names(sides, [*keys.numbers, *keys.variables], [*known, *known_arrays(keys, known)])
     read = [name for each in measurements for name in each.reads(keys.variables)]
     used = keys.reached([*always, *keys.of_designs, *read, *(name for side in sides for name in side.names)])
@@ -89,10 +89,6 @@ def ask(
     question = Question(sides, keys.only(used), used)
     limits.require_at_most("the number of points of the grid", question.least_size, limits.GRID_POINTS)
     return question
-
-
-def _measurements(sides: Sequence[Combination | Formula]) -> list[Measurement]:
-    return [each for side in sides if isinstance(side, Combination) for each in side.measurements]
 
 
 def _check_names(sides: Sequence[Combination | Formula], numbers: list[str], known: Collection[str]) -> None:
@@ -117,11 +113,11 @@ def _check_names(sides: Sequence[Combination | Formula], numbers: list[str], kno
 
 def _notes_on_arrays(measurements: list[Measurement], point: Point) -> Iterator[str]:
     for measurement in (each for each in measurements if each.parts):
-        cells = measurement.cells(measurement.overrides.moved(point))
+        cells = measurement.cells_at(point)
         yield from (note for name, part in measurement.parts.items() for note in part.program(cells[name]).notes)
 
 
 def _make_experiments(measurements: list[Measurement], point: Point) -> None:
     for measurement in measurements:
-        for name, cell in measurement.cells(measurement.overrides.moved(point)).items():
+        for name, cell in measurement.cells_at(point).items():
             measurement.quantities[name].experiment(cell)

@@ -9,7 +9,7 @@ from ....simulate.errors import InputError
 from ....simulate.formulas.formula import Formula
 from ....simulate.quantities.quantity import Quantity
 from ...config.keys import Keys
-from .combination import Combination, read_side
+from .combination import Combination, measurements_in, read_side
 from .measurement import Measurement
 
 SIGNS = {ast.LtE: "<=", ast.Lt: "<", ast.GtE: ">=", ast.Gt: ">", ast.Eq: "=="}
@@ -26,7 +26,7 @@ class Statement:
 
     @property
     def measurements(self) -> list[Measurement]:
-        return [each for side in self.sides if isinstance(side, Combination) for each in side.measurements]
+        return measurements_in(self.sides)
 
     @property
     def measured(self) -> Combination:

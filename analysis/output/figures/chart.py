@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from ....simulate.formulas.formula import Formula
 from .overlays import Overlay
@@ -10,6 +11,7 @@ EXACT, EULER = ("exact", "exact"), ("reference", "Euler bound")
 LOWER, UPPER = ("bound", "lower bound"), ("upper", "upper bound")
 SPREAD = "middle 90% of trials"
 SHARES = -0.03, 1.03  # the limits of an axis from 0 to 1, with room for markers
+TINY = Fraction(1, 10**300)  # below this a log axis gives way to logarithms on a plain one
 
 
 @dataclass(frozen=True)

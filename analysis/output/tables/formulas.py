@@ -8,8 +8,7 @@ import numpy as np
 
 from ....simulate.errors import InputError, unknown
 from ....simulate.fields.registry import find_field
-from ....simulate.formulas.arithmetic import CONSTANTS
-from ....simulate.formulas.formula import Formula
+from ....simulate.formulas.formula import Formula, without_constants
 from ....simulate.formulas.vectors import exact_if_constant, in_floats
 from ....simulate.kernels import Array
 from ....simulate.libraries import pd
@@ -43,7 +42,7 @@ def names_read(formula: Formula, table: Table, besides: Sequence[str] = ()) -> l
     """Return the columns that a formula reads. Refuse any other name that is not among `besides`."""
     known = numbers_in(table)
     formula.require([*besides, *known])
-    return [name for name in formula.names if name not in besides and (name in known or name not in CONSTANTS)]
+    return [name for name in without_constants(formula.names, known) if name not in besides]
 
 
 def evaluated(formula: Formula, scope: Mapping[str, Array], count: int) -> Array:

@@ -24,7 +24,7 @@ def row_as_used(point: Point, measurements: Sequence[Measurement]) -> Row:
     cells = [
         (cell, {*DESIGN_KEYS, "seed", *cell.read_by(*DESIGN_KEYS), *measurement.quantities[name].reads(cell.own)})
         for measurement in measurements
-        for name, cell in measurement.cells(measurement.overrides.moved(point)).items()
+        for name, cell in measurement.cells_at(point).items()
     ]
     rows = [(cell_row(cell), read) for cell, read in cells]
     overridden = {key for each in overrides for key in each.axes}
@@ -67,7 +67,12 @@ def row_as_used(point: Point, measurements: Sequence[Measurement]) -> Row:
 def place_as_used(point: Point, of: Combination) -> Place:
     """Return a measurement's place in a fit, which reads the keys as the table shows them."""
     row = row_as_used(point, of.measurements) | {"of": of.text}
-    overrides = any(each.overrides or each.paired for each in of.measurements)
-    shown = {key: x for key, x in (row.values | row.variables).items() if overrides and not isinstance(x, str)}
-    values = point.variables | {key: x for key, x in shown.items() if key != "k" or x is not None}
-    return Place(of.text, row.typed, values, row)
+    return Place(of.text, row.typed, point.variables | numbers_as_used(row, of.measurements), row)
+
+
+def numbers_as_used(row: Row, measurements: Sequence[Measurement]) -> dict[str, Any]:
+    """Return the numbers that a row shows, if these measurements change keys. An empty k is left out."""
+    if not any(each.changes_keys for each in measurements):
+        return {}
+    shown = (row.values | row.variables).items()
+    return {key: x for key, x in shown if not isinstance(x, str) and (key != "k" or x is not None)}

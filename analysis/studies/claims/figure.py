@@ -11,7 +11,7 @@ from ...estimation.intervals import Estimate, Interval
 from ...estimation.language.combination import Combination
 from ...estimation.language.statement import Statement
 from ...output.figures import style
-from ...output.figures.chart import Curves
+from ...output.figures.chart import TINY, Curves
 from ...output.figures.curves import curves
 from ...output.figures.facets import most_varied, spans_decades
 from ...output.figures.labels import measured_label, overrides_label
@@ -23,7 +23,6 @@ from .outcome import PointOutcome
 
 LOG_Y_BELOW = 0.02
 OWN_Y_BELOW = 1e-6  # below this, each panel has its own heights
-TINY = Fraction(1, 10**300)  # below this a log axis gives way to logarithms on a plain one
 Drawn = tuple[Row, dict[str, float | None]]  # the keys of a point in the figure, and the heights there
 
 

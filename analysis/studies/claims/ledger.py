@@ -91,7 +91,7 @@ def _claim(name: str, entry: Any, given: dict[str, Text], settings: Settings) ->
         raise InputError("== and within go together: within is the tolerance, and may be 0")
     question = ask(statement.sides, keys, known, [*ALWAYS, "within"] if statement.is_equality else ALWAYS)
     require_used({key: over[key] for key in over if key != smallest}, question.used, "key", KEYS)
-    used = {key: typed.get(key) for key, text in question.keys.texts.items() if key in question.used}
+    used = {key: typed.get(key) for key in question.keys.texts if key in question.used}
     return Claim(name, entry.get("says", ""), statement, smallest, used, question)
 
 

@@ -73,10 +73,8 @@ class PointOutcome:
     def where(self) -> str:
         """The point in words, such as "n=8 p=0.5 field=F2". A seed or noise of 0 goes without saying."""
         values = {key: self.point.typed[key] if key in self.names else self.point[key] for key in self.keys}
-        if values.get("p") is not None and self.used["p"] not in (
-            None,
-            float(self.point["p"]),
-        ):  # the design rounded it
+        is_rounded = values.get("p") is not None and self.used["p"] not in (None, float(self.point["p"]))
+        if is_rounded:  # by the design
             values["p"] = Fraction(self.used["p"])
         told = {key: value for key, value in values.items() if key not in ("seed", "noise") or value != 0}
         return " ".join(f"{key}={value if isinstance(value, str) else show(value)}" for key, value in told.items())

@@ -14,7 +14,7 @@ from ....simulate.libraries import pd
 from ...config.layout import FigureKeys
 from ...estimation.intervals import Estimate
 from ...output.figures import style
-from ...output.figures.chart import EXACT, Curves
+from ...output.figures.chart import EXACT, TINY, Curves
 from ...output.figures.curves import with_keys_of_entries
 from ...output.figures.estimates import estimates_plot, fitted_table
 from ...output.figures.facets import Facets, facets
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 LOG_Y_SPAN = 1000  # the axis is logarithmic where the largest estimate is this many times the least
-TINY = Fraction(1, 10**300)  # below this a log axis gives way to logarithms on a plain one
 MOST_OVERLAID = 4  # histograms in a panel
 HEIGHTS = Schema([*QUESTION, estimate("height", "ci"), Column("exact height", Role.DRAWN)])
 

@@ -5,7 +5,7 @@ it the same value. In the reduced echelon form of XᵀX, that is when column i h
 The pivot columns carry the fit, and Student's t on N − rank(X) degrees of freedom gives the intervals.
 
 Where every set has k elements, adding t to each weight and −kt to c changes no value, so no weight is estimable. The
-same holds for n independent sets of n elements. In these two cases alone, c = f(∅) is taken as 0, as the paper has it.
+same holds for n independent sets of n elements. In these two cases alone, c = f(∅) is taken as 0, as the draft has it.
 """
 
 import hashlib
@@ -48,7 +48,7 @@ def fit_additive(A: Any, b: Array) -> AdditiveFit:
     has_intercept = not _confounds_intercept(A, gram, len(basis))
     if not has_intercept:
         basis, estimable = (columns + 1 for columns in _echelon(gram[1:, 1:]))
-    model = _Model(X[:, basis], gram[np.ix_(basis, basis)])
+    model = _NormalEquations(X[:, basis], gram[np.ix_(basis, basis)])
 
     scale = float(np.abs(b).max()) or 1.0
     y = b / scale
@@ -68,7 +68,7 @@ def fit_additive(A: Any, b: Array) -> AdditiveFit:
     return AdditiveFit(weights[1:], errors[1:], has_intercept, baseline, freedom, 1 - variance / spread, interaction)
 
 
-class _Model:
+class _NormalEquations:
     """Independent columns X, and the inverse of XᵀX."""
 
     def __init__(self, X: Any, gram: Array) -> None:
@@ -130,7 +130,7 @@ def _confounds_intercept(A: Any, gram: Array, rank: int) -> bool:
     return bool(sizes.min() == sizes.max()) or (distinct == n == rank and len(_echelon(gram[1:, 1:])[0]) == n)
 
 
-def _interaction(model: _Model, A: Any, gains: Array, fitted: Array, residual: Array, freedom: int) -> float:
+def _interaction(model: _NormalEquations, A: Any, gains: Array, fitted: Array, residual: Array, freedom: int) -> float:
     """Return the p-value of the F test of the squared fit (Tukey, 1949) and of pairs of the strongest elements.
 
     These depend on b only through the fit, which is independent of the residual, so the test is exact.

@@ -22,6 +22,7 @@ from ...config.point import Point
 from ...config.settings import Settings, Text, as_in_formulas
 from ...estimation.exact.spelling import as_full_rank
 from ...estimation.fits.models import Model, Place, models, variables_in
+from ...estimation.language.asked import ALWAYS
 from ...estimation.language.question import ask, known_quantities
 from ...estimation.language.statement import Statement, read_statement
 from ...estimation.look import NO_CONSTANTS
@@ -35,7 +36,7 @@ from ...output.outline import CURVES, Outline
 from ...output.result import Result
 from ...output.tables.columns import MAIN_ESTIMATE, QUESTION_KEYS, REMARK, TRIALS, Column, Role, Schema, grid_keys
 from ...output.tables.fits import FIT, fit_notes, fit_table
-from ...output.tables.overridden import row_as_used
+from ...output.tables.overridden import numbers_as_used, row_as_used
 from ...output.tables.rows import Row, cell_row, shared_row
 from ...output.tables.table import Table
 from ...output.trials import CellTrials
@@ -48,7 +49,6 @@ from .search import Search
 if TYPE_CHECKING:
     import pandas as pd
 
-ALWAYS = "seed", "trials", "confidence", "precision"
 SURE_ROWS = 4  # times n. A search for N goes this far in any case, past the dip that least squares has near N = n
 VARIED = Column("vary", Role.KEY, "varied", is_kept=True, is_formula=True)
 CHECK = Column("check", Role.KEY, is_formula=True)
@@ -74,9 +74,7 @@ class Threshold:
             keys = keys.without(self.key)
         first, *others = (point.variables for point in self.points)
         values = {key: value for key, value in first.items() if all(each[key] == value for each in others)}
-        if any(each.overrides or each.paired for each in self.statement.measurements):  # a fit reads what is shown
-            shown = (keys.values | keys.variables).items()
-            values |= {key: x for key, x in shown if not isinstance(x, str) and (key != "k" or x is not None)}
+        values |= numbers_as_used(keys, self.statement.measurements)
         return Place(self.statement.text, keys.typed, values, keys)
 
     @cached_property
@@ -203,7 +201,7 @@ def _is_of_rows_needed(statement: Statement, nodes: list[Node], points: list[Poi
     return (
         len(nodes[0].statistics) == 1
         and not any(isinstance(side, Formula) and "N" in side.names for side in statement.sides)
-        and not any(each.overrides or each.paired for each in statement.measurements)
+        and not any(each.changes_keys for each in statement.measurements)
         and all(point.design.has_rows_needed and point.design == points[0].design for point in points)
         and bool(sampled)
         and all(isinstance(each, Mean) and each.method.reads_plain_trials for each in sampled)

@@ -184,7 +184,7 @@ def extreme(function: Callable[..., Array], x: Enclosure, y: Enclosure) -> Enclo
     return Enclosure(values, reach, max(x.relative, y.relative), min(x.unit, y.unit), max(x.largest, y.largest))
 
 
-def compare(function: Callable[..., Array], x: Enclosure, y: Enclosure, allows_ties: bool = False) -> Enclosure:
+def compare(function: Callable[..., Array], x: Enclosure, y: Enclosure, allows_ties: bool) -> Enclosure:
     """Return 1 or 0, or NaN where rounding would decide. If ties are allowed, a narrow one counts as equality."""
     if x.largest + y.largest < math.inf:
         return Enclosure(function(x.values, y.values).astype(float), unit=1, largest=1)

@@ -149,7 +149,7 @@ class Design:
 
     @property
     def is_ranked_one_by_one(self) -> bool:
-        """Whether no kernel takes its stacks, so that each rank is a call from Python."""
+        """Tell whether no kernel takes its stacks, so that each rank is a call from Python."""
         return EntryKind.INTEGERS in self.entry_kind
 
     @property
@@ -159,7 +159,7 @@ class Design:
 
     @property
     def symbols(self) -> int:
-        """How many values an entry can have, where they are few. Only the closed forms for uniform rows read it."""
+        """Count the values of an entry, where they are few. Only the closed forms for uniform rows read it."""
         return 2
 
     @property
@@ -186,12 +186,12 @@ class Design:
 
     @property
     def has_uniform_rows(self) -> bool:
-        """Whether all entries are independent and uniform over their `symbols`, which proves the Euler bound."""
+        """Tell whether all entries are independent and uniform over their `symbols`, which proves the Euler bound."""
         return False
 
     @property
     def is_rounded(self) -> bool:
-        """Whether its closed forms rest on fractions that stand for irrational numbers. A p is not counted."""
+        """Tell whether its closed forms rest on fractions that stand for irrational numbers. A p is not counted."""
         return False
 
     def binary_equivalent(self, N: int) -> "tuple[Design, int] | None":
@@ -258,7 +258,7 @@ class Design:
 
     @property
     def notes(self) -> list[str]:
-        """What a user should be told about this design."""
+        """List what a user should be told about this design."""
         return []
 
     @classmethod
@@ -285,7 +285,7 @@ class Design:
 
     @property
     def family(self) -> Any:
-        """What stands for the design in a cell's identity."""
+        """Return what stands for the design in a cell's identity."""
         return self.name
 
     @property
@@ -294,7 +294,7 @@ class Design:
 
     @property
     def content(self) -> dict[str, Any]:
-        """All that decides its trials. As in every hash, None is left out, and so is the first version."""
+        """Return all that decides its trials. As in every hash, None is left out, and so is the first version."""
         parts = {"family": self.family, "n": self.n, **self._drawn_parameters}
         parts["version"] = self.version if self.version > 1 else None
         return {key: value for key, value in parts.items() if value is not None}

@@ -299,7 +299,7 @@ class GaussianEntries(OtherEntries):
 
 @dataclass(frozen=True)
 class StudentEntries(GaussianEntries):
-    """The same with Student's law, scaled to variance 1."""
+    """Each one becomes a number of Student's law, scaled to variance 1."""
 
     entries = "student"
     own_keys: ClassVar = {"df": Parameter("real", "for entries=student: the degrees of freedom", USUAL_DF, 2, 10**9)}

@@ -78,7 +78,7 @@ class PlantableRows(RowLaw, is_base=True):
 
     @cached_property
     def _logarithms_by_weight(self) -> tuple[Array, Array]:
-        """For w = 1, …, n: log C(n, w), rounded up, and the logarithm of the w-th of `even_probabilities`."""
+        """For w = 1, …, n, return log C(n, w), rounded up, and the logarithm of the w-th of `even_probabilities`."""
         w = np.arange(1, self.n + 1)
         log_binomials = np.cumsum(np.log((self.n + 1 - w) / w)) + 1e-11
         return log_binomials, np.log(np.maximum(self.even_probabilities(), 1e-300))

@@ -67,7 +67,7 @@ class Field:
 
     @property
     def content(self) -> str:
-        """What stands for the field in hashes."""
+        """Return what stands for the field in hashes."""
         return self.name
 
 

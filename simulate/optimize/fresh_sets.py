@@ -68,7 +68,7 @@ class ModelError(OnWholeTrial):
 
 @dataclass(frozen=True)
 class PmacFactor(ModelError):
-    """Stores the factor. It is NaN where it depends on sets whose values drown in the rounding of the largest."""
+    """Stores the PMAC factor. It is NaN where it depends on sets whose values drown in the rounding of the largest."""
 
     kind = "pmac_factor"
 

@@ -54,7 +54,7 @@ class Plugin:
 
     @property
     def for_streams(self) -> object:
-        """What names its random streams. All values of its variables see the same random numbers."""
+        """Return what names its random streams. All values of its variables see the same random numbers."""
         return replace(self, neighbours=None, arguments=None)
 
     def reads(self, variables: Collection[str]) -> list[str]:

@@ -48,7 +48,7 @@ class PluginValues(Experiment):
 
 @dataclass(frozen=True)
 class PluginOnSamples(OnWholeTrial):
-    """Stores the same for a plug-in that also sees b, f or the chosen elements."""
+    """Stores the `value` and the `type` of a plug-in that also sees b, f or the chosen elements."""
 
     kind = "quantity_on_samples"
 

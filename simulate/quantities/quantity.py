@@ -56,7 +56,7 @@ class Quantity:
 
     @property
     def draws_from_rng(self) -> bool:
-        """Whether it is a plug-in that may draw random numbers of its own, which no other quantity sees."""
+        """Tell whether it is a plug-in that may draw random numbers of its own, which no other quantity sees."""
         return False
 
     def as_seen(self, chunks: Iterable[Columns]) -> "Quantity":

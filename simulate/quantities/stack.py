@@ -50,7 +50,7 @@ class Stack:
 
     @cached_property
     def is_exact(self) -> Array:
-        """Whether each matrix has an exact rank. For a plug-in that depends on what it returned."""
+        """Tell whether each matrix has an exact rank. For a plug-in that depends on what it returned."""
         kind = self.design.entry_kind
         is_open = kind & EXACT and kind not in EXACT
         return np.full(len(self.trials), are_integers(self.matrices) if is_open else kind in EXACT)
@@ -121,7 +121,7 @@ class OnStacks(Experiment):
 
     @property
     def content(self) -> dict[str, Any]:
-        """All that decides the stacks."""
+        """Return all that decides the stacks."""
         parts = {"design": self.design, "field": self.field, "N": self.N, "seed": self.seed}
         return {key: value for key, value in parts.items() if value is not None}
 

@@ -34,7 +34,7 @@ class Claim:
 
     @property
     def measurements(self) -> int:
-        """How many it makes at each point."""
+        """Count the measurements that it makes at each point."""
         return len(self.statement.measurements)
 
     @property

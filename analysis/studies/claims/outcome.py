@@ -85,6 +85,6 @@ class PointOutcome:
 
     @property
     def is_about_failure(self) -> bool:
-        """Whether it is a probability that is bounded near 1, so that its complement has the digits."""
+        """Tell whether it is a probability that is bounded near 1, so that its complement has the digits."""
         bound = self.judged.bound.value
         return self.claim.statement.is_of_probability and bound is not None and bound > 0.5

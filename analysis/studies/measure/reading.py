@@ -71,7 +71,7 @@ class Reading:
 
     @property
     def _stops_by_itself(self) -> bool:
-        """Whether its methods have a relative error of their own to stop at, which no key replaces."""
+        """Tell whether its methods have a relative error of their own to stop at, which no key replaces."""
         is_typed = self.point["trials"] or self.point["precision"]
         return not is_typed and all(method.usual_error for method in self.statistic.methods)
 

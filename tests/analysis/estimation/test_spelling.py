@@ -83,7 +83,10 @@ def test_equal_formulas_have_equal_rows(tables):
 
 
 def test_an_event_that_no_method_reaches_has_a_note(cli):
-    _, printed, _ = cli("study=measure 'of=P(corank > 3)' n=16 N=64 field=R trials=100 jobs=1")
+    command = "study=measure 'of=P(corank > 3)' n=16 N=64 field=R trials=100 jobs=1"
+    _, printed, _ = cli(command)
+    assert "learnopt study=tail of='P(corank > 3)'" in printed
+    _, printed, _ = cli(f"{command} design=fixed_column")  # its rows depend on each other, so it has no move
     assert "no method here reaches a rarer outcome" in printed
 
 

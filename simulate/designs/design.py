@@ -115,6 +115,15 @@ class Design:
         is_binary = self.entry_kind is EntryKind.BINARY
         return self.stack(seed, trials, N) if is_binary else pack(self.matrices(seed, trials, N))
 
+    def with_huge_entries(
+        self, matrices: Array, depth: float, rng: "np.random.Generator"
+    ) -> tuple[Array, Array] | None:
+        """Where entries have heavy tails, give each matrix one entry that is up to about exp(−depth) unlikely.
+
+        Return them with weights, such that the weighted share in any event is on average at most its probability.
+        """
+        return None
+
     def ranks_of(self, matrices: Array, field: Field) -> Array:
         """Return the exact rank of each of these matrices, which have the design's kind of entry."""
         from ..kernels.bits import pack

@@ -12,6 +12,7 @@ from ..engine.experiment import Labels
 from ..errors import FieldError, InputError
 from ..fields.field import Field
 from ..kernels import Array
+from ..libraries import special
 from ..theory.probability import Probability, euler_product
 from .bernoulli import Bernoulli
 from .design import Design, Move, Parameter, packed_ranks
@@ -310,6 +311,29 @@ class StudentEntries(GaussianEntries):
         super().__post_init__()
         if float(self.df) <= 2:
             raise InputError("df must be above 2, or Student's law has no variance to scale to 1")
+
+    def with_huge_entries(self, matrices: Array, depth: float, rng: "np.random.Generator") -> tuple[Array, Array]:
+        """Set a random entry to ±x, where v = df/2·log(1 + x²/(df − 2)) is uniform up to `depth`.
+
+        Under Student's law v has the density 2·exp(−v)·√(df − 2 + x²)/(x·df·B(1/2, df/2)). A matrix counts only if that
+        entry is its largest, so that the places, over which the weight sums, exclude each other.
+        """
+        count, N, n = matrices.shape
+        df, is_symmetric = float(self.df), self.ones.is_symmetric
+        each, rows, columns = np.arange(count), rng.integers(N, size=count), rng.integers(n, size=count)
+        v = depth * (1 - rng.random(count))
+        x = np.sqrt((df - 2) * np.expm1(2 * v / df))
+        density = 2 * np.exp(-v) * np.sqrt(df - 2 + x**2) / (x * df * special.beta(0.5, df / 2))
+
+        is_diagonal = is_symmetric & (rows == columns)
+        entries = np.sign(matrices[each, rows, columns]) * x * np.sqrt(1 + is_diagonal)  # a zero stays zero
+        planted = matrices.copy()
+        planted[each, rows, columns] = entries
+        if is_symmetric:
+            planted[each, columns, rows] = entries
+        is_largest = (entries != 0) & (abs(entries) == abs(planted).max(axis=(1, 2)))
+        places = np.where(is_symmetric & ~is_diagonal, N * n / 2, N * n)
+        return planted, places * depth * density * is_largest
 
     @property
     def content(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -38,7 +38,8 @@ class MatrixFunction:
     numbers: Mapping[str, Any]
 
     def part(self, node: ast.expr) -> "MatrixFunction":
-        formula = self.formula.part(ast.copy_location(node, self.formula.node) if _is_made(node) else node)
+        is_typed = hasattr(node, "col_offset")
+        formula = self.formula.part(node if is_typed else ast.copy_location(node, self.formula.node))
         terms = {name: self.terms[name] for name in formula.names if name in self.terms}
         numbers = {name: self.numbers.get(name) for name in formula.names if name not in terms}
         return MatrixFunction(formula, terms, {name: x for name, x in numbers.items() if x is not None})
@@ -78,10 +79,6 @@ class MatrixFunction:
         return np.broadcast_to(truths, len(stack.trials))
 
 
-def _is_made(node: ast.expr) -> bool:
-    return not hasattr(node, "col_offset")
-
-
 class Branch(NamedTuple):
     event: MatrixFunction
     score: MatrixFunction  # it does not read a level that is a plain number, so that one ladder serves all levels
@@ -104,9 +101,12 @@ def covers(event: MatrixFunction) -> list[list[Branch]]:
         comparison = event.part(ast.Compare(large, [ast.Gt() if is_strict else ast.GtE()], [small]))
         if not comparison.terms:  # what never holds is covered by no branches at all
             return [] if comparison.formula(comparison.numbers) else [[]]
-        if varies(large) and (terms := _listed(large, "max")):
+        if called(large) == "abs" and varies(large):
+            [x] = cast(ast.Call, large).args
+            return union([above(term, small, is_strict) for term in (x, ast.UnaryOp(ast.USub(), x))])
+        if terms := _listed(event.part(large), sign=1):
             return union([above(term, small, is_strict) for term in terms])
-        if varies(small) and (terms := _listed(small, "min")):
+        if terms := _listed(event.part(small), sign=-1):
             return union([above(large, term, is_strict) for term in terms])
         negated = ast.UnaryOp(ast.USub(), small)
         score = large if not varies(small) else negated if not varies(large) else ast.BinOp(large, ast.Sub(), small)
@@ -132,11 +132,29 @@ def covers(event: MatrixFunction) -> list[list[Branch]]:
     return of(event.formula.node, is_negated=False)
 
 
-def _listed(node: ast.expr, extreme: str) -> list[ast.expr]:
-    """Return the terms of which a node is the maximum, or the minimum, if they are written out."""
-    arguments: list[ast.expr] = getattr(node, "args", [])
-    if called(node) == "abs" and extreme == "max":
-        return [arguments[0], ast.UnaryOp(ast.USub(), arguments[0])]
-    if called(node) != extreme:
-        return []
-    return arguments if len(arguments) > 1 else getattr(arguments[0], "elts", [])
+def _listed(side: MatrixFunction, sign: int) -> list[ast.expr]:
+    """Return the terms of which a side is the maximum, or for the sign −1 the minimum, if they are written out.
+
+    Arithmetic with a plain number goes into the terms: (1 − min(x, y))/2 is the maximum of (1 − x)/2 and (1 − y)/2.
+    """
+
+    def slope(op: ast.operator, number: ast.expr, is_first: bool) -> int:
+        """Return 1 or −1 if the result rises or falls with the other operand, and else 0."""
+        if side.part(number).terms:
+            return 0
+        if isinstance(op, ast.Mult) or (isinstance(op, ast.Div) and not is_first):
+            return int(np.sign(side.part(number).formula(side.numbers)))
+        return {ast.Add: 1, ast.Sub: -1 if is_first else 1}.get(type(op), 0)
+
+    def within(node: ast.expr, direction: int) -> list[ast.expr]:
+        return _listed(side.part(node), sign * direction) if direction else []
+
+    match side.formula.node if side.terms else None:
+        case ast.UnaryOp(op=ast.USub() as minus, operand=x):
+            return [ast.UnaryOp(minus, term) for term in within(x, -1)]
+        case ast.BinOp(left=x, op=op, right=y):
+            of_left: list[ast.expr] = [ast.BinOp(term, op, y) for term in within(x, slope(op, y, is_first=False))]
+            return of_left or [ast.BinOp(x, op, term) for term in within(y, slope(op, x, is_first=True))]
+        case ast.Call(args=terms) as call if called(call) == ("max" if sign > 0 else "min"):
+            return terms if len(terms) > 1 else getattr(terms[0], "elts", [])
+    return []

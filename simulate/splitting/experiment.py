@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -40,6 +40,9 @@ class Climbs(Experiment):
     that lies above the ladders that ended short of their branch. `log_missed` is the weight that one matrix would
     have had at the top of the branches that counted none. `given` is the share of MATRICES plain draws that meet the
     condition. The flags tell whether a pilot `stalled`, a climb `died`, or a matrix left the event `unknown`.
+
+    With heavy tails an event may come from one huge entry, while a climb makes many entries large. So there
+    `log_huge` estimates a lower bound on the probability, from plain draws in which such an entry is planted.
     """
 
     kind = "splitting"
@@ -109,7 +112,7 @@ class Climbs(Experiment):
     ) -> dict["Climbs", dict[str, Any]]:
         numbers = unused_trials(generator(self.design.key(self.seed, "beside a climb"), trial), MATRICES)
         plain = Stack(self.design, self.N, self.seed, numbers)
-        outcomes = {each: each._before_climbing(plain, route) for each, route in routes.items()}
+        outcomes = {each: each._before_climbing(plain, route, trial) for each, route in routes.items()}
 
         ending = defaultdict[Climber, list[tuple[Climbs, Leg]]](list)
         for each, route in routes.items():
@@ -130,11 +133,23 @@ class Climbs(Experiment):
         event, given = self.event.truths(stack), self.given.truths(stack) if self.given else np.ones(MATRICES)
         return np.where(given == 0, 0, event * given), given
 
-    def _before_climbing(self, plain: Stack, route: list[Leg]) -> dict[str, Any]:
+    def _before_climbing(self, plain: Stack, route: list[Leg], trial: int) -> dict[str, Any]:
         truths, given = self._truths(plain)
-        given_share = (given == 1).mean()
+        logs = dict.fromkeys(["log_weight", "log_beyond", "log_missed"], -math.inf)
         flags = {"stalled": any(leg.top.is_stalled for leg in route), "died": False, "unknown": np.isnan(truths).any()}
-        return dict.fromkeys(["log_weight", "log_beyond", "log_missed"], -math.inf) | {"given": given_share} | flags
+        return logs | {"given": (given == 1).mean()} | flags | self._by_huge_entries(plain, route, trial)
+
+    def _by_huge_entries(self, plain: Stack, route: list[Leg], trial: int) -> dict[str, float]:
+        """Plant entries that are rare enough, in all places together, to match what lies above the ladders."""
+        height = max((leg.top.height for leg in route), default=0)
+        depth = math.log(self.N * self.design.n) - (height + 1) * math.log(KEPT)
+        rng = generator(self.design.key(self.seed, "huge entries"), trial)
+        if not (found := self.design.with_huge_entries(plain.matrices, depth, rng)):
+            return {}
+        matrices, weights = found
+        truths, _ = self._truths(replace(plain, given=matrices))
+        share = (weights * (truths == 1)).mean()
+        return {"log_huge": math.log(share) if share else -math.inf}
 
     def _count(self, outcome: dict[str, Any], leg: Leg, log_share: float, stack: Stack) -> None:
         """Add to a trial's outcome what the matrices at the top of one leg show."""

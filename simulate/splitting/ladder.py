@@ -123,7 +123,8 @@ def run_pilot(climber: Climber, goals: frozenset[Goal]) -> Ladder:
         rung, at_rung = Rung(pilot.scores[best_dropped[0]], ties[best_dropped[0]]), pilot.stack(best_dropped)
         is_stalled = len(rungs) >= flat and math.isclose(rung.score, rungs[-flat].score, rel_tol=1e-12)
         for goal in goals - tops.keys():
-            is_reached = bool(goal.event.truths(at_rung)[0] != 0)
+            [truth] = goal.event.truths(at_rung)
+            is_reached = bool(truth == 1 or (np.isnan(truth) and rung.score > -math.inf))  # rounding hides a tie
             if is_reached or is_stalled or KEPT ** len(rungs) < goal.floor:
                 tops[goal] = Top(len(rungs), is_reached, is_stalled and not is_reached)
         if len(tops) == len(goals):

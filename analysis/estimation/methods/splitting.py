@@ -17,14 +17,18 @@ import numpy as np
 from ....simulate.engine.experiment import Columns, Experiment
 from ....simulate.engine.store import Store
 from ....simulate.errors import InputError, prefix_errors
+from ....simulate.formulas.formula import parse
 from ....simulate.kernels import Array
+from ....simulate.quantities.registry import QUANTITIES
 from ....simulate.splitting.events import MatrixFunction
 from ....simulate.splitting.experiment import FLOOR, Climbs
 from ....simulate.splitting.ladder import KEPT, MATRICES, STEPS
 from ....simulate.splitting.terms import Term
 from ....simulate.theory.reals import complement
+from ..exact.spelling import as_full_rank
 from ..intervals import UNIT_RANGE, Estimate, binomial_interval
 from ..look import Look
+from ..variable import RandomVariable
 from .method import Method, Purpose
 from .weights import Weights
 
@@ -38,6 +42,7 @@ MAX_MISSED_SHARE = 0.1  # of the total weight, that one more matrix may have at 
 MAX_DEAD_SHARE = 0.1  # of the climbs
 LEAST_GIVEN = 0.02  # the probability of a condition
 BETS = 0.5 ** np.arange(6)[:, None]  # the λ of `_proved_lower_end`
+SURE = 0.99  # the confidence of both ends, where planted entries contradict the climbs
 NEGLIGIBLE = 0.01  # the share of the estimate that may lie above a ladder that ended early
 
 
@@ -73,11 +78,23 @@ class Splitting(Method):
         floor = max(FLOOR, BELOW_BOUND * float(_rare_side(bound)))
         return replace(self, is_complement=2 * bound > 1, floor=floor)
 
+    @property
+    def _with_a_score(self) -> RandomVariable:
+        """Return its variable, with any spelling of full rank as a comparison of the corank."""
+        if not (of_rank := as_full_rank(self.variable)):
+            return self.variable
+        if of_rank.measurement.is_negated != self.is_complement:
+            raise InputError("the failure of full rank has no score to climb")
+        expression = parse("corank > 0" if self.is_complement else "corank <= 0")
+        spelt = replace(of_rank.measurement, expression=expression, quantities={"corank": QUANTITIES["corank"]})
+        return replace(of_rank, measurement=spelt)
+
     @cached_property
     def experiment(self) -> Climbs:
         """Return the climbs, or refuse the event with the reason."""
-        variable, measurement = self.variable, self.variable.measurement
-        with prefix_errors(f"splitting cannot estimate {measurement.text}"):
+        with prefix_errors(f"splitting cannot estimate {self.variable.measurement.text}"):
+            variable = self._with_a_score
+            measurement = variable.measurement
             terms = {name: Term.at(quantity, cell) for name, quantity, cell in variable.terms}
             (design, N, seed), *others = dict.fromkeys((x.design, x["N"], x["seed"]) for _, _, x in variable.terms)
             if others:
@@ -118,8 +135,7 @@ class Splitting(Method):
         stored = self.columns(look.store, look.trials)
         weights = _weights(stored["log_weight"])
         with_beyond = _weights(np.logaddexp(stored["log_weight"], stored["log_beyond"]))
-        is_open = with_beyond.log10_mean > weights.log10_mean + math.log10(1 + NEGLIGIBLE)
-        if cause := self._why_hopeless(stored, is_open):
+        if cause := self._why_hopeless(stored, weights, with_beyond):
             return Estimate(None, *UNIT_RANGE, UNIT_RANGE, EVIDENCE, look.trials, cause, None, look.trials, False)
 
         draws, given = MATRICES * look.trials, stored["given"].mean()
@@ -144,8 +160,11 @@ class Splitting(Method):
             return "one climb has too much of the weight"
         return ""
 
-    def _why_hopeless(self, stored: Columns, is_open: bool) -> str:
+    def _why_hopeless(self, stored: Columns, weights: Weights, with_beyond: Weights) -> str:
         """Name what more climbs would not mend, if there is such a thing."""
+        is_open = with_beyond.log10_mean > weights.log10_mean + math.log10(1 + NEGLIGIBLE)
+        by_huge_entry = _proved_lower_end(stored["log_huge"], 1 - SURE) if "log_huge" in stored else 0
+        is_too_low = by_huge_entry > 10 ** with_beyond.log10_interval(SURE)[1]
         has_died = stored["died"].mean() > MAX_DEAD_SHARE
         causes = {
             "the condition is rare, so put it into the event with and": stored["given"].mean() < LEAST_GIVEN,
@@ -153,6 +172,7 @@ class Splitting(Method):
             "the pilot stalls, since the score is flat or cannot reach the level": stored["stalled"].any()
             and (is_open or has_died),
             "climbs die, since the moves do not explore the event": has_died,
+            "one huge entry causes the event more often than the climbs find": is_too_low,
             f"the ladder ends at a probability of {FLOOR}, short of the level": is_open and self.floor <= FLOOR,
         }
         return next((f"splitting gives no estimate: {cause}" for cause, applies in causes.items() if applies), "")

@@ -79,10 +79,15 @@ def _notes_on_unseen(settings: Settings, found: list[tuple[Reading, Estimate]]) 
         if reading.of.is_probability and each.value in (0, 1) and reading.exact is None and each.evidence == "trials"
     }
     never = {reading.of.text for reading, each in found if each.value == 0}
-    served = [text for text, each in unseen.items() if text in never and Splitting(each.statistic.variables[0]).serves]
-    others = [text for text in unseen if text not in served]
-    told = "all trials agree at some points, and no method here reaches a rarer outcome. Quote the interval there."
-    notes = [f"In {', '.join(others)} {told}"] if others else []
+    climbed = [
+        text for text, each in unseen.items() if Splitting(each.statistic.variables[0], text not in never).serves
+    ]
+    served = [text for text in climbed if text in never]
+    remedies = {
+        "no method here reaches a rarer outcome. Quote the interval there": [x for x in unseen if x not in climbed],
+        "study=tail can estimate the opposite event": [text for text in climbed if text not in never],
+    }
+    notes = [f"In {', '.join(x)} all trials agree at some points, and {remedy}." for remedy, x in remedies.items() if x]
     if served:
         used = {key for text in served for key in (*unseen[text].point.values, "matrix")}
         keys = {key: x for key, x in settings.given.items() if key in used - {"trials", "precision", *OF_THE_RUN}}

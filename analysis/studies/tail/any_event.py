@@ -19,7 +19,6 @@ from ...estimation.intervals import Estimate
 from ...estimation.language.asked import read_asked
 from ...estimation.language.combination import Combination
 from ...estimation.look import NO_CONSTANTS, Look
-from ...estimation.methods.method import Purpose
 from ...estimation.methods.planted import PlantedFailures
 from ...estimation.methods.splitting import Splitting
 from ...estimation.sampling import Sampling
@@ -59,11 +58,7 @@ class RareEvent:
         variable = RandomVariable.at(self.of.plain, self.point)
         variable.check(NO_CONSTANTS)
         of_rank = as_full_rank(variable)
-        if of_rank and of_rank.measurement.is_negated:
-            planted = PlantedFailures(of_rank)
-            if of_rank is variable or planted.is_called_for(Purpose(0, [None])):
-                return planted
-        return Splitting(variable)
+        return PlantedFailures(of_rank) if of_rank and of_rank.measurement.is_negated else Splitting(variable)
 
     @cached_property
     def mean(self) -> Mean:

@@ -138,8 +138,33 @@ def test_a_thin_sheet_is_followed(tail):
     assert_right(tail("P(sigma_min <= 1e-5)", entries="gaussian", n=2, N=3), 1e-10)
 
 
-def test_a_branch_that_trails_at_first_is_found(tail):
-    assert_right(tail("P(max(A[0, 0], 9*exp(3*(A[0, 1] - 7))) >= 9)", **ROW), stats.norm.sf([7, 9]).sum())
+@pytest.mark.parametrize("event", ["max({0}, {1}) >= 9", "(9 + min(-{0}, -{1}))/(-2) >= 0"])
+def test_a_branch_that_trails_at_first_is_found(tail, event):
+    event = event.format("A[0, 0]", "9*exp(3*(A[0, 1] - 7))")
+    assert_right(tail(f"P({event})", **ROW), stats.norm.sf([7, 9]).sum())
+
+
+@pytest.mark.slow
+def test_climbs_that_miss_one_huge_entry_give_no_verdict(tables):
+    """One entry above 60 gives it the probability 1e-22, while the climbs make all thirty large."""
+    keys = {"entries": "student", "df": 20, "N": 1, "n": 30, "trials": 100}
+    [claim] = tables("claims", check="P(sum(A) > 60) <= 1e-24", **keys)["claims"].itertuples()
+    assert claim.verdict == "undecided"
+    assert "one huge entry" in claim.remark
+
+
+def test_a_score_may_be_undefined_outside_the_condition(tail):
+    assert_right(tail("P(sqrt(A[0, 0] - 1) > 2, given=A[0, 0] > 1)", **ROW), stats.norm.sf(5) / stats.norm.sf(1))
+
+
+def test_every_spelling_of_full_rank_has_one_answer(tail):
+    """A 3 × 3 matrix this sparse is invertible almost only where it is one of the six permutations."""
+    rows = [tail(f"P({event})", n=3, p=0.01) for event in ("det != 0", "sigma_min > 0", "full_rank(field=R)")]
+    assert len({row.log10_failure for row in rows}) == 1
+    assert_right(rows[0], 6e-6)
+    for event in "not full_rank", "corank > 0", "rank < n":
+        with pytest.raises(InputError, match="rare failures are not estimated"):
+            tail(f"P({event})", entries="signs", n=12, N=60, field="F3")
 
 
 def test_a_branch_that_counts_nothing_is_not_taken_for_nothing(tail):
@@ -254,3 +279,5 @@ def test_measure_gives_the_command_for_an_event_that_did_not_occur(cli):
     assert cli(re.search("learnopt (study=tail .*)", printed)[1] + " jobs=1")[0] == 0
     [row] = pd.read_csv("outputs/tail/tables/tail.csv").itertuples()
     assert_right(row, math.exp(-12.5))
+    _, printed, _ = cli("study=measure of='P(sigma_max < 5)' entries=gaussian n=1 N=2 trials=100 jobs=1")
+    assert "study=tail can estimate the opposite event" in printed

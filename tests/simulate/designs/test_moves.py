@@ -27,6 +27,11 @@ DESIGNS = [
 ]
 
 
+def design_of(keys):
+    [request] = make_plan(make_settings({"study": "tail", "of": "P(sigma_max > 9)", "n": 3} | keys)).requests
+    return request.experiments[0].design
+
+
 def features(A):
     A = A.astype(float)
     entries = A[:, 0, 0], abs(A[:, 1, 1]), abs(A[:, 2, 1]), abs(A[:, 0, 1] - A[:, 1, 0])
@@ -36,8 +41,7 @@ def features(A):
 
 @pytest.mark.parametrize("keys", DESIGNS, ids=lambda keys: " ".join(map(str, keys.values())))
 def test_each_move_preserves_the_law_and_is_reversible(keys):
-    [request] = make_plan(make_settings({"study": "tail", "of": "P(sigma_max > 9)", "n": 3} | keys)).requests
-    design, rng = request.experiments[0].design, np.random.default_rng(0)
+    design, rng = design_of(keys), np.random.default_rng(0)
     start, fresh = (design.matrices(seed, np.arange(COUNT), 3) for seed in (0, 1))
     for move in design.moves:
         path = [start]
@@ -49,3 +53,14 @@ def test_each_move_preserves_the_law_and_is_reversible(keys):
         for before, after in zip(features(start), features(path[1]), strict=True):
             rises, falls = (after > before).sum(), (after < before).sum()
             assert stats.binom.cdf(min(rises, falls), rises + falls, 0.5) > FALSE_ALARM / 2
+
+
+@pytest.mark.parametrize("keys", [{}, {"p": 0.5}, {"design": "symmetric"}, {"design": "symmetric", "diagonal": False}])
+def test_huge_entries_have_the_weights_of_their_law(keys):
+    """So deep, they reach nearly all of an event that plain draws can measure too."""
+    design = design_of({"entries": "student", "df": 5} | keys)
+    plain = design.matrices(0, np.arange(20 * COUNT), 3)
+    planted, weights = design.with_huge_entries(plain, 15, np.random.default_rng(0))
+    for event in lambda A: A.sum(axis=(1, 2)) > 4, lambda A: A[:, 0, 0] + A[:, 1, 0] < -2:
+        differences = weights * event(planted) - event(plain)
+        assert abs(differences.mean()) < 5 * stats.sem(differences) < 0.25 * event(plain).mean()

@@ -60,6 +60,20 @@ def test_unions_and_intersections_count_each_matrix_once(of, truth):
     assert abs(weights.mean() - 1) < 5 * stats.sem(weights) < 0.35
 
 
+@pytest.mark.parametrize(
+    ("event", "branches"),
+    [
+        ("3*max({x}, {y}) - 1 > 9", 2),
+        ("1 - max({x}, {y}) < -9", 2),
+        ("-3*max({x}, {y}) > 9", 1),
+        ("1/min({x}, {y}) < 9", 1),
+    ],
+)
+def test_a_maximum_is_split_only_where_it_must_be_large(event, branches):
+    [each] = climbs(f"P({event.format(x='A[0, 0]', y='A[0, 1]')})", **NORMAL)
+    assert list(map(len, each.covers)) == [branches]
+
+
 def test_a_trial_depends_neither_on_other_levels_nor_on_other_trials():
     first, *others = climbs("P(abs(A[0, 0]) >= t)", t=[3, 1, 4.5], **NORMAL)
     for each, found in zip([first, *others], first.run_with(others, range(3)), strict=True):

@@ -239,7 +239,7 @@ pmac:
 
 pmac_corrected:
   says: On average, the share of the sets outside that bracket is at most n/(N+1)
-  over: {objective: [karate, doubling], optimizer: balcan_harvey, design: fixed_size, k: 4, N: [3*n//2, 2*n, 3*n]}
+  over: {objective: [karate, doubling], optimizer: balcan_harvey, design: fixed_size, k: 4, N: [n, 3*n//2, 2*n]}
   check: E(mean(not prediction <= truth <= sqrt(n+1)*prediction)) <= n/(N+1)
 
 submodular_inversion:

@@ -200,7 +200,7 @@ bracket:
   design: fixed_size
   k: 4
   N: [n, 2*n, 4*n, 8*n, 16*n]
-  trials: 40
+  trials: 200
   quick: {objective: karate, N: [2*n, 8*n], trials: 4}
   figure: {x: N, series: objective, log: xy, overlay: n/(N + 1), ylabel: share of sets outside the bracket}
   numbers:

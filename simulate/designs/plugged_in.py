@@ -52,7 +52,7 @@ class PluggedInDesign(Design, is_base=True):
     def _as_sets(self, A: Array, trial: int) -> Array:
         if A.dtype.kind == "f":
             PluggedInDesign.require_exact(self, A, trial)
-        with self.plugin.blamed(trial):
+        with self.plugin.reporting_failures(trial):
             return packed_sets(A)
 
 
@@ -82,7 +82,7 @@ class PluggedInRows(PluggedInDesign):
         """Batches have one size whatever N is, so that a shorter matrix is the start of a longer one."""
         count, rng = min(self.n + 16, 1024), generator(self.key(seed), trial)
         for _ in range(math.ceil(N / count)):
-            with self.plugin.blamed(trial):
+            with self.plugin.reporting_failures(trial):
                 rows = _checked(self.plugin(rng, count, self.n, float(self.p), self.k), "count", count, self.n)
             yield rows
 
@@ -113,7 +113,7 @@ class PluggedInMatrix(PluggedInDesign):
         limits.require_at_most("N·n", N * self.n, limits.DENSE_ENTRIES)
 
     def matrix(self, seed: int, trial: int, N: int) -> Array:
-        with self.plugin.blamed(trial):
+        with self.plugin.reporting_failures(trial):
             A = _checked(self.plugin(generator(self.key(seed), trial), N, self.n), "N", N, self.n)
         return A if A.dtype.kind == "f" else A.astype(np.int64, copy=False)
 
@@ -124,7 +124,7 @@ class PluggedInMatrix(PluggedInDesign):
         def rank(trial: int) -> int:
             A = self.matrix(seed, trial, N)
             self.require_exact(A, trial)
-            with self.plugin.blamed(trial):  # an entry may stand for no element of the field
+            with self.plugin.reporting_failures(trial):  # an entry may stand for no element of the field
                 return field.rank(A if self.n <= N else A.T)
 
         return np.array([rank(trial) for trial in trials.tolist()])

@@ -52,7 +52,7 @@ def load(typing: Any, array: Any, row: Any, start: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, row: Any, start: Any, lanes: Any) -> Any:
-    """Return array[row, start : start + LANES]. = lanes"""
+    """Set array[row, start : start + LANES] to `lanes`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[3], _address(context, builder, signature, arguments), align=8)

@@ -295,7 +295,7 @@ class PluggedIn(Objective):
         return replace(self, plugin=self.plugin.bound(values)) if values else self
 
     def draw(self, n: int, seed: int, trial: int) -> SetFunction:
-        with self.plugin.blamed(trial):
+        with self.plugin.reporting_failures(trial):
             function = self.plugin(generator(draws.key("objective", seed, n), trial), n)
             if not callable(function):
                 raise TypeError(f"it returned {type(function).__name__}, not a function f(A)")
@@ -307,7 +307,7 @@ def checked_function(function: Callable[[Array], Any], name: str, plugin: Plugin
 
     def checked(A: Sets) -> Array:
         dense = A.dense()
-        with plugin.blamed(trial):
+        with plugin.reporting_failures(trial):
             values = np.array(function(dense), np.float64)
             if values.shape != (A.N,):
                 raise ValueError(f"{name} returned the shape {values.shape}, not one value for each row: {(A.N,)}")

@@ -138,7 +138,7 @@ class Optimize(Experiment):
             return None if objective.is_fixed else maximize(f, n, self.budget)
         best = _plugin_best(objective, n, self.budget, self.seed, trial)
         again = value_of(f, n, best.elements)
-        with objective.plugin.blamed(trial):
+        with objective.plugin.reporting_failures(trial):
             if not math.isclose(again, best.value, rel_tol=1e-6, abs_tol=1e-12):
                 raise ValueError("one set got two values: draw all that is random from rng, in make and not in f")
             if best.value < 0:
@@ -196,7 +196,7 @@ class Trial:
         if not isinstance(fitted, Selection):
             return fitted
         if isinstance(optimizer, Plugin):
-            with optimizer.blamed(self.number):
+            with optimizer.reporting_failures(self.number):
                 raise TypeError("it returned elements, but a model is asked for: return a function of sets")
         return fitted.model or additive(np.asarray(fitted.weights))
 
@@ -208,7 +208,7 @@ def fit(
     rng = partial(generator, draws.key("optimizer", seed), trial)
     if isinstance(optimizer, Plugin):
         dense = A.dense()
-        with optimizer.blamed(trial):
+        with optimizer.reporting_failures(trial):
             returned = optimizer(dense, b.copy(), budget, rng())
             if callable(returned):
                 return learned_model(returned, optimizer, A.n, trial)

@@ -101,7 +101,7 @@ class Plugin:
         return float(value)
 
     @contextmanager
-    def blamed(self, trial: int) -> Iterator[None]:
+    def reporting_failures(self, trial: int) -> Iterator[None]:
         """Report whatever is raised inside as this plug-in's failure in this trial, with its own frames alone."""
         try:
             yield

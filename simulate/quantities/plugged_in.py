@@ -62,7 +62,7 @@ class PluginOnSamples(OnWholeTrial):
         }
         seen = {name: parts[name]() for name in _seen_by(self.quantity)}
         A, rng = trial.A.dense(), generator(_key(self.quantity, self.design, self.seed), trial.number)
-        with self.quantity.blamed(trial.number):
+        with self.quantity.reporting_failures(trial.number):
             value, kind = _checked(self.quantity(A, rng, **seen))
         return {"value": value, "type": np.int8(kind)}
 
@@ -92,7 +92,7 @@ def _returned(plugin: Plugin, stack: Stack) -> Columns:
     trials = stack.trials.tolist()
     values, kinds = np.empty(len(trials)), np.empty(len(trials), np.int8)
     for index, (A, rng) in enumerate(zip(stack.matrices, generators(key, trials), strict=True)):
-        with plugin.blamed(trials[index]):
+        with plugin.reporting_failures(trials[index]):
             values[index], kinds[index] = _checked(plugin(A.astype(float), rng))
     return {"value": values, "type": kinds}
 

@@ -152,7 +152,7 @@ def test_a_plugin_objective_need_not_be_monotone_and_a_large_one_meets_greedy(st
     [
         ("optimizer", "return range(4)", "more than the budget of 3"),
         ("optimizer", "return [[0, 1]]", "shape"),
-        ("optimizer", "return None", "shape"),
+        ("optimizer", "return None", "NoneType, not a list of indices"),
         ("optimizer", "return [1, 1]", "twice"),
         ("optimizer", "return [-1]", "from 0 to 7"),
         ("optimizer", "return [0.5]", "whole numbers"),

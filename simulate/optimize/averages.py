@@ -15,6 +15,20 @@ from ..designs.design import Design
 from ..kernels import Array
 from .sets import Sets
 
+LONGEST_SUM = 8192  # releases of NumPy differ in how they round a sum of more terms
+
+
+def first_half(terms: int) -> int:
+    """Return the length of the first half of a pairwise sum. NumPy cuts at a multiple of 8."""
+    return terms // 16 * 8
+
+
+def pairwise_sum(values: Array) -> float:
+    if len(values) <= LONGEST_SUM:
+        return float(values.sum())
+    half = first_half(len(values))
+    return pairwise_sum(values[:half]) + pairwise_sum(values[half:])
+
 
 class Sums(NamedTuple):
     """Holds all that averages need of the samples."""
@@ -28,7 +42,7 @@ class Sums(NamedTuple):
     @staticmethod
     def of(A: Sets, b: Array, with_sizes: bool = False) -> "Sums":
         of_sizes = A.transposed_times(A.times(np.ones(A.n))) if with_sizes else np.zeros(A.n)
-        return Sums(A.transposed_times(b), A.counts(), float(b.sum()), A.N, of_sizes)
+        return Sums(A.transposed_times(b), A.counts(), pairwise_sum(b), A.N, of_sizes)
 
     def renumbered(self, number: Array) -> "Sums":
         order = number.argsort()

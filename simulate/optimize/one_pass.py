@@ -14,7 +14,7 @@ from ..kernels.jit import kernel
 from ..kernels.rows import next_rows
 from ..kernels.streams import new_stream
 from . import draws
-from .averages import Sums
+from .averages import Sums, first_half, pairwise_sum
 from .objectives import SetFunction, Weighted
 from .sets import from_packed
 
@@ -51,7 +51,7 @@ def sums_at(
 
 
 class _Total:
-    """Repeats NumPy's sum of N values, which halves its range again and again. It adds each piece once it is drawn."""
+    """Repeats the pairwise sum of N values, which halves its range again and again. It adds each piece once it is drawn."""
 
     def __init__(self, N: int, longest: int) -> None:
         self._halving = _halving(range(N), longest)
@@ -62,7 +62,7 @@ class _Total:
         try:
             while self._piece.stop <= drawn:
                 values = recent[self._piece.start - first : self._piece.stop - first]
-                self._piece = self._halving.send(float(values.sum()))
+                self._piece = self._halving.send(pairwise_sum(values))
         except StopIteration as end:
             self.value = end.value
 
@@ -71,7 +71,7 @@ def _halving(places: range, longest: int) -> Generator[range, float, float]:
     """It yields each piece in turn, is sent that piece's sum, and returns the total."""
     if len(places) <= longest:
         return (yield places)
-    half = len(places) // 16 * 8  # NumPy cuts at a multiple of 8
+    half = first_half(len(places))
     return (yield from _halving(places[:half], longest)) + (yield from _halving(places[half:], longest))
 
 

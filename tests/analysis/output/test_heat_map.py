@@ -29,7 +29,8 @@ def colour_at(axes, x, y):
 def test_each_point_has_the_colour_of_its_estimate(study, keys, figure, x, y, tmp_path):
     result = run(study, **keys, field="F2", trials=50, figure=figure, out=tmp_path, jobs=1)
     table, (axes, _) = result.tables[study], result.figure().axes
-    assert list(map(colour_at, [axes] * len(table), table.eval(x), table.eval(y))) == table["estimate"].tolist()
+    numbers = table.select_dtypes("number").astype(float)
+    assert list(map(colour_at, [axes] * len(table), numbers.eval(x), numbers.eval(y))) == table["estimate"].tolist()
     assert not result.plots[0].note
 
 

@@ -51,7 +51,7 @@ def sums_at(
 
 
 class _Total:
-    """Repeats the pairwise sum of N values, which halves its range again and again. It adds each piece once it is drawn."""
+    """Repeats the pairwise sum of N values, which halves its range again and again. Each piece is added once drawn."""
 
     def __init__(self, N: int, longest: int) -> None:
         self._halving = _halving(range(N), longest)

@@ -55,4 +55,4 @@ def test_the_committed_paper_is_current(root, tmp_path, study, entry):
     found, paper = pd.read_csv(tmp_path / "tables" / f"{study}.csv"), pd.read_csv(PAPER / f"{study}.csv")
     keys = [key for key in ("objective", "design", "n", "k", "field", "N", "optimizer", "quantity") if key in found]
     cells = found.assign(p=found["p"].round(9))[[*keys, "p", "trials"]]
-    assert_same(found, cells.merge(paper.assign(p=paper["p"].round(9)), how="left")[list(paper)])
+    assert_same(found, cells.merge(paper.assign(p=paper["p"].round(9)), how="left")[list(found)])

@@ -29,6 +29,7 @@ from learnopt.analysis.plan import make_plan
 from learnopt.simulate.designs.registry import make_design
 from learnopt.simulate.engine.runner import collect
 from learnopt.simulate.engine.store import Store
+from learnopt.simulate.fields.registry import FIELDS
 from learnopt.simulate.tail.events import log_least_failure
 
 DESIGNS = "bernoulli", "fixed_size", "at_most_k"
@@ -73,8 +74,8 @@ UNEVEN = [  # few matrices carry each climb's weight
 
 
 def rows_for(name: str, n: int, k: int) -> dict[str, int]:
-    design = make_design(name, n, k=k)
-    deep = bisect_left(range(1, 10**6), True, key=lambda N: log_least_failure(design, "R", N) < math.log(1e-100))
+    design, reals = make_design(name, n, k=k), FIELDS["R"]
+    deep = bisect_left(range(1, 10**6), True, key=lambda N: log_least_failure(design, reals, N) < math.log(1e-100))
     return {"n": n, "n + 1": n + 1, "n + 4": n + 4, "2n": 2 * n, "for 1e-100": deep}
 
 
